@@ -1,0 +1,46 @@
+//! Values to bytes and back: bincode with variable-length, little-endian integers.
+
+use bincode::config::{Configuration, standard};
+use serde::{Deserialize, Serialize};
+
+use crate::Malformed;
+
+const CONFIG: Configuration = standard();
+
+pub fn put<T: Serialize>(out: &mut Vec<u8>, value: &T) {
+    bincode::serde::encode_into_std_write(value, out, CONFIG).expect("stored types encode into memory");
+}
+
+pub fn to_bytes<T: Serialize>(value: &T) -> Vec<u8> {
+    let mut out = Vec::new();
+    put(&mut out, value);
+    out
+}
+
+/// Reads one value off the front of `input`.
+pub fn take<'a, T: Deserialize<'a>>(input: &mut &'a [u8]) -> Result<T, Malformed> {
+    let (value, used) = bincode::serde::borrow_decode_from_slice(input, CONFIG)
+        .map_err(|error| Malformed(format!("its bytes do not decode ({error})")))?;
+    *input = &input[used..];
+    Ok(value)
+}
+
+/// Reads a value that fills `input`.
+pub fn from_bytes<'a, T: Deserialize<'a>>(mut input: &'a [u8]) -> Result<T, Malformed> {
+    let value = take(&mut input)?;
+    match input.len() {
+        0 => Ok(value),
+        spare => Err(Malformed(format!("it has {spare} bytes too many"))),
+    }
+}
+
+/// Writes a length, then the bytes.
+pub(crate) fn put_frame(out: &mut Vec<u8>, bytes: &[u8]) {
+    put(out, &(bytes.len() as u64));
+    out.extend_from_slice(bytes);
+}
+
+pub(crate) fn take_frame<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Malformed> {
+    let length = usize::try_from(take::<u64>(input)?).ok();
+    length.and_then(|length| input.split_off(..length)).ok_or_else(|| Malformed("it is cut short".into()))
+}

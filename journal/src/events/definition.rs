@@ -1,0 +1,58 @@
+//! What happens to a definition, over all its versions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Awaits, InstanceId, NodeIx, NodeTable, Occurrence, Text, WaiterId};
+
+events! {
+    DefinitionEvent {
+        200 Deployed { version: u32, deployment: Box<Deployment> },
+        /// The latest version's bytes are deployed again after `Undeployed`.
+        201 Redeployed {},
+        202 Undeployed {},
+        203 Disabled {},
+        204 Enabled {},
+        /// A starter of the latest version. `name` is a message's or signal's, or the text of a cycle.
+        205 StarterOpened { node: NodeIx, trigger: u32, awaits: Awaits, name: Option<Text> },
+        /// Of timers only: a message or signal that starts an instance is on record there.
+        206 StarterFired { starter: WaiterId, instance: InstanceId },
+        /// A signal or timer came while a guard left no room.
+        207 StartSkipped { starter: WaiterId },
+        208 StarterRearmed { starter: WaiterId, next: Occurrence },
+        /// A `spent` starter has fired its last, and does not open again in this version.
+        209 StarterClosed { starter: WaiterId, spent: bool },
+        /// A start that counts against `max_rate`.
+        210 StartCounted {},
+        /// When, in elapsed time, the messages that wait for room are looked at next.
+        211 AdmissionSet { due_ms: Option<i64> },
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Deployment {
+    pub id: Text,
+    /// The whole file, which may hold other definitions too.
+    pub source: Vec<u8>,
+    pub file_name: Option<Text>,
+    /// Which reader's meaning the source has.
+    pub dialect: u32,
+    pub options: DeployOptions,
+    pub table: NodeTable,
+    /// The names of the messages that its nodes catch. The empty name stands for computed ones.
+    pub catches: Vec<Text>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DeployOptions {
+    pub manual_start: bool,
+    pub max_active: Option<u64>,
+    pub max_rate: Option<Rate>,
+    /// Job types, sorted.
+    pub non_idempotent: Vec<Text>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rate {
+    pub starts: u64,
+    pub period_ms: u64,
+}

@@ -1,0 +1,201 @@
+//! What happens in an instance.
+//!
+//! Tokens and waiters are numbered as they come to be: the root token, which stands for the instance itself, is 0.
+//! A `streak` counts the nodes that a token, and those that led to it, have passed since anything waited.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Awaits, DefinitionId, FlowIx, InstanceId, MessageId, NodeIx, Nonce, Occurrence, Text, TokenId, Variables,
+    WaiterId, WorkId,
+};
+
+events! {
+    InstanceEvent {
+        1 Started { definition: DefinitionId, version: u32, nonce: Nonce, cause: Cause, streak: u32 }
+            data { key: Option<Text>, initiator: Option<Text> },
+        2 Ended { state: InstanceState },
+        3 Suspended {},
+        4 Resumed {},
+        /// Writes to the locals of the token `scope`.
+        5 VariablesSet { scope: TokenId } data { variables: Variables },
+        6 IncidentRaised { token: TokenId, kind: IncidentKind } data { message: Text },
+        7 IncidentResolved { token: TokenId },
+
+        /// A token appears at a node by something other than a flow.
+        10 TokenPlaced { scope: TokenId, node: NodeIx, streak: u32 },
+        /// The token waits at its node for its waiters.
+        11 NodeEntered { token: TokenId },
+        /// The node has what it waited for or worked out: its result.
+        12 Triggered { token: TokenId, streak: u32 } data { variables: Variables },
+        /// Each variable of the result goes to the nearest scope that has its name, else to the instance.
+        13 ResultMerged { token: TokenId },
+        /// The node's outputs are written, and its result is dropped.
+        14 OutputsMapped { token: TokenId },
+        /// The token ends, and a new one arrives at the end of each flow taken.
+        15 NodeCompleted { token: TokenId, taken: Vec<FlowIx> },
+        16 TokenCancelled { token: TokenId },
+        /// `what` names the messages, signals and codes.
+        17 Thrown { token: TokenId } data { what: Vec<Text> },
+        /// A job or a called instance answers with a BPMN error.
+        18 ErrorRaised { token: TokenId } data { code: Text, message: Option<Text>, variables: Variables },
+        19 ScopeEntered { token: TokenId },
+        /// Nothing more can start in the scope by an event.
+        20 ScopeInterrupted { token: TokenId },
+
+        /// The token waits at a join.
+        30 TokenParked { token: TokenId },
+        /// The token goes on, and the `consumed` ones end. A join that `latches` swallows tokens until it is reset.
+        31 Joined { token: TokenId, consumed: Vec<TokenId>, latches: bool },
+        32 TokenSwallowed { token: TokenId },
+        33 JoinReset { scope: TokenId, node: NodeIx },
+
+        /// `token` owns the waiter, for trigger number `trigger` of `node`. `name` is a message's or signal's,
+        /// or the text of a cycle.
+        40 WaiterOpened { token: TokenId, node: NodeIx, trigger: u32, awaits: Awaits, persistent: bool }
+            data { name: Option<Text>, key: Option<Text> },
+        /// `message` is set if the message had been held.
+        41 WaiterFired { waiter: WaiterId, message: Option<MessageId> },
+        /// One trigger has come, of an event that needs all of them.
+        42 WaiterPrimed { waiter: WaiterId, message: Option<MessageId> } data { variables: Variables },
+        43 WaiterRearmed { waiter: WaiterId, next: Occurrence },
+        44 ConditionChanged { waiter: WaiterId, holds: bool },
+        45 WaiterClosed { waiter: WaiterId },
+        /// A message is kept for this instance's next waiter of its name.
+        46 MessageJoined { message: MessageId } data { name: Text },
+        /// A joined message ran out of time, or else the instance is ending.
+        47 MessageDropped { message: MessageId, expired: bool } data { name: Text },
+
+        /// `job_type` is set if it was computed; otherwise the node table has it.
+        50 JobCreated { token: TokenId, job: WorkId, attempts: u32, idempotent: bool }
+            data { job_type: Option<Text> },
+        /// With no lease, to a handler in the process.
+        51 JobHandedOut { token: TokenId, lease: Option<Lease> },
+        52 LeaseExtended { token: TokenId, until_ms: i64 },
+        53 JobCompleted { token: TokenId } data { variables: Variables },
+        54 JobFailed { token: TokenId, backoff_until_ms: Option<i64> } data { message: Text },
+        /// Its backoff or, being idempotent, its lease is over: it is offered again.
+        55 JobReleased { token: TokenId },
+        /// Nobody knows whether its body took effect.
+        56 JobInterrupted { token: TokenId },
+        /// It is offered again, with all its attempts.
+        57 JobRenewed { token: TokenId },
+
+        60 TaskCreated { token: TokenId, task: WorkId } data { actors: Vec<Text>, groups: Vec<Text> },
+        /// `overridden` says that an operator did it, who need not be among its actors.
+        61 TaskCompleted { token: TokenId, overridden: bool } data { variables: Variables, comment: Option<Text> },
+
+        70 ChildStarted { token: TokenId, child: InstanceId },
+        71 ChildEnded { token: TokenId, state: InstanceState },
+
+        /// The token becomes the parent of a standard loop's passes.
+        80 LoopBegan { token: TokenId },
+        /// The token becomes the parent of `count` iterations.
+        81 MultiInstanceBegan { token: TokenId, count: u64, sequential: bool }
+            data { items: Vec<Text>, output: Option<Text> },
+        /// A new token under the loop `token`.
+        82 IterationBegan { token: TokenId },
+        /// The output of the iteration `token`.
+        83 SlotFilled { token: TokenId } data { value: Option<Text> },
+        /// Its completion condition holds: no further iteration begins.
+        84 LoopStopped { token: TokenId },
+
+        /// The completing token's scope remembers it, with its locals, as something to undo.
+        90 CompensationArmed { token: TokenId },
+        /// The token undoes what `scopes` remember, or only what they remember of `activity`.
+        91 CompensationThrown { token: TokenId, scopes: Vec<TokenId>, activity: Option<NodeIx> },
+        /// A new token under `token` undoes one completion: by a handler, or else by undoing those inside it.
+        92 UndoBegan { token: TokenId, scope: TokenId, completion: u64, by_handler: bool },
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum InstanceState {
+    #[default]
+    Active,
+    Suspended,
+    Completed,
+    Failed,
+    Cancelled,
+    Rejected,
+    Withdrawn,
+}
+
+impl InstanceState {
+    pub const UNFINISHED: [Self; 2] = [Self::Active, Self::Suspended];
+
+    pub fn has_ended(self) -> bool {
+        !Self::UNFINISHED.contains(&self)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Active => "active",
+            Self::Suspended => "suspended",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Cancelled => "cancelled",
+            Self::Rejected => "rejected",
+            Self::Withdrawn => "withdrawn",
+        }
+    }
+}
+
+/// What gave birth to an instance.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Cause {
+    #[default]
+    Explicit,
+    /// `message` is set if the message had been held.
+    Starter {
+        node: NodeIx,
+        trigger: u32,
+        message: Option<MessageId>,
+    },
+    Call {
+        instance: InstanceId,
+        token: TokenId,
+        depth: u32,
+    },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum IncidentKind {
+    Job,
+    Interrupted,
+    Expression,
+    NoRoute,
+    UncaughtError,
+    NoActor,
+    Call,
+    Blocked,
+    Stuck,
+    Limit,
+    Internal,
+}
+
+impl IncidentKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Job => "job",
+            Self::Interrupted => "interrupted",
+            Self::Expression => "expression",
+            Self::NoRoute => "no-route",
+            Self::UncaughtError => "uncaught-error",
+            Self::NoActor => "no-actor",
+            Self::Call => "call",
+            Self::Blocked => "blocked",
+            Self::Stuck => "stuck",
+            Self::Limit => "limit",
+            Self::Internal => "internal",
+        }
+    }
+}
+
+/// An outside worker's hold on a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lease {
+    pub id: Nonce,
+    /// In elapsed time.
+    pub until_ms: i64,
+}

@@ -1,0 +1,232 @@
+//! A record: one command's events for one stream.
+//!
+//! Stored, it is three frames (header, facts, data) and a check. Its hash covers its position, its header, and
+//! the hashes of the other two parts. The header holds the hash of the stream's previous record, and the
+//! [`Tip`](crate::Tip) chains the hashes of all records.
+
+use serde::{Deserialize, Serialize};
+
+use crate::codec::{from_bytes, put, put_frame, take, take_frame};
+use crate::{Event, Malformed, Nonce, Position, Stream, Text, Time};
+
+pub type Hash = [u8; 32];
+
+/// So much of a record's own hash ends it. That finds damage; against tampering stand the full hashes
+/// in the stream's next record and in the chain.
+const CHECK_BYTES: usize = 8;
+const SALT_BYTES: usize = 16;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Actor {
+    pub name: Text,
+    /// False if the caller only claimed the name.
+    pub authenticated: bool,
+}
+
+/// Names one record beyond doubt.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Link {
+    pub position: Position,
+    pub hash: Hash,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub position: Position,
+    /// The position of the first record of the command that caused this one.
+    pub command: Position,
+    pub time: Time,
+    pub stream: Stream,
+    pub previous: Option<Link>,
+    pub actor: Option<Actor>,
+    /// The keyed hash of the command's request id.
+    pub request: Option<Nonce>,
+}
+
+/// A header as it is stored: under its position, with other positions as distances back from that.
+type StoredHeader = (u64, Time, Stream, Option<(u64, Hash)>, Option<Actor>, Option<Nonce>);
+
+impl Header {
+    fn stored(&self) -> StoredHeader {
+        let previous = self.previous.map(|link| (self.position - link.position, link.hash));
+        (self.position - self.command, self.time, self.stream, previous, self.actor.clone(), self.request)
+    }
+
+    fn read(position: Position, bytes: &[u8]) -> Result<Self, Malformed> {
+        let (command, time, stream, previous, actor, request): StoredHeader = from_bytes(bytes)?;
+        if command >= position || previous.is_some_and(|(distance, _)| distance == 0 || distance >= position)
+        {
+            return Err(Malformed("its header points outside the journal".into()));
+        }
+        let previous = previous.map(|(distance, hash)| Link { position: position - distance, hash });
+        Ok(Self { position, command: position - command, time, stream, previous, actor, request })
+    }
+}
+
+fn hash_of(position: Position, header: &[u8], facts: &[u8], data: &[u8]) -> Hash {
+    let data_hash = if data.is_empty() { Hash::default() } else { *blake3::hash(data).as_bytes() };
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&position.to_be_bytes()).update(blake3::hash(facts).as_bytes());
+    *hasher.update(&data_hash).update(header).finalize().as_bytes()
+}
+
+/// The events of a record that is still being decided.
+#[derive(Debug, Default)]
+pub struct Draft {
+    facts: Vec<u8>,
+    data: Vec<u8>,
+    has_data: bool,
+    scratch: Vec<u8>,
+}
+
+impl Draft {
+    pub fn push(&mut self, event: &impl Event) {
+        self.scratch.clear();
+        self.has_data |= event.encode(&mut self.scratch, &mut self.data);
+        put(&mut self.facts, &event.kind());
+        put_frame(&mut self.facts, &self.scratch);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.facts.is_empty()
+    }
+
+    /// The bytes to store, and their hash. Data that is all defaults is left out, since absent data reads so.
+    pub fn seal(
+        &self,
+        header: &Header,
+        reason: Option<&Text>,
+        salt: impl FnOnce() -> [u8; SALT_BYTES],
+    ) -> (Vec<u8>, Hash) {
+        let mut data = Vec::new();
+        if self.has_data || reason.is_some() {
+            data.extend_from_slice(&salt());
+            put(&mut data, &reason);
+            data.extend_from_slice(&self.data);
+        }
+        let mut head = Vec::with_capacity(80);
+        put(&mut head, &header.stored());
+        let hash = hash_of(header.position, &head, &self.facts, &data);
+
+        let parts = [&head, &self.facts, &data];
+        let mut bytes =
+            Vec::with_capacity(parts.iter().map(|part| part.len() + 5).sum::<usize>() + CHECK_BYTES);
+        parts.iter().for_each(|part| put_frame(&mut bytes, part));
+        bytes.extend_from_slice(&hash[..CHECK_BYTES]);
+        (bytes, hash)
+    }
+}
+
+/// A stored record whose hash has been checked.
+#[derive(Clone, Debug)]
+pub struct Record {
+    pub header: Header,
+    pub hash: Hash,
+    /// In bytes, as stored.
+    pub size: u64,
+    facts: Vec<u8>,
+    /// Without the salt.
+    data: Option<Vec<u8>>,
+}
+
+impl Record {
+    pub fn read(position: Position, bytes: &[u8]) -> Result<Self, Malformed> {
+        let rest = &mut &bytes[..];
+        let (header, facts, data) = (take_frame(rest)?, take_frame(rest)?, take_frame(rest)?);
+        let hash = hash_of(position, header, facts, data);
+        if **rest != hash[..CHECK_BYTES] {
+            return Err(Malformed("its hash does not match its bytes".into()));
+        }
+        Ok(Self {
+            header: Header::read(position, header)?,
+            hash,
+            size: bytes.len() as u64,
+            facts: facts.to_vec(),
+            data: data.get(SALT_BYTES..).map(<[u8]>::to_vec),
+        })
+    }
+
+    pub fn link(&self) -> Link {
+        Link { position: self.header.position, hash: self.hash }
+    }
+
+    /// Why the actor did this, in their words.
+    pub fn reason(&self) -> Result<Option<Text>, Malformed> {
+        self.data.as_deref().map_or(Ok(None), |mut data| take(&mut data))
+    }
+
+    pub fn events<E: Event>(&self) -> Result<Vec<E>, Malformed> {
+        let (mut facts, mut data) = (&self.facts[..], self.data.as_deref());
+        if let Some(data) = &mut data {
+            let _reason: Option<&str> = take(data)?;
+        }
+        let mut events = Vec::new();
+        while !facts.is_empty() {
+            let kind = take(&mut facts)?;
+            events.push(E::decode(kind, take_frame(&mut facts)?, data.as_mut())?);
+        }
+        Ok(events)
+    }
+
+    /// The record as it reads once its data is gone.
+    pub fn without_data(self) -> Self {
+        Self { data: None, ..self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::InstanceEvent;
+
+    fn sample() -> (Header, Vec<InstanceEvent>, Vec<u8>) {
+        let header = Header {
+            position: 900,
+            command: 898,
+            time: Time { wall_ms: 1_900_000_000_000, elapsed_ms: 77 },
+            stream: Stream::Instance(4),
+            previous: Some(Link { position: 12, hash: [9; 32] }),
+            actor: Some(Actor { name: "clerk".into(), authenticated: false }),
+            request: Some([3; 16]),
+        };
+        let events = vec![
+            InstanceEvent::JobCompleted { token: 2, variables: vec![("paid".into(), "true".into())] },
+            InstanceEvent::NodeCompleted { token: 2, taken: vec![1, 5] },
+        ];
+        let mut draft = Draft::default();
+        events.iter().for_each(|event| draft.push(event));
+        let (bytes, _) = draft.seal(&header, Some(&"checked".into()), || [7; 16]);
+        (header, events, bytes)
+    }
+
+    #[test]
+    fn a_record_reads_back_as_written() {
+        let (header, events, bytes) = sample();
+        let record = Record::read(900, &bytes).unwrap();
+        assert_eq!(record.header, header);
+        assert_eq!(record.reason().unwrap().as_deref(), Some("checked"));
+        assert_eq!(record.events::<InstanceEvent>().unwrap(), events);
+    }
+
+    #[test]
+    fn facts_read_without_the_data() {
+        let (_, events, bytes) = sample();
+        let record = Record::read(900, &bytes).unwrap().without_data();
+        let bare = InstanceEvent::JobCompleted { token: 2, variables: vec![] };
+        assert_eq!(record.events::<InstanceEvent>().unwrap(), [bare, events[1].clone()]);
+    }
+
+    #[test]
+    fn every_changed_byte_cut_or_move_is_found() {
+        let (_, _, bytes) = sample();
+        assert!(Record::read(901, &bytes).is_err());
+        for at in 0..bytes.len() {
+            assert!(Record::read(900, &bytes[..at]).is_err(), "cut at {at}");
+            for change in 1..=u8::MAX {
+                let mut changed = bytes.clone();
+                changed[at] ^= change;
+                assert!(Record::read(900, &changed).is_err(), "byte {at} changed by {change}");
+            }
+        }
+    }
+}

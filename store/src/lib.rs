@@ -1,0 +1,164 @@
+//! Ordered bytes in one redb file: the journal by position, the index by key, and a little metadata.
+//!
+//! It knows nothing of what the bytes mean. No other part of the product names redb.
+
+mod error;
+mod file;
+mod open;
+mod overlay;
+mod snapshot;
+
+use perdure_journal::{Nonce, Position};
+use redb::{Database, Durability, ReadOnlyDatabase, ReadableDatabase, TableDefinition, WriteTransaction};
+
+pub use error::Error;
+use error::guarded;
+use file::SharedFile;
+pub use snapshot::Snapshot;
+
+/// Every table that a commit touches costs it pages, so all index rows share one, by key prefix.
+const INDEX: TableDefinition<&[u8], &[u8]> = TableDefinition::new("index");
+const JOURNAL: TableDefinition<u64, &[u8]> = TableDefinition::new("journal");
+/// Alone of the three, not derived from the journal.
+const META: TableDefinition<&str, &[u8]> = TableDefinition::new("perdure");
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Make the file if there is none.
+    pub create: bool,
+    /// For redb's cache of pages.
+    pub cache_bytes: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { create: true, cache_bytes: 32 << 20 }
+    }
+}
+
+/// Chosen at random when the file is made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Identity {
+    pub id: Nonce,
+    /// Keys the hashes that stand for request ids and message ids.
+    pub secret: [u8; 32],
+}
+
+/// What one commit writes, whole or not at all.
+#[derive(Debug, Default)]
+pub struct Batch {
+    /// In order, and all after the journal's last.
+    pub records: Vec<(Position, Vec<u8>)>,
+    /// None removes the row.
+    pub rows: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+}
+
+impl Batch {
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty() && self.rows.is_empty()
+    }
+}
+
+enum Handle {
+    Writer {
+        database: Database,
+        file: SharedFile,
+    },
+    Reader(ReadOnlyDatabase),
+    /// A file whose writer was killed, recovered in memory alone.
+    Recovered(Database),
+}
+
+pub struct Store {
+    handle: Handle,
+    identity: Identity,
+}
+
+impl Store {
+    pub fn identity(&self) -> Identity {
+        self.identity
+    }
+
+    /// The store as of its last commit. While it lives, the pages that it sees cannot be used again.
+    pub fn snapshot(&self) -> Result<Snapshot, Error> {
+        guarded(|| Snapshot::new(self.handle.readable().begin_read()?))
+    }
+
+    /// On disk when this returns. After an error the batch may be there or not, and the store must be opened anew.
+    pub fn commit(&self, batch: &Batch) -> Result<(), Error> {
+        let Handle::Writer { database, .. } = &self.handle else { return Err(Error::ReadOnly) };
+        guarded(|| {
+            let transaction = begin_durable(database)?;
+            append(&transaction, &batch.records)?;
+            change_rows(&transaction, &batch.rows)?;
+            Ok(transaction.commit()?)
+        })
+    }
+
+    /// Lets go of the file as a killed process would: with nothing more written, so that the next writer must recover it.
+    pub fn abandon(self) {
+        if let Handle::Writer { file, .. } = &self.handle {
+            file.refuse_writes();
+        }
+    }
+}
+
+impl Drop for Store {
+    fn drop(&mut self) {
+        // The database closes next, and a snapshot that outlives it must not keep the file locked.
+        if let Handle::Writer { file, .. } = &self.handle {
+            file.unlock_on_close();
+        }
+    }
+}
+
+impl Handle {
+    fn readable(&self) -> &dyn ReadableDatabase {
+        match self {
+            Self::Writer { database, .. } | Self::Recovered(database) => database,
+            Self::Reader(database) => database,
+        }
+    }
+}
+
+/// `quick_repair` costs each commit a second sync, and makes opening after a crash take no longer for a large file.
+fn begin_durable(database: &Database) -> Result<WriteTransaction, Error> {
+    let mut transaction = database.begin_write()?;
+    transaction.set_durability(Durability::Immediate)?;
+    transaction.set_quick_repair(true);
+    Ok(transaction)
+}
+
+fn append(transaction: &WriteTransaction, records: &[(Position, Vec<u8>)]) -> Result<(), Error> {
+    let mut journal = transaction.open_table(JOURNAL)?;
+    // A cursor packs its pages full, and refuses to overwrite a record.
+    let mut end = journal.upper_bound_mut(std::ops::Bound::<u64>::Unbounded)?;
+    for (position, bytes) in records {
+        end.insert_before(position, &bytes[..])?;
+    }
+    Ok(end.close()?)
+}
+
+fn change_rows(transaction: &WriteTransaction, rows: &[(Vec<u8>, Option<Vec<u8>>)]) -> Result<(), Error> {
+    let mut index = transaction.open_table(INDEX)?;
+    let mut checked = Vec::new();
+    for (key, value) in rows {
+        if let Some(value) = value {
+            checked.clear();
+            checked.extend_from_slice(value);
+            checked.extend_from_slice(&checksum(key, value));
+            index.insert(&key[..], &checked[..])?;
+        } else {
+            index.remove(&key[..])?;
+        }
+    }
+    Ok(())
+}
+
+/// redb does not check the pages that it reads, so each index row ends on this.
+fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(key);
+    hasher.update(value);
+    hasher.finalize().to_le_bytes()
+}

@@ -1,0 +1,66 @@
+//! Reading the store as of one commit.
+
+use std::ops::{Bound, ControlFlow};
+
+use perdure_journal::Position;
+use redb::{ReadOnlyTable, ReadTransaction, ReadableTable};
+
+use crate::error::guarded;
+use crate::{Error, INDEX, JOURNAL, checksum};
+
+pub struct Snapshot {
+    journal: ReadOnlyTable<u64, &'static [u8]>,
+    index: ReadOnlyTable<&'static [u8], &'static [u8]>,
+}
+
+impl Snapshot {
+    pub(crate) fn new(transaction: ReadTransaction) -> Result<Self, Error> {
+        Ok(Self { journal: transaction.open_table(JOURNAL)?, index: transaction.open_table(INDEX)? })
+    }
+
+    pub fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Error> {
+        guarded(|| Ok(self.journal.get(position)?.map(|bytes| bytes.value().to_vec())))
+    }
+
+    /// Up to `limit` records that follow `after`.
+    pub fn records(&self, after: Position, limit: usize) -> Result<Vec<(Position, Vec<u8>)>, Error> {
+        guarded(|| {
+            let records = self.journal.range((Bound::Excluded(after), Bound::Unbounded))?.take(limit);
+            Ok(records
+                .map(|entry| entry.map(|(at, bytes)| (at.value(), bytes.value().to_vec())))
+                .collect::<Result<_, _>>()?)
+        })
+    }
+
+    pub fn row(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
+        guarded(|| {
+            self.index.get(key)?.map(|stored| checked(key, stored.value()).map(<[u8]>::to_vec)).transpose()
+        })
+    }
+
+    /// Shows `visit` the rows that begin with `prefix`, in order, from the key `from` on.
+    pub fn scan(
+        &self,
+        prefix: &[u8],
+        from: &[u8],
+        visit: &mut dyn FnMut(&[u8], &[u8]) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        guarded(|| {
+            for entry in self.index.range(from.max(prefix)..)? {
+                let (key, stored) = entry?;
+                let key = key.value();
+                if !key.starts_with(prefix) || visit(key, checked(key, stored.value())?).is_break() {
+                    break;
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+fn checked<'a>(key: &[u8], stored: &'a [u8]) -> Result<&'a [u8], Error> {
+    match stored.split_last_chunk() {
+        Some((value, sum)) if *sum == checksum(key, value) => Ok(value),
+        _ => Err(Error::Damaged("an index row does not match its checksum".into())),
+    }
+}

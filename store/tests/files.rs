@@ -1,0 +1,142 @@
+//! Opening files that are stores, were stores, or never were.
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use perdure_store::{Batch, Error, Options, Store};
+use redb::{Database, TableDefinition};
+use tempfile::TempDir;
+
+fn folder() -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("store.db");
+    (folder, path)
+}
+
+fn open(path: &Path) -> Result<Store, Error> {
+    Store::open(path, Options::default())
+}
+
+fn read(path: &Path) -> Result<Store, Error> {
+    Store::open_read_only(path, Options::default())
+}
+
+fn write(store: &Store, position: u64) {
+    let rows = vec![(vec![b'r', position as u8], Some(b"a row".to_vec()))];
+    store.commit(&Batch { records: vec![(position, b"a record".to_vec())], rows }).unwrap();
+}
+
+fn records(store: &Store) -> usize {
+    store.snapshot().unwrap().records(0, 100).unwrap().len()
+}
+
+#[track_caller]
+fn assert_refused_untouched(path: &Path, words: &str) {
+    let before = fs::read(path).unwrap();
+    for error in [open(path).err().unwrap(), read(path).err().unwrap()] {
+        assert!(error.to_string().contains(words), "{error}");
+    }
+    assert!(fs::read(path).unwrap() == before, "the file was changed");
+}
+
+fn insert(path: &Path, table: &str, key: &str, value: &[u8]) {
+    let database = Database::create(path).unwrap();
+    let transaction = database.begin_write().unwrap();
+    transaction.open_table(TableDefinition::<&str, &[u8]>::new(table)).unwrap().insert(key, value).unwrap();
+    transaction.commit().unwrap();
+}
+
+#[test]
+fn a_file_that_is_no_store_is_refused() {
+    let (_folder, path) = folder();
+    fs::write(&path, "name,total\nann,3\n").unwrap();
+    assert_refused_untouched(&path, "not a Perdure store");
+    fs::remove_file(&path).unwrap();
+    insert(&path, "recipes", "soup", b"water");
+    assert_refused_untouched(&path, "another program's database");
+}
+
+#[test]
+fn a_newer_format_is_refused() {
+    let (_folder, path) = folder();
+    drop(open(&path).unwrap());
+    insert(&path, "perdure", "format", &2_u32.to_be_bytes());
+    assert_refused_untouched(&path, "format version 2");
+}
+
+#[test]
+fn a_store_that_is_cut_short_is_damaged() {
+    let (_folder, path) = folder();
+    write(&open(&path).unwrap(), 1);
+    fs::File::options().write(true).open(&path).unwrap().set_len(5000).unwrap();
+    assert_refused_untouched(&path, "damaged");
+}
+
+#[test]
+fn a_store_is_made_only_when_asked_and_in_place_of_an_empty_file_too() {
+    let (folder, path) = folder();
+    assert_eq!(
+        Store::open(&path, Options { create: false, ..Options::default() }).err(),
+        Some(Error::Missing)
+    );
+    fs::write(&path, "").unwrap();
+    write(&open(&path).unwrap(), 1);
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_second_writer_is_refused_and_a_reader_follows_the_first() {
+    let (_folder, path) = folder();
+    let writer = open(&path).unwrap();
+    assert_eq!(open(&path).err(), Some(Error::Busy));
+    assert!(Store::has_writer(&path));
+    let reader = read(&path).unwrap();
+    write(&writer, 1);
+    assert_eq!(records(&reader), 1);
+    let _outlives = writer.snapshot().unwrap();
+    drop(writer);
+    assert!(!Store::has_writer(&path));
+    open(&path).unwrap();
+}
+
+#[test]
+fn a_killed_store_is_read_without_a_byte_changing() {
+    let (_folder, path) = folder();
+    let writer = open(&path).unwrap();
+    write(&writer, 1);
+    writer.abandon();
+    let before = fs::read(&path).unwrap();
+    let readers = [read(&path).unwrap(), read(&path).unwrap()];
+    assert_eq!(readers.each_ref().map(records), [1, 1]);
+    assert_eq!(open(&path).err(), Some(Error::Busy));
+    assert!(!Store::has_writer(&path));
+    drop(readers);
+    assert!(fs::read(&path).unwrap() == before, "the file was changed");
+    assert_eq!(records(&open(&path).unwrap()), 1);
+}
+
+#[test]
+fn a_record_is_never_overwritten() {
+    let (_folder, path) = folder();
+    let store = open(&path).unwrap();
+    write(&store, 1);
+    assert!(store.commit(&Batch { records: vec![(1, vec![])], rows: vec![] }).is_err());
+}
+
+#[test]
+fn a_changed_index_row_is_damage() {
+    let (_folder, path) = folder();
+    write(&open(&path).unwrap(), 1);
+    let mut bytes = fs::read(&path).unwrap();
+    let at = bytes.windows(5).position(|window| window == b"a row").unwrap();
+    bytes[at] ^= 1;
+    fs::write(&path, bytes).unwrap();
+    let store = read(&path).unwrap();
+    let snapshot = store.snapshot().unwrap();
+    assert!(matches!(snapshot.row(b"r\x01"), Err(Error::Damaged(_))));
+    assert!(matches!(
+        snapshot.scan(b"r", b"", &mut |_, _| ControlFlow::Continue(())),
+        Err(Error::Damaged(_))
+    ));
+}
