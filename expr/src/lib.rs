@@ -15,12 +15,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod compare;
 mod error;
 mod eval;
 mod expression;
 mod functions;
 mod json;
 mod limits;
+mod meter;
 mod number;
 mod syntax;
 mod temporal;

@@ -26,3 +26,15 @@ pub(crate) const OBJECT_STEPS: usize = 20;
 
 /// Steps for an entry of a context.
 pub(crate) const ENTRY_STEPS: usize = 3;
+
+/// Steps for arithmetic on dates, times and durations.
+pub(crate) const TEMPORAL_STEPS: usize = 8;
+
+/// Steps for reading a date or time from text, which may mean looking a zone up.
+pub(crate) const TEMPORAL_PARSE_STEPS: usize = 16;
+
+/// Steps for each bit of an exponent.
+pub(crate) const POWER_STEPS: usize = 8;
+
+/// Steps for a root, a logarithm or a random number.
+pub(crate) const COSTLY_NUMBER_STEPS: usize = 40;

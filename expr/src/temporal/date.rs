@@ -62,6 +62,14 @@ impl Date {
         Date { in_cycle: self.in_cycle.last_of_month(), ..self }
     }
 
+    pub(crate) fn add_days(self, days: i64) -> Option<Date> {
+        Date::from_nanos(self.nanos() + i128::from(days) * DAY)
+    }
+
+    pub(crate) fn days_until(self, end: Date) -> i64 {
+        ((end.nanos() - self.nanos()) / DAY) as i64
+    }
+
     /// A day that the month lacks becomes its last.
     pub(super) fn add_months(self, months: i64) -> Option<Date> {
         let month = self.month_number().checked_add(months)?;
