@@ -8,7 +8,7 @@ use std::mem::discriminant;
 use crate::limits::ALLOCATION_STEPS;
 use crate::meter::{Evaluated, Meter};
 use crate::tree::{Comparison, Logic};
-use crate::{Range, Value};
+use crate::{Object, Range, Value};
 
 /// True, false, or FEEL's null for "cannot tell".
 pub(crate) type Truth = Option<bool>;
@@ -69,24 +69,33 @@ impl Meter {
     pub fn equal(&mut self, a: &Value, b: &Value) -> Evaluated<bool> {
         self.charge(1)?;
         match (a, b) {
-            (Value::List(a), Value::List(b)) => {
-                Ok(a.len() == b.len() && self.all_equal(&mut a.iter().zip(b.iter()))?)
+            (Value::List(a), Value::List(b)) if a.len() == b.len() => {
+                self.all_equal(&mut a.iter().zip(b.iter()))
             }
-            (Value::Object(a), Value::Object(b)) if a.len() == b.len() => {
-                for (a, b) in a.keys().zip(b.keys()) {
-                    self.charge(1).and_then(|()| self.charge_bytes(a.len()))?;
-                    if a != b {
-                        return Ok(false);
-                    }
-                }
-                self.all_equal(&mut a.values().zip(b.values()))
-            }
-            (Value::Range(a), Value::Range(b)) => Ok((a.start_included, a.end_included)
-                == (b.start_included, b.end_included)
-                && self.all_equal(&mut [(&a.start, &b.start), (&a.end, &b.end)].into_iter())?),
+            (Value::Object(a), Value::Object(b)) if self.same_names(a, b)? => self.equal_values(a, b),
+            (Value::Range(a), Value::Range(b)) => self.equal_ranges(a, b),
             (Value::Null | Value::Bool(_) | Value::Function(_), _) => Ok(a == b),
-            _ => Ok(self.order(a, b)? == Some(Ordering::Equal)),
+            _ => self.order(a, b).map(|order| order == Some(Ordering::Equal)),
         }
+    }
+
+    fn same_names(&mut self, a: &Object, b: &Object) -> Evaluated<bool> {
+        if a.len() != b.len() {
+            return Ok(false);
+        }
+        self.charge(a.len())?;
+        self.charge_bytes(a.keys().map(|name| name.len()).sum())?;
+        Ok(a.keys().eq(b.keys()))
+    }
+
+    fn equal_values(&mut self, a: &Object, b: &Object) -> Evaluated<bool> {
+        self.all_equal(&mut a.values().zip(b.values()))
+    }
+
+    fn equal_ranges(&mut self, a: &Range, b: &Range) -> Evaluated<bool> {
+        Ok((a.start_included, a.end_included) == (b.start_included, b.end_included)
+            && self.equal(&a.start, &b.start)?
+            && self.equal(&a.end, &b.end)?)
     }
 
     fn all_equal(&mut self, pairs: &mut dyn Iterator<Item = (&Value, &Value)>) -> Evaluated<bool> {

@@ -10,7 +10,7 @@ pub(crate) const MAX_VALUE_DEPTH: usize = 256;
 pub(crate) const MAX_PARSER_RECURSION: usize = 320;
 
 /// Nodes open at once in the evaluator, across calls of functions.
-pub(crate) const MAX_EVALUATOR_RECURSION: usize = 640;
+pub(crate) const MAX_EVALUATOR_RECURSION: usize = 400;
 
 /// Bytes of one compiled regular expression.
 pub(crate) const MAX_PATTERN_BYTES: usize = 1 << 20;

@@ -68,7 +68,9 @@ impl Meter {
     /// Spells a value with a writer that stops at the number of bytes that it is given.
     pub fn spell(&mut self, write: impl FnOnce(usize) -> Evaluated<String>) -> Evaluated {
         // A writer may visit a value for every two bytes.
-        let text = write(usize::try_from(self.steps_left).unwrap_or(usize::MAX).saturating_mul(2))?;
+        let max_bytes = usize::try_from(self.steps_left).unwrap_or(usize::MAX).saturating_mul(2);
+        let text =
+            write(max_bytes).map_err(|error| if error.is_limit() { self.exhausted() } else { error })?;
         self.charge(ALLOCATION_STEPS + text.len() / 2)?;
         Ok(text.into())
     }

@@ -12,9 +12,9 @@ use bigdecimal::{BigDecimal, One, RoundingMode, Signed, ToPrimitive, Zero};
 /// Significant digits of a result.
 const PRECISION: NonZeroU64 = NonZeroU64::new(34).unwrap();
 /// Significant digits of a number that is only read and passed on. Enough for any 256-bit integer.
-pub(crate) const MAX_DIGITS: usize = 100;
+const MAX_DIGITS: usize = 100;
 /// Powers of ten, as in decimal128.
-pub(crate) const MAX_MAGNITUDE: i64 = 6144;
+const MAX_MAGNITUDE: i64 = 6144;
 const MIN_MAGNITUDE: i64 = -6176;
 /// Past this power of ten a number is written with an exponent, so that its text stays short.
 const MAX_PLAIN_MAGNITUDE: i64 = 80;
@@ -58,6 +58,11 @@ impl Number {
             }
             _ => None,
         }
+    }
+
+    /// What [`Number::parse`] takes, for messages.
+    pub(crate) fn capacity() -> String {
+        format!("a number of at most {MAX_DIGITS} digits and an exponent within ±{MAX_MAGNITUDE}")
     }
 
     /// The number, if it is whole, not negative, and fits.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Evaluator;
 use super::scope::Frame;
 use crate::compare::Truth;
+use crate::functions::index_of_position;
 use crate::limits::{ALLOCATION_STEPS, TEMPORAL_STEPS};
 use crate::meter::Evaluated;
 use crate::temporal::Kind;
@@ -119,8 +120,7 @@ fn is_condition(node: &Node) -> bool {
 }
 
 fn item_at(items: &[Value], position: &Number) -> Value {
-    let index =
-        position.truncate().and_then(|position| crate::functions::index_of_position(position, items.len()));
+    let index = position.truncate().and_then(|position| index_of_position(position, items.len()));
     index.and_then(|index| items.get(index)).cloned().into()
 }
 

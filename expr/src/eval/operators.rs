@@ -59,7 +59,11 @@ impl Evaluator<'_> {
             Test::Condition(node) => {
                 self.eval_in(Frame::Tested(value.clone()), node).map(|truth| truth.as_bool())
             }
-            Test::Match(node) => self.eval(node).and_then(|pattern| self.meter.is_in(value, &pattern)),
+            Test::Match(node) => match self.eval(node)? {
+                // Its ends could not be compared.
+                Value::Null if matches!(node, Node::Range(_)) => Ok(None),
+                pattern => self.meter.is_in(value, &pattern),
+            },
         }
     }
 }

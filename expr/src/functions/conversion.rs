@@ -50,10 +50,7 @@ fn from_base64(call: &mut Invocation) -> Outcome {
 
 fn to_json(call: &mut Invocation) -> Outcome {
     let (value, max_depth) = (call.value(0), call.meter().max_depth());
-    match call.meter().spell(|max_bytes| json::store(value, max_depth, max_bytes)) {
-        Err(error) if !error.is_limit() => Ok(Value::Null),
-        spelt => Ok(spelt?),
-    }
+    Ok(call.meter().spell(|max_bytes| json::store(value, max_depth, max_bytes))?)
 }
 
 fn from_json(call: &mut Invocation) -> Outcome {

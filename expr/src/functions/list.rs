@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::invocation::OrNull;
 use super::{Builtin, Invocation, Outcome, Stop, builtin};
+use crate::limits::ALLOCATION_STEPS;
 use crate::meter::{Evaluated, Meter};
 use crate::{Function, Value};
 
@@ -123,7 +124,7 @@ fn flatten(call: &mut Invocation) -> Outcome {
     }
     let mut flat = Vec::new();
     gather(call.list(0)?, &mut flat, call.meter())?;
-    call.charge(crate::limits::ALLOCATION_STEPS).map(|()| flat.into())
+    call.charge(ALLOCATION_STEPS).map(|()| flat.into())
 }
 
 fn partition(call: &mut Invocation) -> Outcome {

@@ -14,7 +14,7 @@ use regex_automata::nfa::thompson::{self, NFA};
 use regex_automata::util::captures::Captures;
 use regex_automata::util::syntax;
 
-use super::pattern_dialect::translate;
+use super::pattern_dialect::{folded_classes, translate};
 use crate::error::excerpt;
 use crate::limits::MAX_PATTERN_BYTES;
 use crate::meter::{Evaluated, Meter};
@@ -23,6 +23,8 @@ use crate::{EvalError, Value};
 const KEPT_PATTERNS: usize = 16;
 const STEPS_PER_SOURCE_BYTE: usize = 64;
 const STEPS_PER_STATE: usize = 4;
+/// Ignoring case in a class means visiting each of its characters, which may be a million.
+const STEPS_PER_FOLDED_CLASS: usize = 30_000;
 /// A search may visit each state of the automaton at each byte.
 const STATE_VISITS_PER_STEP: usize = 32;
 /// Groups multiply the memory and the work of every state.
@@ -61,6 +63,8 @@ impl Pattern {
         if !flags.chars().all(|flag| "smixq".contains(flag)) {
             return Ok(None);
         }
+        let translated = translate(source, flags)?;
+        meter.charge(folded_classes(&translated, flags).saturating_mul(STEPS_PER_FOLDED_CLASS))?;
         let options = syntax::Config::new()
             .dot_matches_new_line(flags.contains('s'))
             .multi_line(flags.contains('m'))
@@ -69,7 +73,7 @@ impl Pattern {
         let compiled = NFA::compiler()
             .syntax(options)
             .configure(thompson::Config::new().nfa_size_limit(Some(MAX_PATTERN_BYTES)))
-            .build(&translate(source, flags)?);
+            .build(&translated);
         let nfa = match compiled {
             Ok(nfa) if nfa.group_info().all_group_len() <= MAX_GROUPS + 1 => nfa,
             Err(error) if error.size_limit().is_none() => return Ok(None),

@@ -62,6 +62,16 @@ pub(super) fn translate(pattern: &str, flags: &str) -> Evaluated<String> {
     Ok(out)
 }
 
+/// At most how many classes of a translated pattern both reach past ASCII and ignore case.
+pub(super) fn folded_classes(pattern: &str, flags: &str) -> usize {
+    let inline_flags = pattern.split("(?").skip(1).filter_map(|group| group.split([':', ')', '<']).next());
+    let ignores_case = inline_flags.chain([flags]).any(|flags| flags.contains('i'));
+    let wide_signs = ["[^", "[:^", r"\p", r"\P", r"\x", r"\u", r"\U"];
+    let is_wide = !pattern.is_ascii() || wide_signs.iter().any(|sign| pattern.contains(sign));
+    let classes = ["[", r"\p", r"\P"].iter().map(|opener| pattern.matches(opener).count());
+    if ignores_case && is_wide { classes.sum() } else { 0 }
+}
+
 /// What no search in linear time can do.
 fn needs_backtracking(rest: &str) -> bool {
     matches!(

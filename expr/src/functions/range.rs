@@ -7,7 +7,9 @@ use std::cmp::Ordering;
 
 use super::invocation::OrNull;
 use super::{Builtin, Invocation, Outcome, builtin};
-use crate::Value;
+use crate::limits::TEMPORAL_PARSE_STEPS;
+use crate::tree::{Interval, Node};
+use crate::{Range, Value, syntax};
 
 const ANY: &[&str] = &["point1, point2", "point, range", "range, point", "range1, range2"];
 const RANGES: &[&str] = &["range1, range2"];
@@ -15,6 +17,7 @@ const IN_RANGE: &[&str] = &["point, range", "range1, range2"];
 const OF_RANGE: &[&str] = &["range, point", "range1, range2"];
 
 pub(super) const FUNCTIONS: &[Builtin] = &[
+    builtin("range", &["from"], parse),
     builtin("before", ANY, |call| relate(call, 0, before)),
     builtin("after", ANY, |call| relate(call, 1, before)),
     builtin("meets", RANGES, |call| relate(call, 0, meets)),
@@ -30,6 +33,31 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
     builtin("started by", OF_RANGE, |call| relate(call, 1, starts)),
     builtin("coincides", &["point1, point2", "range1, range2"], |call| relate(call, 0, coincides)),
 ];
+
+/// Reads a range whose ends are literals, and in order.
+fn parse(call: &mut Invocation) -> Outcome {
+    let text = call.text(0)?;
+    call.charge(TEMPORAL_PARSE_STEPS + 4 * text.len())?;
+    // Two levels are enough for a call such as `date("…")` at an end.
+    let Ok(Node::Range(interval)) = syntax::parse(&format!("={text}"), 2) else { return Ok(Value::Null) };
+    let Interval { start, end, start_included, end_included } = *interval;
+    let (start, end) = (literal(call, start)?, literal(call, end)?);
+    let in_order = call.meter().order(&start, &end)?.or_null()?.is_le();
+    Ok(in_order.then_some(Range { start, end, start_included, end_included }).into())
+}
+
+fn literal(call: &mut Invocation, node: Node) -> Outcome {
+    match node {
+        Node::Literal(value) => Ok(value),
+        Node::Call(conversion)
+            if matches!(&*conversion.name, "date" | "time" | "date and time" | "duration") =>
+        {
+            let [Node::Literal(text)] = &conversion.arguments.values[..] else { return Ok(Value::Null) };
+            Ok(conversion.builtin.or_null()?.call(call.evaluator, &[], vec![text.clone()])?)
+        }
+        _ => Ok(Value::Null),
+    }
+}
 
 /// How the ends of one argument compare with those of the other.
 struct Ends {

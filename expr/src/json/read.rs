@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use crate::error::{excerpt, next_token};
 use crate::limits::MAX_VALUE_DEPTH;
-use crate::number::{MAX_DIGITS, MAX_MAGNITUDE};
 use crate::{JsonError, Number, Object, Value};
 
 pub(crate) fn read(text: &str, max_depth: usize) -> Result<Value, JsonError> {
@@ -123,9 +122,7 @@ impl Reader<'_> {
         let written = &self.text[start..self.at];
         Number::parse(written).map(Value::Number).ok_or_else(|| {
             self.at = start;
-            let expected =
-                format!("a number of at most {MAX_DIGITS} digits and an exponent within ±{MAX_MAGNITUDE}");
-            self.error(&expected, &excerpt(written))
+            self.error(&Number::capacity(), &excerpt(written))
         })
     }
 

@@ -18,7 +18,10 @@ pub(super) fn parse(text: &str, start: usize, max_depth: usize) -> Parsed<Node> 
     };
     let root = parser.operators(Binding::Loosest)?;
     if !parser.cursor.rest().is_empty() {
-        return Err(parser.cursor.expected("an operator or the end"));
+        return Err(parser.cursor.expected(match parser.cursor.peek_word() {
+            Some(_) => "an operator or the end (a name with spaces goes in backticks)",
+            None => "an operator or the end",
+        }));
     }
     // A variable holds JSON, never a function, so a name that the expression does not declare cannot be called.
     match parser.local_calls.iter().find(|(name, _)| !parser.declared.contains(name)) {

@@ -16,6 +16,11 @@ pub(super) fn follows_operand(word: &str) -> bool {
     matches!(word, "and" | "or" | "in" | "between" | "instance" | "then" | "else" | "return" | "satisfies")
 }
 
+/// Such words stay operators, even if a key is spelt like them: `{"a or b": a or b}`.
+fn has_keyword(words: &str) -> bool {
+    words.split(' ').any(follows_operand)
+}
+
 impl Feel<'_> {
     /// The name of a variable or a function.
     pub fn reference(&mut self) -> Parsed<Name> {
@@ -32,9 +37,8 @@ impl Feel<'_> {
         }
         let name = self.cursor.longest(|name, after| {
             !name.contains(' ')
-                || self.declared.contains(name)
-                || (after.sees("(")
-                    && (!name.split(' ').any(follows_operand) || functions::find(name).is_some()))
+                || (self.declared.contains(name) && !has_keyword(name))
+                || (after.sees("(") && (!has_keyword(name) || functions::find(name).is_some()))
         });
         name.ok_or_else(|| self.cursor.expected("a value"))
     }
@@ -44,7 +48,9 @@ impl Feel<'_> {
             return self.backticked();
         }
         let name = self.cursor.longest(|name, _| {
-            !name.contains(' ') || LONG_PROPERTIES.contains(&name) || self.declared.contains(name)
+            !name.contains(' ')
+                || LONG_PROPERTIES.contains(&name)
+                || (self.declared.contains(name) && !has_keyword(name))
         });
         name.ok_or_else(|| self.cursor.expected("a name"))
     }
@@ -54,7 +60,7 @@ impl Feel<'_> {
         let name = if self.cursor.sees("`") {
             self.backticked()?
         } else {
-            let name = self.cursor.longest(|name, _| !name.split(' ').any(follows_operand));
+            let name = self.cursor.longest(|name, _| !has_keyword(name));
             name.ok_or_else(|| self.cursor.expected("a name"))?
         };
         self.declared.insert(name.clone());

@@ -3,7 +3,6 @@
 use super::Parsed;
 use super::cursor::{Cursor, Language};
 use crate::error::excerpt;
-use crate::number::{MAX_DIGITS, MAX_MAGNITUDE};
 use crate::{Number, Value};
 
 impl Cursor<'_> {
@@ -31,11 +30,8 @@ impl Cursor<'_> {
         {
             end = after_digits(end + 2);
         }
-        let number = Number::parse(&rest[..end]).ok_or_else(|| {
-            let expected =
-                format!("a number of at most {MAX_DIGITS} digits and an exponent within ±{MAX_MAGNITUDE}");
-            self.error(&expected, &excerpt(&rest[..end]))
-        })?;
+        let number = Number::parse(&rest[..end])
+            .ok_or_else(|| self.error(&Number::capacity(), &excerpt(&rest[..end])))?;
         self.advance(end);
         Ok(number)
     }
