@@ -1,1 +1,15 @@
 //! Workflow definitions and their readers.
+//!
+//! [`read`] turns a file into [`Definition`]s, or into all that is wrong with it. [`Schedule`] says when
+//! a timer fires. Nothing here knows of instances, storage or the clock.
+
+mod bpmn;
+mod definition;
+mod reading;
+mod report;
+mod schedule;
+mod xml;
+
+pub use definition::*;
+pub use reading::{DIALECT, Finding, ReadLimits, Reading, read};
+pub use schedule::{Due, Now, Occurrence, Schedule, TimerForm, parse_duration_ms};

@@ -1,0 +1,56 @@
+//! XML as a flat tree, which remembers what a reader has looked at.
+
+mod entities;
+mod parse;
+mod tree;
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+use quick_xml::Reader;
+use quick_xml::encoding::DecodingReader;
+use quick_xml::events::Event;
+
+pub(crate) use parse::parse;
+pub(crate) use tree::{Attribute, Document, Element, Namespace};
+
+use crate::report::quoted;
+
+/// Why a file is no XML that can be read, and where in its decoded text.
+pub(crate) struct Fault {
+    pub offset: usize,
+    pub message: String,
+}
+
+/// The text is given even with a fault, so that the fault's line can be shown.
+pub(crate) fn decode(source: &[u8]) -> (Cow<'_, str>, Option<Fault>) {
+    let declared = declared_encoding(source);
+    let (text, encoding, malformed) = declared.as_ref().unwrap_or(&UTF_8).decode(source);
+    let fault = match declared {
+        Err(label) => Some(Fault {
+            offset: 0,
+            message: format!("the XML declares the unknown encoding {label}; save the file as UTF-8"),
+        }),
+        Ok(_) => malformed.then(|| Fault {
+            offset: text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0),
+            message: format!(
+                "malformed XML: this line has bytes that are not {0}; save the file as {0}, or declare \
+                 its real encoding",
+                encoding.name()
+            ),
+        }),
+    };
+    (text, fault)
+}
+
+fn declared_encoding(source: &[u8]) -> Result<&'static Encoding, String> {
+    let mut reader = Reader::from_reader(DecodingReader::new(source));
+    if let Ok(Event::Decl(declaration)) = reader.read_event_into(&mut Vec::new())
+        && let Some(Ok(label)) = declaration.encoding()
+        && reader.get_ref().encoding() == UTF_8
+    {
+        // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
+        return declaration.encoder().map(Encoding::output_encoding).ok_or_else(|| quoted(&label));
+    }
+    Ok(reader.get_ref().encoding())
+}
