@@ -1,10 +1,12 @@
 //! Collects findings, and turns places in the text into lines and excerpts.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use crate::definition::Definition;
 use crate::reading::{Finding, Reading};
 
+/// Of errors, and of warnings. A finding is a hundred times the size of the smallest element that earns one.
+const MAX_FINDINGS: usize = 10_000;
 const QUOTED_BYTES: usize = 120;
 const EXCERPT_BYTES: usize = 200;
 /// How much of a long line an excerpt shows before the place.
@@ -28,14 +30,23 @@ pub(crate) struct Report<'t> {
     text: &'t str,
     line_starts: OnceCell<Vec<usize>>,
     entries: RefCell<Vec<Entry>>,
+    /// By [`Severity`].
+    counts: [Cell<usize>; 2],
 }
 
 impl<'t> Report<'t> {
     pub fn new(text: &'t str) -> Self {
-        Report { text, line_starts: OnceCell::new(), entries: RefCell::default() }
+        Report { text, line_starts: OnceCell::new(), entries: RefCell::default(), counts: Default::default() }
     }
 
     pub fn add(&self, severity: Severity, offset: usize, node: Option<String>, message: String) {
+        let count = &self.counts[severity as usize];
+        count.update(|count| count + 1);
+        let message = match count.get() {
+            ..MAX_FINDINGS => message,
+            MAX_FINDINGS => format!("{message} (after {MAX_FINDINGS} findings, no more are listed)"),
+            _ => return,
+        };
         self.entries.borrow_mut().push(Entry { offset, severity, node, message });
     }
 

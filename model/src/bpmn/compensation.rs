@@ -26,7 +26,8 @@ impl<'d> Process<'_, 'd> {
     }
 
     pub fn catches_compensation(&self, place: NodeIx) -> bool {
-        matches!(&self.node(place).kind, Kind::Catch(catch) if matches!(catch.triggers[..], [Trigger::Compensation]))
+        let Kind::Catch(catch) = &self.node(place).kind else { return false };
+        matches!(catch.triggers[..], [Trigger::Compensation])
     }
 
     pub fn is_for_compensation(&self, place: NodeIx) -> bool {

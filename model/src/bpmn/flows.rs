@@ -59,7 +59,11 @@ impl<'d> Process<'_, 'd> {
             "eventBasedGateway" => "an event-based gateway tests none",
             _ if is_default => "a default flow has none",
             _ if condition.text().is_none() => {
-                self.file.warn(condition, "the condition is empty, so the flow counts as having none");
+                self.incomplete(
+                    condition,
+                    "the condition is empty: write one, or remove it",
+                    "it is ignored",
+                );
                 return None;
             }
             _ => return self.file.formula_in(condition, "condition"),

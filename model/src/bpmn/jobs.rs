@@ -28,12 +28,10 @@ impl Process<'_, '_> {
         if named_type(file, task, task).is_some() {
             return self.read_job(place);
         }
-        let (holder, text, result) = if let Some(script) = task.extension(Zeebe, "script") {
-            (
-                script,
-                file.required(script, "expression").unwrap_or("null"),
-                script.attribute("resultVariable"),
-            )
+        let (holder, text, result) = if let Some(script) = task.extension(Zeebe, "script")
+            && let Some(text) = file.essential(script, "expression")
+        {
+            (script, text, script.attribute("resultVariable"))
         } else if let Some(script) = task.child("script")
             && let Some(text) = script.text()
             && is_own_script(task.attribute("scriptFormat"), text)
@@ -115,13 +113,19 @@ fn retries<'d>(file: &File<'d>, node: Element<'d>) -> Option<Expression> {
     let definition = node.extension(Zeebe, "taskDefinition")?;
     let text = definition.attribute("retries")?;
     let attempts = file.expression(definition, "number of retries", text);
-    let is_sound = |value| as_count(value).is_some_and(|count| (1..=u32::MAX.into()).contains(&count));
-    if !attempts.constant().is_none_or(is_sound) {
-        let found = quoted(text);
-        file.error(
-            definition,
-            format!("`retries` counts all attempts, so it must be 1 or more, found {found}"),
-        );
+    match attempts.constant().map(as_count) {
+        Some(Some(0)) => {
+            file.warn(
+                definition,
+                "`retries` counts all attempts, so 0 is read as 1: one attempt, and no retry",
+            );
+            return Some(Expression::literal(1u64.into()));
+        }
+        Some(count) if count.is_none_or(|count| u32::try_from(count).is_err()) => {
+            let found = quoted(text);
+            file.error(definition, format!("`retries` must be a whole number of attempts, found {found}"));
+        }
+        _ => {}
     }
     Some(attempts)
 }
@@ -136,10 +140,6 @@ struct RetryCycle {
 fn retry_cycle<'d>(file: &File<'d>, node: Element<'d>) -> Option<RetryCycle> {
     let element = node.extension(Activiti, "failedJobRetryTimeCycle")?;
     let text = element.text()?;
-    if is_marked(text) {
-        file.warn(element, "a retry cycle that is an expression is ignored; write one such as R3/PT5M");
-        return None;
-    }
     let parse = || {
         if let Some((count, delay)) = text.strip_prefix('R').and_then(|cycle| cycle.split_once('/')) {
             let attempts = count.parse::<u32>().ok()?.max(1).into();
@@ -152,9 +152,10 @@ fn retry_cycle<'d>(file: &File<'d>, node: Element<'d>) -> Option<RetryCycle> {
         Some(RetryCycle { attempts: delays.len() as u64 + 1, backoff_ms: delays[0] })
     };
     parse().or_else(|| {
-        file.error(
+        let found = quoted(text);
+        file.warn(
             element,
-            format!("expected a retry cycle such as R3/PT5M or PT1M,PT1M, found {}", quoted(text)),
+            format!("the retry cycle {found} is ignored; write one such as R3/PT5M or PT1M,PT1M"),
         );
         None
     })
@@ -174,7 +175,7 @@ fn headers<'d>(file: &File<'d>, node: Element<'d>, holder: Element<'d>) -> Vec<(
         if fixed.is_none() && value.is_some_and(is_marked) {
             file.warn(field, "the field's expression is not evaluated: the worker gets its text as a header");
         }
-        headers.extend(file.required(field, "name").map(|name| (name, value.unwrap_or_default())));
+        headers.extend(file.essential(field, "name").map(|name| (name, value.unwrap_or_default())));
     }
     headers.extend(node.child("script").and_then(Element::text).map(|script| ("script", script)));
     headers.extend(node.attribute_in(Activiti, "resource").map(|resource| ("resource", resource)));

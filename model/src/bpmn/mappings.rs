@@ -62,12 +62,18 @@ pub(super) fn read_passed<'d>(file: &File<'d>, holder: Element<'d>, direction: &
 }
 
 fn mapping<'d>(file: &File<'d>, entry: Element<'d>, attribute: &str, source: Expression) -> Option<Mapping> {
-    let path = file.required(entry, attribute)?;
+    let path = file.essential(entry, attribute)?;
     file.check_length(entry, "mapping's target", path);
     let target: Vec<String> = path.split('.').map(|part| part.trim().into()).collect();
-    if target.iter().any(String::is_empty) || target.len() > file.limits.nesting || path.starts_with('=') {
+    if target.len() > file.limits.nesting {
+        file.error(entry, format!("the target's nesting passes the limit of {}", file.limits.nesting));
+    } else if target.iter().any(String::is_empty) || path.starts_with('=') {
         let found = quoted(path);
-        file.error(entry, format!("expected a target such as `total` or `order.total`, found {found}"));
+        file.warn(
+            entry,
+            format!("the mapping is ignored: expected a target such as `order.total`, found {found}"),
+        );
+        return None;
     }
     Some(Mapping { target, source })
 }
@@ -99,7 +105,7 @@ fn structured<'d>(file: &File<'d>, element: Element<'d>, depth: usize) -> Expres
             Expression::list(element.children().map(|item| structured(file, item, depth + 1)).collect())
         }
         "map" => {
-            let entry = |entry| Some((file.required(entry, "key")?.into(), parameter(file, entry, depth)));
+            let entry = |entry| Some((file.essential(entry, "key")?.into(), parameter(file, entry, depth)));
             Expression::object(element.all(Activiti, "entry").filter_map(entry).collect())
         }
         "script" => {

@@ -24,6 +24,7 @@ mod timers;
 mod triggers;
 mod values;
 mod vocabulary;
+mod xpath;
 
 use file::File;
 use process::Process;
@@ -41,7 +42,8 @@ pub(crate) fn read(document: &Document, report: &Report<'_>, limits: ReadLimits)
     if !root.is(Bpmn, "definitions") {
         let message = format!(
             "expected BPMN 2.0 XML, whose root is `definitions` in the namespace \
-             http://www.omg.org/spec/BPMN/20100524/MODEL, found {} outside it",
+             http://www.omg.org/spec/BPMN/20100524/MODEL, found XML with the root {}; check its name \
+             and `xmlns`",
             quoted(root.written_name())
         );
         file.error(root, message);

@@ -71,10 +71,10 @@ impl<'f, 'd> Process<'f, 'd> {
             let role = Role::of(element);
             match role {
                 Role::Flow => flows.push((element, scope)),
-                Role::Unknown => self.file.error(
-                    element,
-                    format!("expected a BPMN 2.0 node or flow, found {}", quoted(element.written_name())),
-                ),
+                Role::Unknown => {
+                    let name = quoted(element.written_name());
+                    self.file.warn(element, format!("{name} is ignored: it is no node or flow of BPMN 2.0"));
+                }
                 Role::Detail => {}
                 _ => self.add_node(element, scope),
             }

@@ -47,6 +47,9 @@ impl Process<'_, '_> {
                 self.change_scope(scope, |scope| scope.event_subprocesses.push(place));
             } else if self.is_sourceless(place) {
                 sourceless.push(place);
+            } else if self.is_for_compensation(place) {
+                self.file
+                    .warn(self.element(place), "no compensation boundary event leads here, so it never runs");
             }
             if scope != ROOT && self.instantiates(place) {
                 let message =

@@ -123,9 +123,12 @@ impl<'d> Process<'_, 'd> {
         let fixed = |code: Expression| match code.constant().and_then(|value| value.as_text()) {
             Some(text) => text.to_owned(),
             None => {
-                let found = quoted(code.source());
-                self.file.error(definition, format!("the code to catch must be fixed text, found {found}"));
-                found
+                let written = quoted(code.source());
+                self.file.warn(
+                    definition,
+                    format!("a code to catch is not evaluated: this takes the text {written}"),
+                );
+                code.source().to_owned()
             }
         };
         let variable = |part: &str| {

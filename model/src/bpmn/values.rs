@@ -5,6 +5,7 @@ use std::cell::Cell;
 use perdure_expr::{Environment, Expression, SyntaxError, Value, Variables};
 
 use super::file::File;
+use super::xpath;
 use crate::report::quoted;
 use crate::xml::Element;
 
@@ -42,6 +43,15 @@ impl<'d> File<'d> {
         let value = element.attribute(name);
         if value.is_none() {
             self.error(element, format!("{} needs the attribute `{name}`", quoted(element.written_name())));
+        }
+        value
+    }
+
+    /// The attribute without which an extension's entry means nothing. Modelers save such empty rows.
+    pub fn essential(&self, entry: Element<'d>, name: &str) -> Option<&'d str> {
+        let value = entry.attribute(name);
+        if value.is_none() {
+            self.warn(entry, format!("{} is ignored: it has no `{name}`", quoted(entry.written_name())));
         }
         value
     }
@@ -85,6 +95,18 @@ impl<'d> File<'d> {
     /// The formula in an element such as `conditionExpression`, unless it is empty.
     pub fn formula_in(&self, element: Element<'d>, what: &str) -> Option<Expression> {
         let text = element.text()?;
+        if !is_marked(text)
+            && let Some(feel) = xpath::to_feel(self, text)
+        {
+            self.warn(
+                element,
+                format!(
+                    "the XPath is read as the FEEL {}, with a variable for each data object",
+                    quoted(&feel)
+                ),
+            );
+            return Some(self.formula(element, what, &feel));
+        }
         if let Some(language) = element.attribute("language")
             && !is_marked(text)
             && !is_feel(language)

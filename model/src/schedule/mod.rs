@@ -95,8 +95,8 @@ impl Schedule {
         match (&self.0, fired.due) {
             (Rule::Every { period, .. }, Due::Elapsed(fired_ms)) => {
                 // Months have lengths only on the calendar, so the search is made there.
-                let late_ms = now.elapsed_ms.saturating_sub(fired_ms);
-                let origin = Moment::utc(now.wall_ms.saturating_sub(late_ms));
+                let late_ms = now.elapsed_ms.checked_sub(fired_ms)?;
+                let origin = Moment::utc(now.wall_ms.checked_sub(late_ms)?);
                 let (periods, wall_ms) = period.first_after(&origin, now.wall_ms.max(origin.wall_ms))?;
                 let due = fired_ms.checked_add(wall_ms.checked_sub(origin.wall_ms)?)?;
                 occurrence(Due::Elapsed(due), fired.left, periods)

@@ -9,6 +9,7 @@ use quick_xml::events::BytesRef;
 use quick_xml::events::attributes::Attribute;
 use quick_xml::name::QName;
 
+use super::cause_of;
 use crate::report::quoted;
 
 /// Entities in entities. The expansion recurses, so this is small.
@@ -53,7 +54,7 @@ impl Entities {
             *spare_bytes = left;
             Some(value.as_str())
         });
-        value.map_err(|error| refusal.unwrap_or_else(|| error.to_string()))
+        value.map_err(|error| refusal.unwrap_or_else(|| cause_of(&error)))
     }
 
     pub fn append(&mut self, reference: &BytesRef<'_>, text: &mut String) -> Result<(), String> {

@@ -10,6 +10,7 @@ use encoding_rs::{Encoding, UTF_8};
 use quick_xml::Reader;
 use quick_xml::encoding::DecodingReader;
 use quick_xml::events::Event;
+use quick_xml::name::NamespaceError;
 
 pub(crate) use parse::parse;
 pub(crate) use tree::{Attribute, Document, Element, Namespace};
@@ -20,6 +21,14 @@ use crate::report::quoted;
 pub(crate) struct Fault {
     pub offset: usize,
     pub message: String,
+}
+
+/// The parser's own message gives only the class of an error, and its source the cause.
+fn cause_of(error: &quick_xml::Error) -> String {
+    if let quick_xml::Error::Namespace(NamespaceError::TooManyBindings(limit)) = error {
+        return format!("more than {limit} namespaces are declared here; remove those that are not used");
+    }
+    std::error::Error::source(error).map_or_else(|| error.to_string(), ToString::to_string)
 }
 
 /// The text is given even with a fault, so that the fault's line can be shown.

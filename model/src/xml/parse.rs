@@ -6,9 +6,9 @@ use quick_xml::NsReader;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::name::{NamespaceResolver, PrefixDeclaration, QName, ResolveResult};
 
-use super::Fault;
 use super::entities::Entities;
 use super::tree::{Attribute, Document, Name, Namespace, Stored};
+use super::{Fault, cause_of};
 use crate::reading::ReadLimits;
 use crate::report::quoted;
 
@@ -31,7 +31,7 @@ pub(crate) fn parse(text: &str, limits: ReadLimits) -> Result<Document, Fault> {
         let offset = reader.buffer_position() as usize;
         let event = reader
             .read_event()
-            .map_err(|error| malformed(offset.max(reader.error_position() as usize), &error.to_string()))?;
+            .map_err(|error| malformed(offset.max(reader.error_position() as usize), &cause_of(&error)))?;
         let step = match event {
             Event::Start(_) if builder.open.len() >= limits.nesting => {
                 let message = format!(
