@@ -1,0 +1,159 @@
+//! What can be asked of the graph, and what it asks of the runtime in turn.
+
+use std::sync::Arc;
+
+use perdure_journal::{
+    Actor, DeployOptions, InstanceId, Nonce, RefusalKind, Stream, Text, TokenId, Variables, WorkId,
+};
+
+use crate::index::{Alarm, Place};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub command: Command,
+    pub origin: Origin,
+}
+
+/// Who asks, and why.
+#[derive(Clone, Debug, Default)]
+pub struct Origin {
+    pub actor: Option<Actor>,
+    pub reason: Option<Text>,
+    pub request_id: Option<Text>,
+}
+
+impl From<Command> for Request {
+    fn from(command: Command) -> Self {
+        Self { command, origin: Origin::default() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    Deploy {
+        source: Arc<[u8]>,
+        file_name: Option<Text>,
+        /// What the source holds. Reading is the caller's work, so that a large file holds up nobody else.
+        definitions: Vec<Arc<perdure_model::Definition>>,
+        options: DeployOptions,
+    },
+    Undeploy(Text),
+    Disable(Text),
+    Enable(Text),
+    Start { definition: Text, key: Option<Text>, at: Option<Text>, variables: Variables },
+    Publish(Publish),
+    Signal { name: Text, variables: Variables },
+    SetVariables { instance: InstanceId, variables: Variables },
+    Retry(InstanceId),
+    Cancel(InstanceId),
+    Suspend(InstanceId),
+    Resume(InstanceId),
+    /// Hands the oldest jobs of a type to an outside worker.
+    Lease { job_type: Text, lease_ms: u64, most: usize },
+    ExtendLease { job: WorkId, worker: Worker, lease_ms: u64 },
+    Report { job: WorkId, worker: Worker, result: JobResult },
+    /// With `as_operator`, whether or not the actor is one of the task's.
+    CompleteTask { task: WorkId, variables: Variables, comment: Option<Text>, as_operator: bool },
+
+    // The rest are the engine's own.
+    /// Hands a job to a handler in the process.
+    HandOut(Place),
+    /// The handler of a non-idempotent job is gone, and left no result.
+    Interrupt { instance: InstanceId, token: TokenId, cause: Text },
+    Fire(Stream, Alarm),
+    /// Goes on with an instance that has let others have their turn.
+    Continue(InstanceId),
+    CorrectClock { from_wall_ms: i64 },
+    /// Stops an instance in which deciding has failed for a fault of the engine's.
+    Halt { instance: InstanceId, cause: Text },
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Publish {
+    pub name: Text,
+    pub key: Option<Text>,
+    pub id: Option<Text>,
+    /// None is an hour.
+    pub ttl_ms: Option<u64>,
+    pub queue: bool,
+    pub variables: Variables,
+}
+
+/// Who reports on a job.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Worker {
+    /// In the process. It says where its job is, which spares a look-up.
+    Handler(Place),
+    Leaseholder(Nonce),
+    /// Anyone who knows the job's id, such as an operator.
+    Anyone,
+}
+
+#[derive(Clone, Debug)]
+pub enum JobResult {
+    Completed(Variables),
+    /// With no backoff of its own, the model's holds.
+    Failed { message: Text, backoff_ms: Option<u64> },
+    Threw { code: Text, message: Option<Text>, variables: Variables },
+    Panicked(Text),
+}
+
+/// To be acted on only once the command is on disk.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    JobReady { job_type: Text, job: WorkId },
+    /// Whoever still works on it may stop.
+    JobEnded(WorkId),
+    InstanceEnded(InstanceId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Refusal {
+    pub kind: RefusalKind,
+    pub message: String,
+}
+
+impl Refusal {
+    pub fn not_found(message: String) -> Self {
+        Self { kind: RefusalKind::NotFound, message }
+    }
+
+    pub fn invalid(message: String) -> Self {
+        Self { kind: RefusalKind::Invalid, message }
+    }
+
+    pub fn conflict(message: String) -> Self {
+        Self { kind: RefusalKind::Conflict, message }
+    }
+
+    pub fn limit(message: String) -> Self {
+        Self { kind: RefusalKind::Limit, message }
+    }
+}
+
+impl Request {
+    /// Each name that the request brings, with what it is.
+    pub(crate) fn names(&self) -> impl Iterator<Item = (&'static str, &Text)> {
+        let own = match &self.command {
+            Command::Undeploy(id) | Command::Disable(id) | Command::Enable(id) => {
+                [("the definition's id", Some(id)), ("", None), ("", None)]
+            }
+            Command::Start { definition, key, at, .. } => {
+                [("the definition's id", Some(definition)), ("the key", key.as_ref()), ("the node's id", at.as_ref())]
+            }
+            Command::Publish(Publish { name, key, id, .. }) => {
+                [("the message's name", Some(name)), ("the key", key.as_ref()), ("the message's id", id.as_ref())]
+            }
+            Command::Signal { name, .. } => [("the signal's name", Some(name)), ("", None), ("", None)],
+            Command::Lease { job_type, .. } => [("the job type", Some(job_type)), ("", None), ("", None)],
+            Command::Report { result: JobResult::Threw { code, .. }, .. } => {
+                [("the error code", Some(code)), ("", None), ("", None)]
+            }
+            _ => [("", None); 3],
+        };
+        let Origin { actor, request_id, .. } = &self.origin;
+        let common = [("the actor", actor.as_ref().map(|actor| &actor.name)), ("the request id", request_id.as_ref())];
+        own.into_iter().chain(common).filter_map(|(what, name)| Some((what, name?)))
+    }
+}

@@ -1,0 +1,234 @@
+//! The index: a set of rows, each a pure function of one stream's state.
+//!
+//! A row is all key. It begins with a letter for its kind, goes on with what it is looked up by, and ends with the
+//! numbers that it leads to. Capital letters are left to the rows that loading needs: heads, snapshots, the tip.
+
+mod key;
+pub mod query;
+
+use perdure_journal::{
+    DefinitionId, Due, InstanceId, InstanceState, MessageId, Position, Stream, Text, TokenId, WaiterId, WorkId,
+};
+
+pub use key::Key;
+
+/// Where a job or a human task is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub id: WorkId,
+    pub instance: InstanceId,
+    pub token: TokenId,
+}
+
+/// What in a stream a timer is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Alarm {
+    /// A message's time to live. It sorts first, so that nothing due at the same instant takes the message.
+    Expiry,
+    /// A waiter or starter.
+    Waiter(WaiterId),
+    /// The lease or backoff of this token's job.
+    Job(TokenId),
+    /// A definition may have room again.
+    Admission,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Row {
+    DefinitionName { name: Text, definition: DefinitionId },
+    /// The record of its deployment.
+    Version { definition: DefinitionId, version: u32, position: Position },
+    /// Some version has a node that catches the message.
+    Catcher { message: Text, definition: DefinitionId },
+    SignalStarter { signal: Text, definition: DefinitionId, starter: WaiterId },
+
+    Instance { definition: DefinitionId, state: InstanceState, version: u32, instance: InstanceId },
+    InstanceKey { key: Text, ended: bool, definition: DefinitionId, instance: InstanceId },
+    /// It has tokens that can move.
+    Runnable { instance: InstanceId },
+    MessageWaiter {
+        definition: DefinitionId,
+        message: Text,
+        key: Option<Text>,
+        since: Position,
+        instance: InstanceId,
+        waiter: WaiterId,
+    },
+    SignalWaiter { signal: Text, instance: InstanceId, waiter: WaiterId },
+    Timer { due: Due, stream: Stream, alarm: Alarm },
+    /// An open job has just one of the next three rows, since each row costs a write at both ends of its life.
+    ReadyJob { job_type: Text, place: Place },
+    /// Non-idempotent, and with a handler in the process.
+    JobInFlight(Place),
+    /// Leased, backing off, suspended or stopped by an incident.
+    BusyJob(Place),
+    Task(Place),
+
+    Message { name: Text, message: MessageId },
+    /// For a definition's waiters: once under its key, and once under none, for the keyless ones.
+    Held { definition: DefinitionId, name: Text, key: Option<Text>, message: MessageId },
+    Guarded { definition: DefinitionId, message: MessageId },
+    /// By the instance's key and not its id, so that a queue passes to the next instance without being rewritten.
+    Joined { definition: DefinitionId, key: Text, name: Text, message: MessageId },
+    /// The same messages, by what happens to them when the instance ends.
+    JoinedUntilEnd { definition: DefinitionId, key: Text, queue: bool, message: MessageId },
+}
+
+impl Row {
+    pub fn key(&self) -> Key {
+        match self {
+            Self::DefinitionName { name, definition } => prefix::definition(name).number(*definition),
+            Self::Version { definition, version, position } => prefix::version(*definition, *version).number(*position),
+            Self::Catcher { message, definition } => prefix::catchers(message).number(*definition),
+            Self::SignalStarter { signal, definition, starter } => {
+                prefix::signal_starters(signal).number(*definition).number(*starter)
+            }
+            Self::Instance { definition, state, version, instance } => {
+                prefix::instances(*definition, *state).number(*version).number(*instance)
+            }
+            Self::InstanceKey { key, ended, definition, instance } => {
+                prefix::keyed(key).byte(u8::from(*ended)).number(*definition).number(*instance)
+            }
+            Self::Runnable { instance } => prefix::runnable().number(*instance),
+            Self::MessageWaiter { definition, message, key, since, instance, waiter } => {
+                prefix::message_waiters(*definition, message, key.as_deref()).number(*since).number(*instance).number(*waiter)
+            }
+            Self::SignalWaiter { signal, instance, waiter } => {
+                prefix::signal_waiters(signal).number(*instance).number(*waiter)
+            }
+            Self::Timer { due, stream, alarm } => timer_key(*due, *stream, *alarm),
+            Self::ReadyJob { job_type, place } => prefix::ready_jobs().text(job_type).place(*place),
+            Self::JobInFlight(place) => prefix::jobs_in_flight().place(*place),
+            Self::BusyJob(place) => prefix::busy_jobs().place(*place),
+            Self::Task(place) => prefix::tasks().place(*place),
+            Self::Message { name, message } => prefix::messages().text(name).number(*message),
+            Self::Held { definition, name, key, message } => {
+                prefix::held(*definition, name, key.as_deref()).number(*message)
+            }
+            Self::Guarded { definition, message } => prefix::guarded(*definition).number(*message),
+            Self::Joined { definition, key, name, message } => prefix::joined(*definition, key, name).number(*message),
+            Self::JoinedUntilEnd { definition, key, queue, message } => {
+                prefix::joined_until_end(*definition, key, *queue).number(*message)
+            }
+        }
+    }
+}
+
+/// Flipping the sign bit makes times sort as unsigned numbers.
+const SIGN: u64 = 1 << 63;
+
+fn timer_key(due: Due, stream: Stream, alarm: Alarm) -> Key {
+    let (Due::Wall(at) | Due::Elapsed(at)) = due;
+    let (kind, stream, part) = match (stream, alarm) {
+        (Stream::Message(id), Alarm::Expiry) => (0_u64, id, 0),
+        (Stream::Instance(id), Alarm::Waiter(waiter)) => (1, id, waiter),
+        (Stream::Instance(id), Alarm::Job(token)) => (2, id, token),
+        (Stream::Definition(id), Alarm::Admission) => (3, id.into(), 0),
+        (Stream::Definition(id), Alarm::Waiter(starter)) => (4, id.into(), starter),
+        _ => unreachable!("{stream} has no alarm {alarm:?}"),
+    };
+    prefix::timers(matches!(due, Due::Wall(_))).number(at.cast_unsigned() ^ SIGN).number(kind).number(stream).number(part)
+}
+
+/// The time, stream and alarm of a timer's row.
+fn read_timer(key: &Key) -> (i64, Stream, Alarm) {
+    let [at, kind, stream, part] = key.tail();
+    let (stream, alarm) = match kind {
+        0 => (Stream::Message(stream), Alarm::Expiry),
+        1 => (Stream::Instance(stream), Alarm::Waiter(part)),
+        2 => (Stream::Instance(stream), Alarm::Job(part)),
+        3 => (Stream::Definition(stream as DefinitionId), Alarm::Admission),
+        _ => (Stream::Definition(stream as DefinitionId), Alarm::Waiter(part)),
+    };
+    ((at ^ SIGN).cast_signed(), stream, alarm)
+}
+
+/// How each kind of row begins.
+pub mod prefix {
+    use super::{DefinitionId, InstanceState, Key};
+
+    pub fn definitions() -> Key {
+        Key::new(b'd')
+    }
+
+    pub fn definition(name: &str) -> Key {
+        definitions().text(name)
+    }
+
+    pub fn version(definition: DefinitionId, version: u32) -> Key {
+        Key::new(b'v').number(definition).number(version)
+    }
+
+    pub fn catchers(message: &str) -> Key {
+        Key::new(b'c').text(message)
+    }
+
+    pub fn signal_starters(signal: &str) -> Key {
+        Key::new(b'a').text(signal)
+    }
+
+    pub fn all_instances() -> Key {
+        Key::new(b'i')
+    }
+
+    pub fn instances(definition: DefinitionId, state: InstanceState) -> Key {
+        all_instances().number(definition).byte(state as u8)
+    }
+
+    pub fn keyed(key: &str) -> Key {
+        Key::new(b'k').text(key)
+    }
+
+    pub fn runnable() -> Key {
+        Key::new(b'r')
+    }
+
+    /// The empty key is no key, so it can stand for none.
+    pub fn message_waiters(definition: DefinitionId, message: &str, key: Option<&str>) -> Key {
+        Key::new(b'w').number(definition).text(message).text(key.unwrap_or_default())
+    }
+
+    pub fn signal_waiters(signal: &str) -> Key {
+        Key::new(b's').text(signal)
+    }
+
+    pub fn timers(by_wall_clock: bool) -> Key {
+        Key::new(b't').byte(u8::from(by_wall_clock))
+    }
+
+    pub fn ready_jobs() -> Key {
+        Key::new(b'j')
+    }
+
+    pub fn jobs_in_flight() -> Key {
+        Key::new(b'f')
+    }
+
+    pub fn busy_jobs() -> Key {
+        Key::new(b'b')
+    }
+
+    pub fn tasks() -> Key {
+        Key::new(b'u')
+    }
+
+    pub fn messages() -> Key {
+        Key::new(b'm')
+    }
+
+    pub fn held(definition: DefinitionId, name: &str, key: Option<&str>) -> Key {
+        Key::new(b'h').number(definition).text(name).text(key.unwrap_or_default())
+    }
+
+    pub fn guarded(definition: DefinitionId) -> Key {
+        Key::new(b'g').number(definition)
+    }
+
+    pub fn joined(definition: DefinitionId, key: &str, name: &str) -> Key {
+        Key::new(b'n').number(definition).text(key).text(name)
+    }
+
+    pub fn joined_until_end(definition: DefinitionId, key: &str, queue: bool) -> Key {
+        Key::new(b'q').number(definition).text(key).byte(u8::from(queue))
+    }
+}

@@ -1,0 +1,196 @@
+//! How events change an instance. What belongs to one kind of node is in that kind's file.
+
+use perdure_journal::{Awaits, FlowIx, InstanceEvent, InstanceState, NodeTable, TokenId};
+
+use super::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
+use crate::nodes::{compensation, job, join, multi_instance};
+use crate::{Locals, NodeState, Stamp, Task};
+
+impl Instance {
+    pub fn apply(&mut self, event: InstanceEvent, stamp: Stamp, table: &NodeTable) {
+        use InstanceEvent::*;
+        match event {
+            Started { definition, version, nonce, cause, streak, key, initiator } => {
+                let started_ms = stamp.time.wall_ms;
+                *self = Self { definition, version, nonce, cause, key, initiator, started_ms, ..Self::blank(self.id) };
+                self.add_token(Token { streak, ..Token::default() });
+            }
+            Ended { state } => {
+                (self.state, self.ended_ms) = (state, Some(stamp.time.wall_ms));
+                self.change(ROOT_TOKEN, |root| {
+                    *root = Token { phase: Phase::Active, locals: std::mem::take(&mut root.locals), ..Token::default() }
+                });
+            }
+            Suspended {} => self.state = InstanceState::Suspended,
+            Resumed {} => self.state = InstanceState::Active,
+            VariablesSet { scope, variables } => self.token_mut(scope).locals.set_all(variables),
+            IncidentRaised { token, kind, message } => {
+                self.change(token, |token| token.incident = Some(Incident { kind, message }));
+            }
+            IncidentResolved { token } => self.change(token, |token| (token.incident, token.streak) = (None, 0)),
+
+            TokenPlaced { scope, node, streak } => self.add_token(Token { scope, node, streak, ..Token::default() }),
+            NodeEntered { token } => self.activate(token, NodeState::Catching),
+            Triggered { token, streak, variables } => self.give_result(token, variables.into(), streak),
+            ResultMerged { token } => {
+                for (name, json) in self.token(token).result.to_variables() {
+                    self.token_mut(self.owner_of(token, &name)).locals.set(name, json);
+                }
+                self.change(token, Token::drop_result);
+            }
+            OutputsMapped { token } => self.change(token, Token::drop_result),
+            NodeCompleted { token, taken } => self.complete(token, &taken, table),
+            TokenCancelled { token } => drop(self.remove_token(token)),
+            Thrown { token, .. } => {
+                *self.passed.entry(self.token(token).node).or_default() += 1;
+                self.activate(token, NodeState::Thrown(Box::default()));
+            }
+            ErrorRaised { token, code, message, variables } => self.change(token, |token| {
+                (token.phase, token.result, token.streak) = (Phase::Raising { code, message }, variables.into(), 0);
+            }),
+            ScopeEntered { token } => {
+                self.activate(token, NodeState::Scope(Box::default()));
+                self.token(token).children.clone().into_iter().for_each(|child| self.refresh(child));
+            }
+            ScopeInterrupted { token } => self.token_mut(token).state.scope_mut().interrupted = true,
+
+            TokenParked { token } => join::park(self, token),
+            Joined { token, consumed, latches } => join::fire(self, token, &consumed, latches),
+            TokenSwallowed { token } => join::swallow(self, token),
+            JoinReset { scope, node } => join::reset(self, scope, node),
+
+            WaiterOpened { token, node, trigger, awaits, persistent, name, key } => {
+                let (since, holds, primed) = (stamp.command, false, None);
+                self.open_waiter(Waiter { token, node, trigger, awaits, persistent, name, key, since, holds, primed });
+            }
+            WaiterFired { waiter, .. } => {
+                self.siblings_of(waiter).into_iter().for_each(|sibling| self.waiter_mut(sibling).primed = None);
+            }
+            WaiterPrimed { waiter, variables, .. } => self.waiter_mut(waiter).primed = Some(variables),
+            WaiterRearmed { waiter, next } => self.waiter_mut(waiter).awaits = Awaits::Timer(next),
+            ConditionChanged { waiter, holds } => self.waiter_mut(waiter).holds = holds,
+            WaiterClosed { waiter } => self.close_waiter(waiter),
+            MessageJoined { .. } | MessageDropped { .. } => {}
+
+            JobCreated { token, job, attempts, idempotent, job_type } => {
+                let job_type = job_type.or_else(|| table.node(self.token(token).node).job_type.clone());
+                job::create(self, token, job, job_type.unwrap_or_default(), attempts, idempotent);
+            }
+            JobHandedOut { token, lease } => self.change(token, |token| token.state.job_mut().hand_out(lease)),
+            LeaseExtended { token, until_ms } => self.token_mut(token).state.job_mut().extend(until_ms),
+            JobFailed { token, backoff_until_ms, .. } => self.token_mut(token).state.job_mut().fail(backoff_until_ms),
+            JobReleased { token } => self.token_mut(token).state.job_mut().release(),
+            JobInterrupted { token } => self.token_mut(token).state.job_mut().interrupt(),
+            JobRenewed { token } => self.change(token, |token| {
+                (token.phase, token.result) = (Phase::Active, Locals::default());
+                token.state.job_mut().renew();
+            }),
+            JobCompleted { token, variables } | TaskCompleted { token, variables, .. } => {
+                self.give_result(token, variables.into(), 0);
+            }
+            TaskCreated { token, task, actors, groups } => {
+                self.activate(token, NodeState::Task(Box::new(Task { id: task, actors, groups })));
+            }
+
+            ChildStarted { token, child } => self.activate(token, NodeState::Call { child: Some(child) }),
+            ChildEnded { token, .. } => self.change(token, |token| token.state = NodeState::Call { child: None }),
+
+            LoopBegan { token } => {
+                self.token_mut(token).role = Role::Loop;
+                self.activate(token, NodeState::StandardLoop { passes: 0 });
+            }
+            MultiInstanceBegan { token, count, sequential, items, output } => {
+                multi_instance::begin(self, token, count, sequential, items, output);
+            }
+            IterationBegan { token } => {
+                let parent = self.token_mut(token);
+                let (index, streak) = match &mut parent.state {
+                    NodeState::MultiInstance(each) => each.next_iteration(),
+                    NodeState::StandardLoop { passes } => (std::mem::replace(passes, *passes + 1), parent.streak + 1),
+                    _ => unreachable!("only a loop has iterations"),
+                };
+                let node = parent.node;
+                self.add_token(Token { scope: token, node, role: Role::Iteration(index), streak, ..Token::default() });
+            }
+            SlotFilled { token, value } => multi_instance::fill_slot(self, token, value),
+            LoopStopped { token } => self.change(token, |token| token.state.multi_instance_mut().stop()),
+
+            CompensationArmed { token } => compensation::remember(self, token),
+            CompensationThrown { token, scopes, activity } => compensation::cover(self, token, scopes, activity),
+            UndoBegan { token, scope, completion, by_handler } => {
+                compensation::revive(self, token, scope, completion, by_handler);
+            }
+        }
+    }
+
+    /// Every change that bears on whether a token can move goes through here.
+    pub(crate) fn change(&mut self, token: TokenId, change: impl FnOnce(&mut Token)) {
+        change(self.token_mut(token));
+        self.refresh(token);
+    }
+
+    pub(crate) fn activate(&mut self, token: TokenId, state: NodeState) {
+        self.change(token, |token| (token.phase, token.state) = (Phase::Active, state));
+    }
+
+    pub(crate) fn add_token(&mut self, token: Token) {
+        let (id, scope) = (self.next_token, token.scope);
+        self.next_token += 1;
+        self.tokens.insert(id, Box::new(token));
+        if id != ROOT_TOKEN {
+            self.change(scope, |scope| drop(scope.children.insert(id)));
+        }
+        self.refresh(id);
+    }
+
+    pub(crate) fn remove_token(&mut self, id: TokenId) -> Box<Token> {
+        if self.token(id).phase == Phase::Parked {
+            join::unpark(self, id);
+        }
+        let token = self.tokens.remove(&id).expect("events name live tokens");
+        self.ready.remove(&id);
+        self.resting.remove(&id);
+        self.change(token.scope, |scope| drop(scope.children.remove(&id)));
+        token
+    }
+
+    fn refresh(&mut self, id: TokenId) {
+        let token = self.token(id);
+        // A scope whose entry has failed holds back the start that it was born with.
+        let ready = token.can_move() && (id == ROOT_TOKEN || self.token(token.scope).phase == Phase::Active);
+        let resting = token.is_resting();
+        for (set, is_in) in [(&mut self.ready, ready), (&mut self.resting, resting)] {
+            let _changed = if is_in { set.insert(id) } else { set.remove(&id) };
+        }
+    }
+
+    fn give_result(&mut self, token: TokenId, result: Locals, streak: u32) {
+        self.change(token, |token| {
+            (token.phase, token.result, token.streak) = (Phase::Finishing, result, streak);
+            // An event that has not been entered shows it by having no state.
+            if token.state != NodeState::None {
+                token.state = NodeState::Done;
+            }
+        });
+    }
+
+    fn complete(&mut self, token: TokenId, taken: &[FlowIx], table: &NodeTable) {
+        let Token { node, scope, role, state, streak, .. } = *self.remove_token(token);
+        // A throw counted when it threw.
+        if matches!(role, Role::Plain | Role::Iteration(_)) && !matches!(state, NodeState::Thrown(_)) {
+            *self.passed.entry(node).or_default() += 1;
+        }
+        // When the scope completes, it goes on where its last token stopped.
+        self.token_mut(scope).streak = streak;
+        for &flow in taken {
+            let (node, streak) = (table.flow(flow).target, streak.saturating_add(1));
+            self.add_token(Token { scope, node, via: Some(flow), streak, ..Token::default() });
+        }
+    }
+}
+
+impl Token {
+    fn drop_result(&mut self) {
+        (self.phase, self.result) = (Phase::Leaving, Locals::default());
+    }
+}

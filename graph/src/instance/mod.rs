@@ -1,0 +1,123 @@
+//! An instance: a tree of tokens, and the waiters that they own.
+
+mod apply;
+mod rows;
+mod token;
+mod waiter;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use perdure_expr::Value;
+use perdure_journal::{
+    Cause, DefinitionId, IncidentKind, InstanceId, InstanceState, NodeIx, Nonce, Text, TokenId, Variables, WaiterId,
+};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use rows::{Part, Rows};
+pub use token::{Incident, Phase, Role, Token};
+pub use waiter::Waiter;
+
+use crate::Locals;
+
+/// Stands for the instance itself. It holds the instance's variables, and outlives its end.
+pub const ROOT_TOKEN: TokenId = 0;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Instance {
+    pub id: InstanceId,
+    pub definition: DefinitionId,
+    pub version: u32,
+    pub state: InstanceState,
+    pub key: Option<Text>,
+    pub cause: Cause,
+    pub initiator: Option<Text>,
+    /// By the wall clock.
+    pub started_ms: i64,
+    pub ended_ms: Option<i64>,
+    pub tokens: BTreeMap<TokenId, Box<Token>>,
+    pub waiters: BTreeMap<WaiterId, Waiter>,
+    /// How often each node has completed.
+    pub passed: BTreeMap<NodeIx, u64>,
+
+    /// Makes its jobs' idempotency keys unlike those of any other store.
+    pub(crate) nonce: Nonce,
+    /// How many jobs each node has made.
+    pub(crate) visits: BTreeMap<NodeIx, u64>,
+    pub(crate) next_token: TokenId,
+    next_waiter: WaiterId,
+    pub(crate) next_completion: u64,
+
+    // These follow from the tokens and waiters. They spare each step a pass over all of those.
+    /// The tokens that can move. The oldest moves first.
+    pub(crate) ready: BTreeSet<TokenId>,
+    /// The tokens that wait for something outside the instance, or for a retry.
+    pub(crate) resting: BTreeSet<TokenId>,
+    pub(crate) message_waiters: BTreeSet<(Text, Option<Text>, NodeIx, WaiterId)>,
+    pub(crate) condition_waiters: BTreeSet<WaiterId>,
+}
+
+impl Instance {
+    pub fn blank(id: InstanceId) -> Self {
+        Self { id, ..Self::default() }
+    }
+
+    pub fn token(&self, token: TokenId) -> &Token {
+        &self.tokens[&token]
+    }
+
+    pub(crate) fn token_mut(&mut self, token: TokenId) -> &mut Token {
+        self.tokens.get_mut(&token).expect("events name live tokens")
+    }
+
+    /// A halted instance does nothing: it is suspended, or a fault of the engine's has stopped it.
+    pub fn is_halted(&self) -> bool {
+        let incident = self.tokens.get(&ROOT_TOKEN).and_then(|root| root.incident.as_ref());
+        self.state == InstanceState::Suspended || incident.is_some_and(|incident| incident.kind == IncidentKind::Internal)
+    }
+
+    /// Whether it has tokens that can move with nothing coming from outside.
+    pub fn is_runnable(&self) -> bool {
+        !self.ready.is_empty() && !self.is_halted()
+    }
+
+    /// The token, then each scope round it.
+    pub(crate) fn chain(&self, token: TokenId) -> impl Iterator<Item = (TokenId, &Token)> {
+        let outwards = |(id, token): &(TokenId, &Token)| (*id != ROOT_TOKEN).then(|| (token.scope, self.token(token.scope)));
+        std::iter::successors(Some((token, self.token(token))), outwards)
+    }
+
+    /// The token and all under it, each before those under it.
+    pub(crate) fn subtree(&self, token: TokenId) -> Vec<TokenId> {
+        let mut found = vec![token];
+        let mut next = 0;
+        while let Some(token) = found.get(next) {
+            found.extend(&self.token(*token).children);
+            next += 1;
+        }
+        found
+    }
+
+    pub(crate) fn variable(&self, from: TokenId, name: &str) -> Option<Value> {
+        self.chain(from).find_map(|(_, token)| token.variable(name))
+    }
+
+    /// Where a variable that is written at `from` goes: the nearest scope that has the name, else the instance.
+    pub(crate) fn owner_of(&self, from: TokenId, name: &str) -> TokenId {
+        self.chain(from).find(|(_, token)| token.has_variable(name)).map_or(ROOT_TOKEN, |(id, _)| id)
+    }
+
+    /// All that is visible from a token.
+    pub fn variables_at(&self, from: TokenId) -> Variables {
+        let mut scopes: Vec<_> = self.chain(from).map(|(_, token)| &token.locals).collect();
+        scopes.retain(|locals| !locals.is_empty());
+        match scopes[..] {
+            [only] => only.to_variables(),
+            _ => Locals::from(scopes.iter().rev().flat_map(|locals| locals.to_variables()).collect::<Vec<_>>()).to_variables(),
+        }
+    }
+
+    /// The tokens that rest on a job, person, message, signal, timer, condition or incident.
+    pub fn waiting(&self) -> impl Iterator<Item = &Token> {
+        self.tokens.values().map(|token| &**token).filter(|token| token.is_waiting())
+    }
+}

@@ -1,0 +1,100 @@
+//! An instance's index rows, part by part, so that a change to one token costs the same in any instance.
+
+use perdure_journal::{Awaits, IncidentKind, InstanceEvent, Stream, TokenId, WaiterId};
+use smallvec::SmallVec;
+
+use super::{Instance, Waiter};
+use crate::NodeState;
+use crate::index::{Alarm, Place, Row};
+
+pub(crate) type Rows = SmallVec<[Row; 2]>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Part {
+    /// What belongs to no token or waiter. For other streams, everything.
+    Own,
+    Token(TokenId),
+    Waiter(WaiterId),
+}
+
+impl Instance {
+    pub(crate) fn parts(&self) -> impl Iterator<Item = Part> {
+        let tokens = self.tokens.keys().copied().map(Part::Token);
+        [Part::Own].into_iter().chain(tokens).chain(self.waiters.keys().copied().map(Part::Waiter))
+    }
+
+    /// The tokens and waiters whose rows an event may change.
+    pub(crate) fn parts_touched_by(&self, event: &InstanceEvent) -> SmallVec<[Part; 2]> {
+        use InstanceEvent::*;
+        let one = |part| [part].into_iter().collect();
+        match *event {
+            Suspended {} | Resumed {} | IncidentRaised { kind: IncidentKind::Internal, .. } => self.parts().collect(),
+            IncidentResolved { .. } if self.is_halted() => self.parts().collect(),
+            WaiterOpened { .. } => one(Part::Waiter(self.next_waiter)),
+            WaiterFired { waiter, .. } => self.siblings_of(waiter).into_iter().map(Part::Waiter).collect(),
+            WaiterPrimed { waiter, .. } | WaiterRearmed { waiter, .. } | WaiterClosed { waiter } => one(Part::Waiter(waiter)),
+            IncidentRaised { token, .. }
+            | IncidentResolved { token }
+            | TokenCancelled { token }
+            | ErrorRaised { token, .. }
+            | JobCreated { token, .. }
+            | JobHandedOut { token, .. }
+            | LeaseExtended { token, .. }
+            | JobCompleted { token, .. }
+            | JobFailed { token, .. }
+            | JobReleased { token }
+            | JobInterrupted { token }
+            | JobRenewed { token }
+            | TaskCreated { token, .. }
+            | TaskCompleted { token, .. } => one(Part::Token(token)),
+            _ => SmallVec::new(),
+        }
+    }
+
+    pub(crate) fn rows(&self, part: Part) -> Rows {
+        match part {
+            // Before its first event an instance has no version, and no rows.
+            Part::Own if self.version == 0 => Rows::new(),
+            Part::Own => self.own_rows(),
+            Part::Waiter(id) => self.waiters.get(&id).and_then(|waiter| self.waiter_row(id, waiter)).into_iter().collect(),
+            Part::Token(id) => match self.tokens.get(&id).map(|token| (token, &token.state)) {
+                Some((token, NodeState::Job(job))) => job.rows(self, id, token),
+                Some((_, NodeState::Task(task))) => {
+                    [Row::Task(Place { id: task.id, instance: self.id, token: id })].into_iter().collect()
+                }
+                _ => Rows::new(),
+            },
+        }
+    }
+
+    fn own_rows(&self) -> Rows {
+        let Self { id: instance, definition, version, state, .. } = *self;
+        let mut rows = Rows::new();
+        rows.push(Row::Instance { definition, state, version, instance });
+        rows.extend(self.key.clone().map(|key| Row::InstanceKey { key, ended: state.has_ended(), definition, instance }));
+        rows.extend(self.is_runnable().then_some(Row::Runnable { instance }));
+        rows
+    }
+
+    fn waiter_row(&self, id: WaiterId, waiter: &Waiter) -> Option<Row> {
+        if self.is_halted() || waiter.primed.is_some() {
+            return None;
+        }
+        let name = || waiter.name.clone().unwrap_or_default();
+        match waiter.awaits {
+            Awaits::Message => Some(Row::MessageWaiter {
+                definition: self.definition,
+                message: name(),
+                key: waiter.key.clone(),
+                since: waiter.since,
+                instance: self.id,
+                waiter: id,
+            }),
+            Awaits::Signal => Some(Row::SignalWaiter { signal: name(), instance: self.id, waiter: id }),
+            Awaits::Timer(next) => {
+                Some(Row::Timer { due: next.due, stream: Stream::Instance(self.id), alarm: Alarm::Waiter(id) })
+            }
+            Awaits::Condition => None,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! The per-instance node graph, correlation, and the index rows that follow from them: commands in, events and
+//! effects out.
+//!
+//! **Decide, then apply.** [`Turn`] decides one command. It changes state only by emitting an event, which is applied
+//! by the very code that replay uses. Applying sees no clock, evaluator or source text.
+
+mod command;
+mod definition;
+pub mod index;
+mod instance;
+mod limits;
+mod message;
+mod nodes;
+mod random;
+mod receipt;
+mod run;
+mod signal;
+mod state;
+mod template;
+mod timers;
+mod turn;
+mod variables;
+mod view;
+
+pub use command::{Command, Effect, JobResult, Origin, Publish, Refusal, Request, Worker};
+pub use definition::{Definition, Starter, Version};
+pub use instance::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
+pub use limits::Limits;
+pub use message::Message;
+pub use nodes::NodeState;
+pub use nodes::human::Task;
+pub use nodes::job::{Job, JobStatus, Offer};
+pub use random::Random;
+pub use state::{Stamp, State};
+pub use template::Template;
+pub use turn::{Change, Decided, Turn};
+pub use variables::Locals;
+pub use view::{Error, Fault, Index, View};

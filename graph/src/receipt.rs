@@ -1,0 +1,74 @@
+//! The memory that makes a repeated request id or message id harmless.
+
+use perdure_journal::{Answer, Nonce, ReceiptEvent, RefusalKind, Stream, Text};
+use serde::{Deserialize, Serialize};
+
+use crate::limits::REQUEST_MEMORY_MS;
+use crate::nodes::job;
+use crate::{Command, Error, Fault, Refusal, Stamp, State, Turn};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Receipt {
+    /// In elapsed time.
+    expires_ms: i64,
+    answer: Option<Answer>,
+    refusal: Text,
+}
+
+impl Receipt {
+    pub(crate) fn apply(&mut self, event: ReceiptEvent, stamp: Stamp) {
+        let ReceiptEvent::Issued { lasts_ms, answer, refusal } = event;
+        *self = Self { expires_ms: stamp.time.after(lasts_ms), answer: Some(answer), refusal };
+    }
+}
+
+impl Turn<'_> {
+    /// Keyed, so that the journal gives away nothing of the ids that callers choose.
+    pub(crate) fn receipt_id(&self, parts: &[&str]) -> Nonce {
+        let mut hasher = blake3::Hasher::new_keyed(self.secret);
+        for part in parts {
+            hasher.update(&(part.len() as u64).to_be_bytes()).update(part.as_bytes());
+        }
+        let mut id = Nonce::default();
+        hasher.finalize_xof().fill(&mut id);
+        id
+    }
+
+    /// The receipt, unless there is none or it has expired.
+    pub(crate) fn receipt(&mut self, id: Nonce) -> Result<Option<Receipt>, Fault> {
+        Ok(match self.find(Stream::Receipt(id))?.map(|slot| &self.slots[slot].state) {
+            Some(State::Receipt(receipt)) if receipt.expires_ms > self.time.elapsed_ms => Some(receipt.clone()),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn issue_receipt(&mut self, id: Nonce, lasts_ms: u64, answer: Answer, refusal: &str) -> Result<(), Fault> {
+        let slot = self.find_or_create(Stream::Receipt(id))?;
+        let event = ReceiptEvent::Issued { lasts_ms, answer, refusal: refusal.into() };
+        if let (State::Receipt(receipt), stamp) = self.record(slot, &event) {
+            receipt.apply(event, stamp);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn execute_once(&mut self, id: Nonce, command: Command) -> Result<Answer, Error> {
+        if let Some(Receipt { answer: Some(answer), refusal, .. }) = self.receipt(id)? {
+            match &answer {
+                Answer::Refused(kind) => return Err(Refusal { kind: *kind, message: refusal.to_string() }.into()),
+                Answer::Leased(jobs) => job::offer_again(self, jobs)?,
+                _ => {}
+            }
+            return Ok(answer);
+        }
+        let answer = self.execute(command);
+        match &answer {
+            Ok(answer) => self.issue_receipt(id, REQUEST_MEMORY_MS, answer.clone(), "")?,
+            // A caller that meets a limit is meant to come again, and must not fill the store meanwhile.
+            Err(Error::Refused(Refusal { kind: RefusalKind::Limit, .. }) | Error::Fault(_)) => {}
+            Err(Error::Refused(refusal)) => {
+                self.issue_receipt(id, REQUEST_MEMORY_MS, Answer::Refused(refusal.kind), &refusal.message)?;
+            }
+        }
+        answer
+    }
+}

@@ -1,0 +1,86 @@
+//! Timers: arming them, and what happens when one falls due.
+
+use perdure_journal::{Awaits, DefinitionEvent, Due, InstanceEvent, Occurrence, StoreEvent, Stream, Text, Time};
+use perdure_model::{self as model, Schedule, TimerForm};
+
+use crate::index::{Alarm, query};
+use crate::nodes::job;
+use crate::turn::Errand;
+use crate::{Fault, Turn};
+
+/// None if the timer will never fire.
+pub(crate) fn first_occurrence(form: TimerForm, text: &str, time: Time) -> Result<Option<Occurrence>, String> {
+    Ok(Schedule::parse(form, text)?.first(now(time)).map(stored))
+}
+
+/// What follows `fired`, for a timer that has the text of a cycle.
+pub(crate) fn next_occurrence(cycle: Option<&Text>, fired: Occurrence, time: Time) -> Option<Occurrence> {
+    let due = match fired.due {
+        Due::Wall(at) => model::Due::Wall(at),
+        Due::Elapsed(at) => model::Due::Elapsed(at),
+    };
+    let schedule = Schedule::parse(TimerForm::Cycle, cycle?).ok()?;
+    schedule.next(model::Occurrence { due, left: fired.left }, now(time)).map(stored)
+}
+
+fn now(time: Time) -> model::Now {
+    model::Now { wall_ms: time.wall_ms, elapsed_ms: time.elapsed_ms }
+}
+
+fn stored(occurrence: model::Occurrence) -> Occurrence {
+    let due = match occurrence.due {
+        model::Due::Wall(at) => Due::Wall(at),
+        model::Due::Elapsed(at) => Due::Elapsed(at),
+    };
+    Occurrence { due, left: occurrence.left }
+}
+
+impl Turn<'_> {
+    /// The caller has just seen the alarm's row, and that it is due.
+    pub(crate) fn fire_alarm(&mut self, stream: Stream, alarm: Alarm) -> Result<(), Fault> {
+        match (stream, alarm) {
+            (Stream::Message(message), _) => self.expire(message),
+            (Stream::Instance(instance), Alarm::Waiter(waiter)) => self.run(instance)?.fire(waiter, Vec::new(), None),
+            (Stream::Instance(instance), Alarm::Job(token)) => {
+                job::deadline_passed(&mut self.run(instance)?, token);
+                Ok(())
+            }
+            (Stream::Definition(definition), Alarm::Waiter(starter)) => self.fire_timer_starter(definition, starter),
+            (Stream::Definition(definition), _) => {
+                self.errands.push_back(Errand::Admit { definition, after: 0 });
+                self.emit_definition(definition, DefinitionEvent::AdmissionSet { due_ms: None })
+            }
+            _ => unreachable!("{stream} has no alarm {alarm:?}"),
+        }
+    }
+
+    /// Lets every cycle that follows the wall clock go on from its new time. Dates stay as they are.
+    pub(crate) fn correct_clock(&mut self, from_wall_ms: i64) -> Result<(), Fault> {
+        let slot = self.find_or_create(Stream::Store)?;
+        self.record(slot, &StoreEvent::ClockCorrected { from_wall_ms });
+        let time = self.time;
+        let afresh = |awaits: Awaits, cycle: &Option<Text>| {
+            let next = first_occurrence(TimerForm::Cycle, cycle.as_ref()?, time).ok()??;
+            (awaits != Awaits::Timer(next)).then_some(next)
+        };
+        for timer in query::timers(self.index(), true, &[], usize::MAX)? {
+            match (timer.stream, timer.alarm) {
+                (Stream::Instance(instance), Alarm::Waiter(waiter)) => {
+                    let mut run = self.run(instance)?;
+                    let armed = &run.instance().waiters[&waiter];
+                    if let Some(next) = afresh(armed.awaits, &armed.name) {
+                        run.emit(InstanceEvent::WaiterRearmed { waiter, next });
+                    }
+                }
+                (Stream::Definition(definition), Alarm::Waiter(starter)) => {
+                    let armed = &self.definition(definition)?.starters[&starter];
+                    if let Some(next) = afresh(armed.awaits, &armed.name) {
+                        self.emit_definition(definition, DefinitionEvent::StarterRearmed { starter, next })?;
+                    }
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,353 @@
+//! Deciding one command.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use perdure_journal::{
+    Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, MessageEvent, MessageId, Nonce,
+    Position, Stream, Text, Time,
+};
+
+use crate::index::Row;
+use crate::instance::{Part, Rows};
+use crate::limits::STEPS_PER_TURN;
+use crate::nodes::{human, job};
+use crate::run::{Agenda, Run};
+use crate::{
+    Command, Definition, Effect, Error, Fault, Index, Limits, Message, Offer, Random, Refusal, Request, Stamp, State,
+    Template, View,
+};
+
+/// All that one command touches. It may be dropped at any point, if what it has staged is dropped too.
+pub struct Turn<'a> {
+    pub(crate) view: &'a mut dyn View,
+    pub(crate) limits: &'a Limits,
+    pub(crate) random: &'a mut Random,
+    pub(crate) secret: &'a [u8; 32],
+    pub(crate) time: Time,
+    pub(crate) counters: Counters,
+    pub(crate) actor: Option<Text>,
+    pub(crate) effects: Vec<Effect>,
+    pub(crate) offers: Vec<Offer>,
+    /// The streak of the token that acts now, or 0 if the cause came from outside.
+    pub(crate) streak: u32,
+    pub(crate) steps_left: u32,
+    /// The instances that have something to do, by their slots.
+    pub(crate) awake: VecDeque<usize>,
+    /// What is to be done once they have done it.
+    pub(crate) errands: VecDeque<Errand>,
+    pub(crate) slots: Vec<Slot>,
+    /// The instance that was last at work.
+    pub(crate) suspect: Option<InstanceId>,
+    by_stream: BTreeMap<Stream, usize>,
+    /// The rows that each changed part had when the index was last brought up to date.
+    dirty: BTreeMap<(usize, Part), Rows>,
+    first_position: Position,
+    next_position: Position,
+    request: Option<Nonce>,
+}
+
+/// A stream that the command has checked out.
+pub(crate) struct Slot {
+    pub stream: Stream,
+    pub state: State,
+    pub template: Option<Arc<Template>>,
+    pub agenda: Agenda,
+    draft: Draft,
+    /// Of its new record, once it has an event.
+    position: Option<Position>,
+}
+
+pub(crate) enum Errand {
+    /// Lets a definition's starters take the messages that wait for room, from those above `after` on.
+    Admit { definition: DefinitionId, after: MessageId },
+    /// Resolves again the messages that were queued behind an instance that has ended.
+    Dequeue { definition: DefinitionId, key: Text, after: MessageId },
+}
+
+pub struct Decided {
+    pub answer: Result<Answer, Refusal>,
+    pub offers: Vec<Offer>,
+    pub effects: Vec<Effect>,
+    /// Every stream that was checked out: those with a new record in the order of these, after the others.
+    pub changes: Vec<Change>,
+    pub counters: Counters,
+    /// The keyed hash of the request id.
+    pub request: Option<Nonce>,
+}
+
+pub struct Change {
+    pub stream: Stream,
+    pub state: State,
+    /// Empty if the stream was only read.
+    pub draft: Draft,
+}
+
+impl<'a> Turn<'a> {
+    /// The command's records will follow the position `after`.
+    pub fn new(
+        view: &'a mut dyn View,
+        limits: &'a Limits,
+        random: &'a mut Random,
+        secret: &'a [u8; 32],
+        time: Time,
+        counters: Counters,
+        after: Position,
+    ) -> Self {
+        Self {
+            view,
+            limits,
+            random,
+            secret,
+            time,
+            counters,
+            actor: None,
+            effects: Vec::new(),
+            offers: Vec::new(),
+            streak: 0,
+            steps_left: STEPS_PER_TURN,
+            awake: VecDeque::new(),
+            errands: VecDeque::new(),
+            slots: Vec::new(),
+            suspect: None,
+            by_stream: BTreeMap::new(),
+            dirty: BTreeMap::new(),
+            first_position: after + 1,
+            next_position: after + 1,
+            request: None,
+        }
+    }
+
+    /// After a fault or a panic, this turn is good only for [`Self::suspects`].
+    pub fn decide(&mut self, request: Request) -> Result<Decided, Fault> {
+        let answer = match self.answer(request) {
+            Ok(answer) => Ok(answer),
+            Err(Error::Refused(refusal)) => Err(refusal),
+            Err(Error::Fault(fault)) => return Err(fault),
+        };
+        self.update_index();
+        let mut slots = std::mem::take(&mut self.slots);
+        slots.sort_by_key(|slot| slot.position);
+        let changes = slots.into_iter().map(|Slot { stream, state, draft, .. }| Change { stream, state, draft });
+        Ok(Decided {
+            answer,
+            offers: std::mem::take(&mut self.offers),
+            effects: std::mem::take(&mut self.effects),
+            changes: changes.collect(),
+            counters: self.counters,
+            request: self.request,
+        })
+    }
+
+    /// The instances that may have made this turn fail, the likeliest first.
+    pub fn suspects(&self) -> Vec<InstanceId> {
+        let touched = self.slots.iter().filter_map(|slot| match slot.stream {
+            Stream::Instance(id) => Some(id),
+            _ => None,
+        });
+        self.suspect.into_iter().chain(touched).collect()
+    }
+
+    fn answer(&mut self, request: Request) -> Result<Answer, Error> {
+        for (what, name) in request.names() {
+            self.limits.check_name(what, name).map_err(Refusal::limit)?;
+        }
+        let Request { command, origin } = request;
+        self.actor = origin.actor.map(|actor| actor.name);
+        match origin.request_id.filter(|id| !id.is_empty()) {
+            None => self.execute(command),
+            Some(id) => {
+                let receipt = self.receipt_id(&["request", &id]);
+                self.request = Some(receipt);
+                self.execute_once(receipt, command)
+            }
+        }
+    }
+
+    pub(crate) fn execute(&mut self, command: Command) -> Result<Answer, Error> {
+        let answer = self.act(command);
+        if answer.is_ok() {
+            self.work_off()?;
+        }
+        let is_refused = matches!(answer, Err(Error::Refused(_)));
+        assert!(!is_refused || self.next_position == self.first_position, "a command is refused before its first event");
+        answer
+    }
+
+    fn act(&mut self, command: Command) -> Result<Answer, Error> {
+        match command {
+            Command::Deploy { source, file_name, definitions, options } => {
+                return self.deploy(&source, file_name, definitions, options);
+            }
+            Command::Start { definition, key, at, variables } => return self.start(&definition, key, at, variables),
+            Command::Publish(message) => return self.publish(message),
+            Command::Signal { name, variables } => return Ok(Answer::Signalled(self.signal(&name, &variables)?)),
+            Command::Lease { job_type, lease_ms, most } => return job::lease(self, &job_type, lease_ms, most),
+            Command::ExtendLease { job, worker, lease_ms } => return job::extend(self, job, worker, lease_ms),
+            Command::Report { job, worker, result } => return job::report(self, job, worker, result),
+            Command::CompleteTask { task, variables, comment, as_operator } => {
+                return human::complete(self, task, variables, comment, as_operator);
+            }
+            Command::Undeploy(name) => self.undeploy(&name)?,
+            Command::Disable(name) => self.disable(&name)?,
+            Command::Enable(name) => self.enable(&name)?,
+            Command::SetVariables { instance, variables } => self.unfinished(instance)?.set_variables(variables),
+            Command::Retry(instance) => self.unfinished(instance)?.retry()?,
+            Command::Cancel(instance) => self.unfinished(instance)?.cancel_instance()?,
+            Command::Suspend(instance) => self.unfinished(instance)?.suspend()?,
+            Command::Resume(instance) => self.unfinished(instance)?.resume()?,
+            Command::HandOut(place) => job::hand_to_handler(self, place)?,
+            Command::Interrupt { instance, token, cause } => job::abandon(&mut self.unfinished(instance)?, token, cause),
+            Command::Fire(stream, alarm) => self.fire_alarm(stream, alarm)?,
+            Command::Continue(instance) => self.unfinished(instance)?.wake(),
+            Command::CorrectClock { from_wall_ms } => self.correct_clock(from_wall_ms)?,
+            Command::Halt { instance, cause } => self.unfinished(instance)?.halt(cause),
+        }
+        Ok(Answer::Done)
+    }
+
+    /// Does all that the command has set going: a queue, never recursion.
+    fn work_off(&mut self) -> Result<(), Fault> {
+        loop {
+            if let Some(slot) = self.awake.pop_front() {
+                Run::new(self, slot).advance()?;
+            } else if let Some(errand) = self.errands.pop_front() {
+                self.streak = 0;
+                match errand {
+                    Errand::Admit { definition, after } => self.admit(definition, after)?,
+                    Errand::Dequeue { definition, key, after } => self.dequeue(definition, key, after)?,
+                }
+            } else {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The slot of a stream that has records.
+    pub(crate) fn find(&mut self, stream: Stream) -> Result<Option<usize>, Fault> {
+        if let Some(slot) = self.by_stream.get(&stream) {
+            return Ok(Some(*slot));
+        }
+        let Some(state) = self.view.check_out(stream)? else { return Ok(None) };
+        let template = match &state {
+            State::Instance(instance) => Some(self.view.template(instance.definition, instance.version)?),
+            _ => None,
+        };
+        Ok(Some(self.add_slot(stream, state, template)))
+    }
+
+    /// The slot of a stream that a row or another stream names.
+    pub(crate) fn open(&mut self, stream: Stream) -> Result<usize, Fault> {
+        self.find(stream)?.ok_or_else(|| Fault::Damaged(format!("{stream} is referred to, but has no records")))
+    }
+
+    pub(crate) fn create(&mut self, stream: Stream, template: Option<Arc<Template>>) -> usize {
+        self.add_slot(stream, State::blank(stream), template)
+    }
+
+    pub(crate) fn find_or_create(&mut self, stream: Stream) -> Result<usize, Fault> {
+        Ok(self.find(stream)?.unwrap_or_else(|| self.create(stream, None)))
+    }
+
+    fn add_slot(&mut self, stream: Stream, state: State, template: Option<Arc<Template>>) -> usize {
+        self.by_stream.insert(stream, self.slots.len());
+        self.slots.push(Slot { stream, state, template, agenda: Agenda::default(), draft: Draft::default(), position: None });
+        self.slots.len() - 1
+    }
+
+    pub(crate) fn run(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Fault> {
+        let slot = self.open(Stream::Instance(instance))?;
+        Ok(Run::new(self, slot))
+    }
+
+    fn unfinished(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
+        let slot = self.find(Stream::Instance(instance))?;
+        let run = Run::new(self, slot.ok_or_else(|| Refusal::not_found(format!("there is no instance {instance}")))?);
+        match run.instance().state {
+            state if state.has_ended() => {
+                Err(Refusal::conflict(format!("instance {instance} has ended: it is {}", state.name())).into())
+            }
+            _ => Ok(run),
+        }
+    }
+
+    pub(crate) fn definition(&mut self, id: DefinitionId) -> Result<&Definition, Fault> {
+        let slot = self.open(Stream::Definition(id))?;
+        let State::Definition(definition) = &self.slots[slot].state else { unreachable!("streams keep their kind") };
+        Ok(definition)
+    }
+
+    pub(crate) fn message(&mut self, id: MessageId) -> Result<&Message, Fault> {
+        let slot = self.open(Stream::Message(id))?;
+        let State::Message(message) = &self.slots[slot].state else { unreachable!("streams keep their kind") };
+        Ok(message)
+    }
+
+    pub(crate) fn emit_definition(&mut self, id: DefinitionId, event: DefinitionEvent) -> Result<(), Fault> {
+        let slot = self.open(Stream::Definition(id))?;
+        if let (State::Definition(definition), stamp) = self.record(slot, &event) {
+            definition.apply(event, stamp);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn emit_message(&mut self, id: MessageId, event: MessageEvent) -> Result<(), Fault> {
+        let slot = self.open(Stream::Message(id))?;
+        if let (State::Message(message), stamp) = self.record(slot, &event) {
+            message.apply(event, stamp);
+        }
+        Ok(())
+    }
+
+    /// Adds an event to the stream's new record. The caller applies it next.
+    pub(crate) fn record(&mut self, slot: usize, event: &impl Event) -> (&mut State, Stamp) {
+        self.touch(slot, Part::Own);
+        let slot = &mut self.slots[slot];
+        let position = *slot.position.get_or_insert_with(|| {
+            self.next_position += 1;
+            self.next_position - 1
+        });
+        slot.draft.push(event);
+        (&mut slot.state, Stamp { position, command: self.first_position, time: self.time })
+    }
+
+    /// To be called before a part's rows may change.
+    pub(crate) fn touch(&mut self, slot: usize, part: Part) {
+        self.dirty.entry((slot, part)).or_insert_with(|| rows_of(&self.slots[slot].state, part));
+    }
+
+    /// The index, with this command's changes so far.
+    pub(crate) fn index(&mut self) -> &dyn Index {
+        self.update_index();
+        self.view
+    }
+
+    pub(crate) fn count(&mut self, prefix: &[u8]) -> Result<u64, Fault> {
+        self.update_index();
+        self.view.count(prefix)
+    }
+
+    fn update_index(&mut self) {
+        while let Some(((slot, part), before)) = self.dirty.pop_first() {
+            let after = rows_of(&self.slots[slot].state, part);
+            if before == after {
+                continue;
+            }
+            // The view nets out a row that is removed and added again.
+            before.iter().for_each(|row| self.view.stage(row.key(), false));
+            for row in after {
+                self.view.stage(row.key(), true);
+                if let Row::ReadyJob { job_type, place } = row {
+                    self.effects.push(Effect::JobReady { job_type, job: place.id });
+                }
+            }
+        }
+    }
+}
+
+fn rows_of(state: &State, part: Part) -> Rows {
+    match state {
+        State::Instance(instance) => instance.rows(part),
+        _ => state.rows().into(),
+    }
+}

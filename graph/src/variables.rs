@@ -1,0 +1,72 @@
+//! Variables as an instance holds them: JSON text, which is parsed only when an expression asks for it.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use perdure_expr::Value;
+use perdure_journal::{Text, Variables};
+use serde::{Deserialize, Serialize};
+
+use crate::limits::STORED;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Variable {
+    json: Text,
+    #[serde(skip)]
+    parsed: OnceLock<Value>,
+}
+
+impl PartialEq for Variable {
+    fn eq(&self, other: &Self) -> bool {
+        self.json == other.json
+    }
+}
+
+/// The variables of one scope.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Locals(BTreeMap<Text, Variable>);
+
+impl Locals {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.0.contains_key(name)
+    }
+
+    pub(crate) fn value(&self, name: &str) -> Option<Value> {
+        self.0.get(name).map(|variable| variable.parsed.get_or_init(|| parse(&variable.json)).clone())
+    }
+
+    pub(crate) fn set(&mut self, name: Text, json: Text) {
+        self.0.insert(name, Variable { json, parsed: OnceLock::new() });
+    }
+
+    pub(crate) fn set_all(&mut self, variables: Variables) {
+        variables.into_iter().for_each(|(name, json)| self.set(name, json));
+    }
+
+    /// By name. The texts are shared, not copied.
+    pub fn to_variables(&self) -> Variables {
+        self.0.iter().map(|(name, variable)| (name.clone(), variable.json.clone())).collect()
+    }
+}
+
+impl From<Variables> for Locals {
+    fn from(variables: Variables) -> Self {
+        let mut locals = Self::default();
+        locals.set_all(variables);
+        locals
+    }
+}
+
+impl perdure_expr::Variables for Locals {
+    fn get(&self, name: &str) -> Option<Value> {
+        self.value(name)
+    }
+}
+
+pub(crate) fn parse(stored: &str) -> Value {
+    Value::from_json(stored, STORED.nesting).expect("only JSON is stored")
+}

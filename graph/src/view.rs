@@ -1,0 +1,57 @@
+//! What deciding needs from the world outside the graph.
+
+use std::sync::Arc;
+
+use perdure_journal::{DefinitionId, Malformed, Stream, WorkId};
+
+use crate::index::Key;
+use crate::{Refusal, State, Template};
+
+/// Something stored could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("the store is damaged: {0}")]
+    Damaged(String),
+    #[error("the store could not be read: {0}")]
+    Io(String),
+}
+
+impl From<Malformed> for Fault {
+    fn from(cause: Malformed) -> Self {
+        Self::Damaged(cause.0)
+    }
+}
+
+/// Why a command had no effect.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+}
+
+pub trait Index {
+    /// Up to `limit` keys that begin with `prefix`, in order, from the key `from` on.
+    fn scan(&self, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Key>, Fault>;
+}
+
+/// The store as the commands before this one have left it, committed or not.
+pub trait View: Index {
+    /// Hands over a stream's state, if it has any records. [`Decided`](crate::Decided) gives it back.
+    fn check_out(&mut self, stream: Stream) -> Result<Option<State>, Fault>;
+
+    fn template(&mut self, definition: DefinitionId, version: u32) -> Result<Arc<Template>, Fault>;
+
+    /// Makes known the template of a version that this very command deploys.
+    fn add_template(&mut self, definition: DefinitionId, version: u32, template: Arc<Template>);
+
+    /// Adds a row that is not there, or removes one that is.
+    fn stage(&mut self, key: Key, present: bool);
+
+    /// How many rows begin with `prefix`.
+    fn count(&mut self, prefix: &[u8]) -> Result<u64, Fault>;
+
+    /// Whether a handler in the process has the job now. For an idempotent job, that is not on record.
+    fn is_running(&self, job: WorkId) -> bool;
+}
