@@ -1,0 +1,116 @@
+//! The handle, and its life from opening to closing. Its requests are in `request`, and its reads in `query`.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use perdure_graph::Limits;
+use perdure_machine::Reply;
+use tokio::sync::oneshot;
+
+use crate::runtime::{Ask, Config, Handlers, StoreFile, WriterHandle};
+use crate::{Builder, Error, Instance, Result};
+
+/// A read-only engine hears nothing from the process that writes, so it has to look.
+const POLL_INTERVAL: Duration = Duration::from_millis(100);
+
+/// An open store, with the thread that writes to it. Clones share both.
+///
+/// Dropping the last clone waits for the commit under way and frees the file. It stops running handlers as a crash
+/// would, so prefer [`shutdown`](Self::shutdown).
+#[derive(Clone)]
+pub struct Engine(Arc<Inner>);
+
+struct Inner {
+    file: Arc<StoreFile>,
+    limits: Limits,
+    /// None if the engine is read-only.
+    writer: Option<WriterHandle>,
+}
+
+impl Engine {
+    /// The way to an engine.
+    pub fn builder() -> Builder {
+        Builder::new()
+    }
+
+    /// The store's file, as it was given.
+    pub fn path(&self) -> &Path {
+        self.0.file.path()
+    }
+
+    /// Waits until an instance has ended, in whatever way. One that has an incident has not.
+    pub async fn ended(&self, instance: u64) -> Result<Instance> {
+        loop {
+            // Listening first, so that an end just after the read is not missed.
+            let listener = self.0.writer.as_ref().map(|writer| writer.endings().listen(instance));
+            let found = self.instance(instance).await?;
+            match listener {
+                _ if found.state.has_ended() => return Ok(found),
+                Some(listener) => listener.wait().await,
+                None => tokio::time::sleep(POLL_INTERVAL).await,
+            }
+        }
+    }
+
+    /// Waits until nothing is due, no instance can move, no handler is running and no job is on offer to one.
+    /// Timers and backoffs that end later are not waited for. Awaited inside a handler, it would wait for itself.
+    pub async fn idle(&self) -> Result<()> {
+        let (reply, replied) = oneshot::channel();
+        self.writer()?.ask(Ask::Idle(reply)).await?;
+        replied.await.unwrap_or_else(|_| Err(Error::closed(self.path())))
+    }
+
+    /// Hands out no more jobs, lets running handlers finish, and closes the file, for all clones.
+    ///
+    /// Requests are served until then, since handlers may make them. At the [deadline](Builder::shutdown_deadline)
+    /// the handlers that are left are dropped, and the next engine treats their jobs as after a crash.
+    pub async fn shutdown(&self) -> Result<()> {
+        match &self.0.writer {
+            Some(writer) => writer.shutdown().await,
+            None => {
+                self.0.file.close();
+                Ok(())
+            }
+        }
+    }
+
+    pub(crate) async fn open(path: PathBuf, config: Config, handlers: Handlers) -> Result<Self> {
+        let file = Arc::new(StoreFile::new(path, &config));
+        let limits = config.machine.limits;
+        let writer = match config.read_only {
+            true => None,
+            false => Some(WriterHandle::start(Arc::clone(&file), config, handlers).await?),
+        };
+        let engine = Self(Arc::new(Inner { file, limits, writer }));
+        if engine.0.writer.is_none() {
+            engine.read(|_| Ok(())).await?;
+        }
+        Ok(engine)
+    }
+
+    pub(crate) async fn submit(&self, request: perdure_graph::Request) -> Result<Reply> {
+        let (reply, replied) = oneshot::channel();
+        self.writer()?.ask(Ask::Request(request, reply)).await?;
+        replied.await.unwrap_or_else(|_| Err(Error::outcome_unknown(self.path(), "the writer has stopped")))
+    }
+
+    pub(crate) fn file(&self) -> &Arc<StoreFile> {
+        &self.0.file
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    fn writer(&self) -> Result<&WriterHandle> {
+        self.0.writer.as_ref().ok_or_else(|| Error::store(self.path(), perdure_store::Error::ReadOnly))
+    }
+}
+
+impl fmt::Debug for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Engine").field("path", &self.path()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,226 @@
+//! A job as its handler or worker sees it, and how a handler says that it did not complete.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use perdure_graph::{JobResult, Limits, Offer, Refusal};
+use perdure_journal::{Nonce, Text};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use tokio::sync::SetOnce;
+use uuid::Uuid;
+
+use crate::{Error, ErrorKind, Json, Result, input, time};
+
+/// A failure's message goes into the journal with each attempt, so a whole response body must not.
+const MESSAGE_BYTES: usize = 16 << 10;
+
+/// One attempt at a piece of work. Cloning it is cheap.
+#[derive(Clone)]
+pub struct Job(Arc<Attempt>);
+
+struct Attempt {
+    offer: Offer,
+    idempotency_key: [u8; uuid::fmt::Hyphenated::LENGTH],
+    cancelled: SetOnce<()>,
+}
+
+impl Job {
+    /// Unique in its store.
+    pub fn id(&self) -> u64 {
+        self.offer().place.id
+    }
+
+    /// What handlers and workers ask for it by.
+    pub fn job_type(&self) -> &str {
+        &self.offer().job_type
+    }
+
+    /// The id of the node that made it.
+    pub fn node(&self) -> &str {
+        &self.offer().node
+    }
+
+    /// The id of its instance.
+    pub fn instance(&self) -> u64 {
+        self.offer().place.instance
+    }
+
+    /// The id of its instance's definition.
+    pub fn definition(&self) -> &str {
+        &self.offer().definition
+    }
+
+    /// Its instance's key.
+    pub fn key(&self) -> Option<&str> {
+        self.offer().key.as_deref()
+    }
+
+    /// The variables that its node sees, read as a `T`.
+    pub fn variables<T: DeserializeOwned>(&self) -> Result<T> {
+        self.variables_json().to()
+    }
+
+    /// The variables that its node sees, as one object.
+    pub fn variables_json(&self) -> Json {
+        Json::object(&self.offer().variables)
+    }
+
+    /// Its node's task headers.
+    pub fn headers(&self) -> &[(String, String)] {
+        &self.offer().headers
+    }
+
+    /// One of its node's task headers.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers().iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// A UUID that is the same for every attempt, and unlike that of any other job in any store.
+    /// Give it to the service that you call.
+    pub fn idempotency_key(&self) -> &str {
+        str::from_utf8(&self.0.idempotency_key).expect("a UUID is ASCII")
+    }
+
+    /// Counted from 1.
+    pub fn attempt(&self) -> u32 {
+        self.offer().attempt
+    }
+
+    /// Whether it is simply offered again after a crash.
+    pub fn is_idempotent(&self) -> bool {
+        self.offer().idempotent
+    }
+
+    /// Set if it came from [`Engine::take`](crate::Engine::take).
+    pub fn lease(&self) -> Option<Lease> {
+        self.offer().lease.map(|lease| Lease(lease.id))
+    }
+
+    /// Tells a handler that its result is no longer wanted: the job has ended without it, or the engine has closed.
+    ///
+    /// For a leased job this never returns. Its worker learns of the end when a report or an extension is refused.
+    pub async fn cancelled(&self) {
+        self.0.cancelled.wait().await;
+    }
+
+    pub(crate) fn new(offer: Offer) -> Self {
+        let mut idempotency_key = [0; _];
+        Uuid::from_bytes(offer.idempotency_key).hyphenated().encode_lower(&mut idempotency_key);
+        Self(Arc::new(Attempt { offer, idempotency_key, cancelled: SetOnce::new() }))
+    }
+
+    pub(crate) fn offer(&self) -> &Offer {
+        &self.0.offer
+    }
+
+    pub(crate) fn cancel(&self) {
+        let _ = self.0.cancelled.set(());
+    }
+}
+
+/// Shows no key or variable, so that it is safe in a log.
+impl fmt::Debug for Job {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut job = f.debug_struct("Job");
+        job.field("id", &self.id()).field("node", &self.node()).field("instance", &self.instance());
+        job.field("attempt", &self.attempt()).finish_non_exhaustive()
+    }
+}
+
+/// An outside worker's hold on a job. As text it is a UUID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lease(pub(crate) Nonce);
+
+impl fmt::Display for Lease {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Uuid::from_bytes(self.0).fmt(f)
+    }
+}
+
+impl FromStr for Lease {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let invalid = |_| Error::new(ErrorKind::Invalid, format_args!("expected a lease (a UUID), found `{text}`"));
+        Ok(Self(Uuid::try_parse(text).map_err(invalid)?.into_bytes()))
+    }
+}
+
+/// A handler's answer other than a result: a failed attempt, or a BPMN error.
+///
+/// `?` makes a failed attempt of any [`std::error::Error`]. For other errors there is `.map_err(JobError::new)?`.
+///
+/// ```
+/// use perdure::{Job, JobError};
+///
+/// async fn charge(job: Job) -> Result<(), JobError> {
+///     match job.header("status").unwrap_or("200").parse::<u16>()? {
+///         402 => Err(JobError::throw("declined").message("the card has expired")),
+///         429 => Err(JobError::new("too many requests").backoff(std::time::Duration::from_secs(30))),
+///         _ => Ok(()),
+///     }
+/// }
+/// let builder = perdure::Engine::builder().handler("charge", charge);
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct JobError {
+    code: Option<String>,
+    message: Option<String>,
+    backoff: Option<Duration>,
+    variables: Option<Result<String, Refusal>>,
+}
+
+impl JobError {
+    /// A failed attempt. When a job has used up its attempts, the message is that of its incident.
+    pub fn new(message: impl fmt::Display) -> Self {
+        Self::default().message(message)
+    }
+
+    /// A BPMN error, for the model to catch. No further attempt follows.
+    pub fn throw(code: impl Into<String>) -> Self {
+        Self { code: Some(code.into()), ..Self::default() }
+    }
+
+    /// What went wrong, for people. Its first 16 KiB are kept.
+    #[must_use]
+    pub fn message(self, message: impl fmt::Display) -> Self {
+        Self { message: Some(message.to_string()), ..self }
+    }
+
+    /// How long to wait after a failed attempt, in place of the model's backoff.
+    #[must_use]
+    pub fn backoff(self, backoff: Duration) -> Self {
+        Self { backoff: Some(backoff), ..self }
+    }
+
+    /// What a BPMN error brings to its catcher.
+    #[must_use]
+    pub fn variables(self, variables: &(impl Serialize + ?Sized)) -> Self {
+        Self { variables: Some(input::to_json(variables)), ..self }
+    }
+
+    pub(crate) fn into_result(self, limits: &Limits) -> Result<JobResult, Refusal> {
+        let message = self.message.as_deref().map(shortened);
+        let Some(code) = self.code else {
+            let backoff_ms = self.backoff.map(time::span_ms);
+            return Ok(JobResult::Failed { message: message.unwrap_or_default(), backoff_ms });
+        };
+        limits.check_name("the error code", &code).map_err(Refusal::limit)?;
+        let variables = self.variables.map_or(Ok(Vec::new()), |json| input::variables(&json?, limits))?;
+        Ok(JobResult::Threw { code: code.into(), message, variables })
+    }
+}
+
+impl<E: std::error::Error> From<E> for JobError {
+    fn from(error: E) -> Self {
+        let causes = std::iter::successors(error.source(), |cause| cause.source());
+        Self::new(causes.fold(error.to_string(), |message, cause| format!("{message}: {cause}")))
+    }
+}
+
+pub(crate) fn shortened(message: &str) -> Text {
+    message[..message.floor_char_boundary(MESSAGE_BYTES)].into()
+}

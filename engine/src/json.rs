@@ -1,0 +1,111 @@
+//! JSON as text, so that no number passes through a float.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::str::FromStr;
+
+use perdure_journal::Variables;
+use serde::de::DeserializeOwned;
+use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use crate::{Error, ErrorKind, Result};
+
+/// Valid JSON text, with every digit kept. Two are equal if their texts are.
+///
+/// It can stand wherever variables are asked for, and `serde_json` writes it out verbatim.
+///
+/// ```
+/// let json = perdure::Json::parse(r#"{"id": 9007199254740993, "rate": 0.10000000000000000001}"#)?;
+/// let fields = json.fields();
+/// assert_eq!(fields[0].1.to::<u64>()?, 9_007_199_254_740_993);
+/// assert_eq!(fields[1].1.as_str(), "0.10000000000000000001");
+/// # Ok::<(), perdure::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Json(Box<RawValue>);
+
+impl Json {
+    /// Checks that `text` is JSON.
+    pub fn parse(text: &str) -> Result<Self> {
+        serde_json::from_str(text).map(Self).map_err(|error| invalid("expected JSON", error))
+    }
+
+    /// Writes a value as JSON.
+    pub fn of(value: &(impl Serialize + ?Sized)) -> Result<Self> {
+        let raw = serde_json::value::to_raw_value(value);
+        raw.map(Self).map_err(|error| invalid("the value cannot be written as JSON", error))
+    }
+
+    /// The text.
+    pub fn as_str(&self) -> &str {
+        self.0.get()
+    }
+
+    /// Reads it as a `T`.
+    pub fn to<T: DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(self.as_str())
+            .map_err(|error| invalid(&format!("the JSON does not fit `{}`", std::any::type_name::<T>()), error))
+    }
+
+    /// An object's fields, by name. Anything else has none.
+    pub fn fields(&self) -> Vec<(String, Json)> {
+        let fields: BTreeMap<String, Box<RawValue>> = self.to().unwrap_or_default();
+        fields.into_iter().map(|(name, value)| (name, Self(value))).collect()
+    }
+
+    /// For text that the engine wrote itself. Should that be no JSON, it is shown as a string.
+    pub(crate) fn written(text: &str) -> Self {
+        Self::parse(text).or_else(|_| Self::of(text)).expect("any text is a JSON string")
+    }
+
+    pub(crate) fn object(variables: &Variables) -> Self {
+        let fields = variables.iter().map(|(name, json)| (&**name, Self::written(json)));
+        Self::of(&fields.collect::<BTreeMap<_, _>>()).expect("names are text")
+    }
+}
+
+fn invalid(what: &str, cause: serde_json::Error) -> Error {
+    Error::new(ErrorKind::Invalid, format_args!("{what}: {cause}"))
+}
+
+/// The empty object.
+impl Default for Json {
+    fn default() -> Self {
+        Self::written("{}")
+    }
+}
+
+impl PartialEq for Json {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
+impl Eq for Json {}
+
+impl FromStr for Json {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::parse(text)
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}

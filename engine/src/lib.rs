@@ -1,0 +1,82 @@
+//! A durable workflow engine that lives in your process and in one file.
+//!
+//! It runs BPMN 2.0 processes. Every change is an event in a journal, and is on disk before anyone hears of it.
+//! Handlers are ordinary async Rust with no rules of determinism, because replay never runs them.
+//!
+//! ```
+//! use perdure::{Engine, InstanceState, Job};
+//! use serde::{Deserialize, Serialize};
+//!
+//! #[derive(Serialize, Deserialize)]
+//! struct Order {
+//!     total: u64,
+//! }
+//!
+//! #[derive(Serialize, Deserialize)]
+//! struct Receipt {
+//!     paid: u64,
+//! }
+//!
+//! # #[tokio::main]
+//! # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("perdure.db");
+//! # let source = include_str!("../tests/engine/order.bpmn");
+//! let engine = Engine::builder()
+//!     .handler("charge", |job: Job| async move {
+//!         let order: Order = job.variables()?;
+//!         Ok(Receipt { paid: order.total })
+//!     })
+//!     .open(path)
+//!     .await?;
+//!
+//! engine.deploy(source).await?; // the same bytes again change nothing
+//! let published = engine.publish("order placed").key("42").variables(&Order { total: 120 }).await?;
+//!
+//! let order = engine.ended(published.instances[0]).await?;
+//! assert_eq!(order.variables.to::<Receipt>()?.paid, 120);
+//!
+//! let first = engine.history(order.id).await?[0].position;
+//! let then = engine.instance(order.id).at(first).await?; // the instance as it was
+//! assert_eq!((then.state, then.waiting), (InstanceState::Active, vec!["charge".to_owned()]));
+//! engine.shutdown().await?;
+//! # Ok(())
+//! # }
+//! ```
+//!
+//! Begin at [`Engine::builder`]. An engine needs a tokio runtime with its timers on.
+
+#![warn(missing_docs)]
+
+mod builder;
+mod engine;
+mod error;
+mod input;
+mod job;
+mod json;
+mod limits;
+mod names;
+pub mod query;
+mod read;
+pub mod request;
+mod runtime;
+mod standalone;
+mod time;
+
+pub use builder::Builder;
+pub use engine::Engine;
+pub use error::{Error, ErrorKind, Finding, Result};
+pub use job::{Job, JobError, Lease};
+pub use json::Json;
+pub use limits::Limits;
+pub use names::{IncidentKind, InstanceState, JobStatus, Outcome};
+pub use query::Query;
+pub use read::audit::{Event, Head, Problem, Record, Verification};
+pub use read::definition::{Definition, Starter};
+pub use read::instance::{Incident, Instance, Subscription, Summary, Timer};
+pub use read::work::{OpenJob, Task};
+pub use request::Request;
+pub use request::answers::{Deployed, Deployment, Published};
+pub use standalone::{Checked, check, evaluate, parse_duration};
+
+type BoxFuture<T> = std::pin::Pin<Box<dyn Future<Output = T> + Send>>;

@@ -1,0 +1,161 @@
+//! The public enums that have a name for each variant. They are apart from the stored ones, which are frozen.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, ErrorKind, Result};
+
+macro_rules! named {
+    ($(#[$doc:meta])* $type:ident { $($(#[$variant_doc:meta])* $variant:ident $name:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum $type {
+            $($(#[$variant_doc])* $variant,)*
+        }
+
+        impl $type {
+            /// As the manual and the command line spell it.
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name,)* }
+            }
+        }
+
+        impl fmt::Display for $type {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.name())
+            }
+        }
+
+        impl FromStr for $type {
+            type Err = Error;
+
+            fn from_str(text: &str) -> Result<Self> {
+                match text {
+                    $($name => Ok(Self::$variant),)*
+                    _ => {
+                        let names = [$($name),*].join(", ");
+                        Err(Error::new(ErrorKind::Invalid, format_args!("expected one of {names}, found `{text}`")))
+                    }
+                }
+            }
+        }
+    };
+    ($(#[$doc:meta])* $type:ident from $stored:ty { $($(#[$variant_doc:meta])* $variant:ident $name:literal,)* }) => {
+        named!($(#[$doc])* $type { $($(#[$variant_doc])* $variant $name,)* });
+
+        impl $type {
+            pub(crate) fn of(stored: $stored) -> Self {
+                match stored { $(<$stored>::$variant => Self::$variant,)* }
+            }
+        }
+    };
+}
+
+named! {
+    /// Where an instance is in its life.
+    InstanceState from perdure_journal::InstanceState {
+        /// It waits for something outside the engine, or has an incident.
+        Active "active",
+        /// It does nothing until it is resumed.
+        Suspended "suspended",
+        /// It ran to its end.
+        Completed "completed",
+        /// It ended in failure.
+        Failed "failed",
+        /// An operator or its caller ended it.
+        Cancelled "cancelled",
+        /// An approver refused it.
+        Rejected "rejected",
+        /// Its initiator took it back.
+        Withdrawn "withdrawn",
+    }
+}
+
+impl InstanceState {
+    /// Whether it is neither active nor suspended.
+    pub fn has_ended(self) -> bool {
+        self.stored().has_ended()
+    }
+
+    pub(crate) fn stored(self) -> perdure_journal::InstanceState {
+        use perdure_journal::InstanceState as Stored;
+        match self {
+            Self::Active => Stored::Active,
+            Self::Suspended => Stored::Suspended,
+            Self::Completed => Stored::Completed,
+            Self::Failed => Stored::Failed,
+            Self::Cancelled => Stored::Cancelled,
+            Self::Rejected => Stored::Rejected,
+            Self::Withdrawn => Stored::Withdrawn,
+        }
+    }
+}
+
+named! {
+    /// What became of a message. Where definitions differ, it is the first of these.
+    Outcome from perdure_journal::Outcome {
+        /// An instance was born of it.
+        Started "started",
+        /// An instance was waiting for it.
+        Delivered "delivered",
+        /// It is kept for the unfinished instance that has its key.
+        Joined "joined",
+        /// It is kept until something takes it or its time runs out.
+        Held "held",
+        /// Nothing took it, and it had no time to live.
+        Dropped "dropped",
+        /// Its id has been seen before.
+        Duplicate "duplicate",
+    }
+}
+
+named! {
+    /// Why a token has stopped.
+    IncidentKind from perdure_journal::IncidentKind {
+        /// A job has used up its attempts.
+        Job "job",
+        /// Nobody knows whether a non-idempotent job took effect.
+        Interrupted "interrupted",
+        /// An expression has no value, or one of the wrong type.
+        Expression "expression",
+        /// No outgoing flow can be taken.
+        NoRoute "no-route",
+        /// Nothing catches a BPMN error.
+        UncaughtError "uncaught-error",
+        /// Nobody can be found for a human task.
+        NoActor "no-actor",
+        /// There is nothing to call.
+        Call "call",
+        /// A step is not allowed to run.
+        Blocked "blocked",
+        /// The token can never move.
+        Stuck "stuck",
+        /// It is past one of the [`Limits`](crate::Limits).
+        Limit "limit",
+        /// A fault in Perdure itself.
+        Internal "internal",
+    }
+}
+
+named! {
+    /// Where an open job is, as far as the store knows.
+    JobStatus {
+        /// On offer. An idempotent job stays so while a handler has it, since that is not recorded.
+        Ready "ready",
+        /// An attempt failed, and the next is not yet due.
+        BackingOff "backing-off",
+        /// Non-idempotent, and with a handler.
+        Running "running",
+        /// With an outside worker.
+        Leased "leased",
+        /// Nobody knows whether it took effect. Retry its instance, or complete it by hand.
+        Interrupted "interrupted",
+        /// It was running in an engine that is gone. The next to open the store will find it interrupted.
+        Abandoned "abandoned",
+        /// Stopped by an incident.
+        Incident "incident",
+        /// Its instance is suspended.
+        Suspended "suspended",
+    }
+}

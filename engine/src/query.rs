@@ -1,0 +1,194 @@
+//! Reads. The types here only tell one [`Query`] from another.
+
+use std::fmt;
+use std::time::SystemTime;
+
+use perdure_journal::Text;
+use perdure_recovery::{At, Filter};
+
+use crate::read::Page;
+use crate::read::audit::Subject;
+use crate::{
+    BoxFuture, Definition, Engine, Head, Instance, InstanceState, OpenJob, Record, Result, Summary, Task,
+    Verification, time,
+};
+
+/// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
+///
+/// Lists come in pages, and a page that is shorter than its limit is the last.
+///
+/// ```
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// # let folder = tempfile::tempdir()?;
+/// # let engine = perdure::Engine::builder().open(folder.path().join("perdure.db")).await?;
+/// # engine.deploy(include_str!("../tests/engine/order.bpmn")).await?;
+/// # for _ in 0..3 { engine.start("order").await?; }
+/// let active = || engine.instances().state(perdure::InstanceState::Active).limit(2);
+/// let first = active().await?;
+/// let second = active().after(first[1].id).await?;
+/// assert_eq!(second.len(), 1);
+/// # Ok(())
+/// # }
+/// ```
+#[must_use = "a query does nothing until it is awaited"]
+pub struct Query<K> {
+    engine: Engine,
+    kind: K,
+}
+
+/// See [`Engine::instance`].
+pub struct Show(u64, At);
+/// See [`Engine::instances`].
+pub struct Instances(Page, Filter);
+/// See [`Engine::history`].
+pub struct History(Page, Subject);
+/// See [`Engine::jobs`].
+pub struct Jobs(Page);
+/// See [`Engine::tasks`].
+pub struct Tasks(Page, Option<Text>);
+/// See [`Engine::verify`].
+pub struct Verify(Option<Head>);
+
+impl Engine {
+    /// An instance, as it is or as it was.
+    pub fn instance(&self, id: u64) -> Query<Show> {
+        self.query(Show(id, At::Latest))
+    }
+
+    /// Instances, oldest first.
+    pub fn instances(&self) -> Query<Instances> {
+        self.query(Instances(Page::FIRST, Filter { state: None, definition: None, key: None }))
+    }
+
+    /// All that has happened in an instance, oldest first.
+    pub fn history(&self, instance: u64) -> Query<History> {
+        self.query(History(Page::FIRST, Subject::Instance(instance)))
+    }
+
+    /// All that has happened to a definition and its starters, oldest first.
+    pub fn definition_history(&self, definition: impl AsRef<str>) -> Query<History> {
+        self.query(History(Page::FIRST, Subject::Definition(definition.as_ref().into())))
+    }
+
+    /// The open jobs, oldest first.
+    pub fn jobs(&self) -> Query<Jobs> {
+        self.query(Jobs(Page::FIRST))
+    }
+
+    /// The open human tasks, oldest first.
+    pub fn tasks(&self) -> Query<Tasks> {
+        self.query(Tasks(Page::FIRST, None))
+    }
+
+    /// Checks the journal's hash chain, replays all of it, and compares the indexes with what that gives.
+    pub fn verify(&self) -> Query<Verify> {
+        self.query(Verify(None))
+    }
+
+    /// Every definition that has ever been deployed, by id.
+    pub async fn definitions(&self) -> Result<Vec<Definition>> {
+        self.read(|reading| reading.definitions()).await
+    }
+
+    fn query<K>(&self, kind: K) -> Query<K> {
+        Query { engine: self.clone(), kind }
+    }
+}
+
+impl Query<Show> {
+    /// As it was at a position of the journal. A position inside one command's records means that command's end.
+    pub fn at(mut self, position: u64) -> Self {
+        self.kind.1 = At::Position(position);
+        self
+    }
+
+    /// As it was at a time.
+    pub fn at_time(mut self, time: SystemTime) -> Self {
+        self.kind.1 = At::Time(time::wall_ms(time));
+        self
+    }
+}
+
+impl Query<Instances> {
+    /// Only those in this state.
+    pub fn state(mut self, state: InstanceState) -> Self {
+        self.kind.1.state = Some(state.stored());
+        self
+    }
+
+    /// Only those of this definition, in any version.
+    pub fn definition(mut self, id: impl AsRef<str>) -> Self {
+        self.kind.1.definition = Some(id.as_ref().into());
+        self
+    }
+
+    /// Only those with this key.
+    pub fn key(mut self, key: impl AsRef<str>) -> Self {
+        self.kind.1.key = Some(key.as_ref().into());
+        self
+    }
+}
+
+impl Query<Tasks> {
+    /// Only those that have this user among their actors.
+    pub fn for_user(mut self, user: impl AsRef<str>) -> Self {
+        self.kind.1 = Some(user.as_ref().into());
+        self
+    }
+}
+
+impl Query<Verify> {
+    /// A head that was noted earlier. With it, a journal that has been cut short or rewritten is found too.
+    pub fn head(mut self, head: Head) -> Self {
+        self.kind.0 = Some(head);
+        self
+    }
+}
+
+macro_rules! paged {
+    ($($kind:ident),*) => {$(
+        impl Query<$kind> {
+            /// Goes on after the last id, or for history the last position, of the page before.
+            pub fn after(mut self, last: u64) -> Self {
+                self.kind.0.after = last;
+                self
+            }
+
+            /// The length of the page: 1,000 by default.
+            pub fn limit(mut self, limit: usize) -> Self {
+                self.kind.0.limit = limit;
+                self
+            }
+        }
+    )*};
+}
+paged!(Instances, History, Jobs, Tasks);
+
+macro_rules! answered {
+    ($($kind:ident($($part:ident),*) by $read:ident -> $answer:ty;)*) => {$(
+        impl IntoFuture for Query<$kind> {
+            type Output = Result<$answer>;
+            type IntoFuture = BoxFuture<Self::Output>;
+
+            fn into_future(self) -> Self::IntoFuture {
+                let Self { engine, kind: $kind($($part),*) } = self;
+                Box::pin(async move { engine.read(move |reading| reading.$read($($part),*)).await })
+            }
+        }
+    )*};
+}
+answered! {
+    Show(id, at) by instance -> Instance;
+    Instances(page, filter) by instances -> Vec<Summary>;
+    History(page, subject) by history -> Vec<Record>;
+    Jobs(page) by jobs -> Vec<OpenJob>;
+    Tasks(page, user) by tasks -> Vec<Task>;
+    Verify(head) by verify -> Verification;
+}
+
+impl<K> fmt::Debug for Query<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Query").finish_non_exhaustive()
+    }
+}

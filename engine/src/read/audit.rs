@@ -1,0 +1,150 @@
+//! The journal itself: history, and the check that it is whole.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::SystemTime;
+
+use perdure_graph::index::query;
+use perdure_graph::{Error as Failure, Refusal};
+use perdure_journal::{Stream, Text};
+use perdure_recovery::{Entry, Told};
+
+use super::{Page, Reading};
+use crate::time::system_time;
+use crate::{Error, ErrorKind, Json, Result};
+
+/// What one command did to one instance or definition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Record {
+    /// Its place in the journal, from 1.
+    pub position: u64,
+    /// When it was written.
+    pub time: SystemTime,
+    /// Who asked for it.
+    pub actor: Option<String>,
+    /// Why they did.
+    pub reason: Option<String>,
+    /// In order.
+    pub events: Vec<Event>,
+}
+
+/// One thing that happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event {
+    /// Such as `waiter-opened`.
+    pub kind: &'static str,
+    /// The id of the node that it happened at.
+    pub node: Option<String>,
+    /// A short sentence, for people.
+    pub text: String,
+    /// Its particulars by name, for programs.
+    pub details: Vec<(&'static str, Json)>,
+}
+
+/// What [`Engine::verify`](crate::Engine::verify) found.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verification {
+    /// How many were read.
+    pub records: u64,
+    /// Kept somewhere else, it lets a later check show that none of these records has changed.
+    pub head: Head,
+    /// All that is wrong.
+    pub problems: Vec<Problem>,
+}
+
+impl Verification {
+    /// Whether nothing is wrong.
+    pub fn is_ok(&self) -> bool {
+        self.problems.is_empty()
+    }
+}
+
+/// Something in the store that is not as it was written.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Problem {
+    /// Of the record that it concerns.
+    pub position: Option<u64>,
+    /// What is wrong, and with which instance or definition.
+    pub message: String,
+}
+
+/// A position with the hash of the whole journal up to there. As text it is `POSITION:HASH`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Head {
+    position: u64,
+    hash: [u8; 32],
+}
+
+impl fmt::Display for Head {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.position, blake3::Hash::from_bytes(self.hash))
+    }
+}
+
+impl FromStr for Head {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let head = text.split_once(':').and_then(|(position, hash)| {
+            Some(Self { position: position.parse().ok()?, hash: blake3::Hash::from_hex(hash).ok()?.into() })
+        });
+        let expected = "expected a head as POSITION:HASH, with 64 hexadecimal digits";
+        head.ok_or_else(|| Error::new(ErrorKind::Invalid, format_args!("{expected}, found `{text}`")))
+    }
+}
+
+/// Whose history is asked for.
+pub(crate) enum Subject {
+    Instance(u64),
+    Definition(Text),
+}
+
+impl Reading {
+    pub fn history(&mut self, page: Page, subject: Subject) -> Result<Vec<Record>, Failure> {
+        let stream = match subject {
+            Subject::Instance(id) => Stream::Instance(id),
+            Subject::Definition(name) => {
+                let id = query::definition(self.reader.index(), &name)?;
+                Stream::Definition(id.ok_or_else(|| Refusal::not_found(format!("there is no definition `{name}`")))?)
+            }
+        };
+        let entries = self.reader.history(stream, page.after, page.limit)?;
+        if entries.is_empty() && self.reader.history(stream, 0, 1)?.is_empty() {
+            return Err(Refusal::not_found(format!("there is no {stream}")).into());
+        }
+        Ok(entries.into_iter().map(record).collect())
+    }
+
+    pub fn verify(&mut self, head: Option<Head>) -> Result<Verification, Failure> {
+        let found = self.reader.verify(head.map(|head| (head.position, head.hash)))?;
+        let problems = found.problems.into_iter().map(|problem| Problem {
+            position: problem.position,
+            message: match problem.stream {
+                Some(stream) => format!("{stream}: {}", problem.message),
+                None => problem.message,
+            },
+        });
+        let (position, hash) = found.head;
+        Ok(Verification { records: found.records, head: Head { position, hash }, problems: problems.collect() })
+    }
+}
+
+fn record(entry: Entry) -> Record {
+    let event = |Told { kind, node, text, details }| Event {
+        kind,
+        node: node.as_deref().map(str::to_owned),
+        text,
+        details: details.into_iter().map(|(name, json)| (name, Json::written(&json))).collect(),
+    };
+    Record {
+        position: entry.position,
+        time: system_time(entry.time.wall_ms),
+        actor: entry.actor.map(|actor| actor.name.to_string()),
+        reason: entry.reason.as_deref().map(str::to_owned),
+        events: entry.events.into_iter().map(event).collect(),
+    }
+}

@@ -1,0 +1,70 @@
+//! Definitions and their starters.
+
+use std::time::SystemTime;
+
+use perdure_graph::Error as Failure;
+use perdure_journal::Awaits;
+
+use super::Reading;
+use crate::time::due_time;
+
+/// A definition, as of its latest version.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Definition {
+    /// The id of its process.
+    pub id: String,
+    /// Its latest, counted from 1.
+    pub version: u32,
+    /// False from [`undeploy`](crate::Engine::undeploy) until the next deployment.
+    pub deployed: bool,
+    /// False from [`disable`](crate::Engine::disable) until [`enable`](crate::Engine::enable).
+    pub enabled: bool,
+    /// Whether it was deployed to have no starters.
+    pub manual_start: bool,
+    /// What would start an instance now.
+    pub starters: Vec<Starter>,
+}
+
+/// A node that waits on a definition's behalf, and starts an instance each time it fires.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Starter {
+    /// The node's id.
+    pub node: String,
+    /// What it waits for: `message`, `signal`, `timer` or `condition`.
+    pub kind: &'static str,
+    /// A message's or signal's name, or the text of a cycle.
+    pub name: Option<String>,
+    /// When a timer fires next.
+    pub due: Option<SystemTime>,
+}
+
+impl Reading {
+    pub fn definitions(&mut self) -> Result<Vec<Definition>, Failure> {
+        self.reader.definitions()?.iter().map(|definition| self.definition(definition)).collect()
+    }
+
+    fn definition(&mut self, stored: &perdure_graph::Definition) -> Result<Definition, Failure> {
+        let version = stored.versions.len() as u32;
+        let table = self.reader.table(stored.id, version)?;
+        let starters = stored.starters.values().map(|starter| {
+            let (kind, due) = match starter.awaits {
+                Awaits::Message => ("message", None),
+                Awaits::Signal => ("signal", None),
+                Awaits::Timer(next) => ("timer", Some(due_time(next.due, self.time))),
+                Awaits::Condition => ("condition", None),
+            };
+            let name = starter.name.as_deref().map(str::to_owned);
+            Starter { node: table.node(starter.node).id.to_string(), kind, name, due }
+        });
+        Ok(Definition {
+            id: stored.name.to_string(),
+            version,
+            deployed: stored.deployed,
+            enabled: stored.enabled,
+            manual_start: stored.versions.last().is_some_and(|latest| latest.options.manual_start),
+            starters: starters.collect(),
+        })
+    }
+}

@@ -1,0 +1,193 @@
+//! Instances, in full and in brief.
+
+use std::time::SystemTime;
+
+use perdure_graph::{Error as Failure, NodeState, ROOT_TOKEN, Refusal};
+use perdure_journal::{Awaits, Cause, NodeIx};
+use perdure_recovery::{At, Filter, Seen};
+
+use super::{Page, Reading, work};
+use crate::time::{due_time, system_time};
+use crate::{IncidentKind, InstanceState, Json, OpenJob, Task};
+
+/// An instance, as a list shows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Unique in its store.
+    pub id: u64,
+    /// The id of its definition.
+    pub definition: String,
+    /// The version that it started on, and stays on.
+    pub version: u32,
+    /// Where it is in its life.
+    pub state: InstanceState,
+    /// What messages find it by.
+    pub key: Option<String>,
+    /// When it began.
+    pub started: SystemTime,
+    /// When it ended, if it has.
+    pub ended: Option<SystemTime>,
+    /// How many incidents it has.
+    pub incidents: usize,
+}
+
+/// An instance, at one position of the journal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Instance {
+    /// Unique in its store.
+    pub id: u64,
+    /// The id of its definition.
+    pub definition: String,
+    /// The version that it started on, and stays on.
+    pub version: u32,
+    /// Where it is in its life.
+    pub state: InstanceState,
+    /// What messages find it by.
+    pub key: Option<String>,
+    /// When it began.
+    pub started: SystemTime,
+    /// When it ended, if it has.
+    pub ended: Option<SystemTime>,
+    /// Of its last record.
+    pub position: u64,
+    /// Its own, as one object. Those local to a node or subprocess are not among them.
+    pub variables: Json,
+    /// The node of each token that rests on a job, person, message, signal, timer, condition or incident.
+    pub waiting: Vec<String>,
+    /// What stops its tokens.
+    pub incidents: Vec<Incident>,
+    /// Its armed timer events, soonest first.
+    pub timers: Vec<Timer>,
+    /// The messages that it would take.
+    pub messages: Vec<Subscription>,
+    /// Its open jobs.
+    pub jobs: Vec<OpenJob>,
+    /// Its open human tasks.
+    pub tasks: Vec<Task>,
+    /// The instance that called it.
+    pub parent: Option<u64>,
+    /// The unfinished instances that it has called.
+    pub children: Vec<u64>,
+    /// The id of each node that has completed, and how often it has.
+    pub passed: Vec<(String, u64)>,
+}
+
+/// What stops one token until its instance is [retried](crate::Engine::retry).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Incident {
+    /// Where the token is.
+    pub node: String,
+    /// Which sort it is.
+    pub kind: IncidentKind,
+    /// What went wrong.
+    pub message: String,
+}
+
+/// An armed timer event.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Timer {
+    /// The event's id.
+    pub node: String,
+    /// When it fires next. A duration keeps its length, so this moves if the wall clock is set.
+    pub due: SystemTime,
+}
+
+/// A node that waits for a message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Subscription {
+    /// The node's id.
+    pub node: String,
+    /// The message's name.
+    pub name: String,
+    /// The key that the message must have. With none, any will do.
+    pub key: Option<String>,
+}
+
+fn summary(Seen { instance, definition, .. }: &Seen) -> Summary {
+    Summary {
+        id: instance.id,
+        definition: definition.to_string(),
+        version: instance.version,
+        state: InstanceState::of(instance.state),
+        key: instance.key.as_deref().map(str::to_owned),
+        started: system_time(instance.started_ms),
+        ended: instance.ended_ms.map(system_time),
+        incidents: instance.tokens.values().filter(|token| token.incident.is_some()).count(),
+    }
+}
+
+impl Reading {
+    pub fn instances(&mut self, page: Page, filter: Filter) -> Result<Vec<Summary>, Failure> {
+        let ids = self.reader.instances(filter, page.after, page.limit)?;
+        ids.into_iter().map(|id| Ok(summary(&self.indexed(id)?))).collect()
+    }
+
+    pub fn instance(&mut self, id: u64, at: At) -> Result<Instance, Failure> {
+        let Some(seen) = self.reader.instance(id, at)? else {
+            return Err(self.no_instance(id)?.into());
+        };
+        // What a past handler came to is on record further on.
+        self.is_unattended &= matches!(at, At::Latest);
+        let Summary { id, definition, version, state, key, started, ended, .. } = summary(&seen);
+        let Seen { instance, table, position, .. } = &seen;
+        let name = |node: NodeIx| table.node(node).id.to_string();
+        let tokens = || instance.tokens.values();
+
+        let incidents = tokens().filter_map(|token| {
+            let incident = token.incident.as_ref()?;
+            let (kind, message) = (IncidentKind::of(incident.kind), incident.message.to_string());
+            Some(Incident { node: name(token.node), kind, message })
+        });
+        let (mut timers, mut messages) = (Vec::new(), Vec::new());
+        for waiter in instance.waiters.values() {
+            let node = name(waiter.node);
+            match waiter.awaits {
+                Awaits::Timer(next) => timers.push(Timer { node, due: due_time(next.due, self.time) }),
+                Awaits::Message => messages.push(Subscription {
+                    node,
+                    name: waiter.name.as_deref().unwrap_or_default().to_owned(),
+                    key: waiter.key.as_deref().map(str::to_owned),
+                }),
+                Awaits::Signal | Awaits::Condition => {}
+            }
+        }
+        timers.sort_by_key(|timer| timer.due);
+        let children = tokens().filter_map(|token| match token.state {
+            NodeState::Call { child } => child,
+            _ => None,
+        });
+        Ok(Instance {
+            id,
+            definition,
+            version,
+            state,
+            key,
+            started,
+            ended,
+            position: *position,
+            variables: Json::object(&instance.variables_at(ROOT_TOKEN)),
+            waiting: instance.waiting().map(|token| name(token.node)).collect(),
+            incidents: incidents.collect(),
+            timers,
+            messages,
+            jobs: tokens().filter_map(|token| self.open_job(&seen, token)).collect(),
+            tasks: tokens().filter_map(|token| work::open_task(&seen, token)).collect(),
+            parent: if let Cause::Call { instance, .. } = instance.cause { Some(instance) } else { None },
+            children: children.collect(),
+            passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
+        })
+    }
+
+    pub(super) fn no_instance(&mut self, id: u64) -> Result<Refusal, Failure> {
+        let first = self.reader.history(perdure_journal::Stream::Instance(id), 0, 1)?;
+        Ok(Refusal::not_found(match first.first() {
+            Some(first) => format!("instance {id} had not begun by then; its first position is {}", first.position),
+            None => format!("there is no instance {id}"),
+        }))
+    }
+}

@@ -1,0 +1,35 @@
+//! What requests answer, where that is more than an id.
+
+use crate::{Finding, Outcome};
+
+/// What deploying a file did.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Deployment {
+    /// In the order of the file.
+    pub definitions: Vec<Deployed>,
+    /// What in the file will not act as its author may expect.
+    pub warnings: Vec<Finding>,
+}
+
+/// One definition of a deployed file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Deployed {
+    /// The id of its process.
+    pub id: String,
+    /// Counted from 1.
+    pub version: u32,
+    /// False if the same bytes were deployed already, with the same options.
+    pub changed: bool,
+}
+
+/// What became of a message.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Published {
+    /// Whether anything took it.
+    pub outcome: Outcome,
+    /// Those that it started, reached or joined.
+    pub instances: Vec<u64>,
+}

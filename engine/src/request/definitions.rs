@@ -1,0 +1,105 @@
+//! Requests about definitions.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use perdure_graph::Command;
+use perdure_journal::{Answer, DeployOptions, Rate, Text};
+
+use super::{Plain, Request, text};
+use crate::{BoxFuture, Deployed, Deployment, Engine, Result, input, runtime, time};
+
+impl Engine {
+    /// Deploys all the definitions in a file, or none. The same bytes with the same options change nothing.
+    ///
+    /// ```
+    /// # #[tokio::main]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let engine = perdure::Engine::builder().open(folder.path().join("perdure.db")).await?;
+    /// # let source = include_str!("../../tests/engine/order.bpmn");
+    /// let deployment = engine.deploy(source).max_active(100).non_idempotent("charge").await?;
+    /// assert_eq!(deployment.definitions[0].version, 1);
+    ///
+    /// let refusal = engine.deploy("<definitions>").file_name("cut.bpmn").await.unwrap_err();
+    /// assert!(refusal.to_string().starts_with("cut.bpmn:1: "));
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn deploy(&self, source: impl AsRef<[u8]>) -> Request<Deploy> {
+        self.request("deploy", Deploy { source: source.as_ref().into(), file_name: None, options: Default::default() })
+    }
+
+    /// Removes a definition's starters and refuses new starts, until it is deployed again. Instances go on.
+    pub fn undeploy(&self, definition: impl AsRef<str>) -> Request<Plain> {
+        self.plain("undeploy", Command::Undeploy(text(definition)))
+    }
+
+    /// As [`undeploy`](Self::undeploy), but until [`enable`](Self::enable), whatever is deployed meanwhile.
+    pub fn disable(&self, definition: impl AsRef<str>) -> Request<Plain> {
+        self.plain("disable", Command::Disable(text(definition)))
+    }
+
+    /// Lets a disabled definition start instances again.
+    pub fn enable(&self, definition: impl AsRef<str>) -> Request<Plain> {
+        self.plain("enable", Command::Enable(text(definition)))
+    }
+}
+
+/// See [`Engine::deploy`].
+pub struct Deploy {
+    source: Arc<[u8]>,
+    file_name: Option<Text>,
+    options: DeployOptions,
+}
+
+impl Request<Deploy> {
+    /// What errors and history call the file.
+    pub fn file_name(mut self, name: impl AsRef<str>) -> Self {
+        self.kind.file_name = Some(text(name));
+        self
+    }
+
+    /// With this, no message, signal or timer starts an instance: only [`Engine::start`] does.
+    pub fn manual_start(mut self, manual: bool) -> Self {
+        self.kind.options.manual_start = manual;
+        self
+    }
+
+    /// The most unfinished instances that each definition may have.
+    pub fn max_active(mut self, instances: u64) -> Self {
+        self.kind.options.max_active = Some(instances);
+        self
+    }
+
+    /// The most starts that each definition may have in any period of this length.
+    pub fn max_rate(mut self, starts: u64, per: Duration) -> Self {
+        self.kind.options.max_rate = Some(Rate { starts, period_ms: time::span_ms(per) });
+        self
+    }
+
+    /// Adds a type whose jobs must never run twice unasked, whatever the model says.
+    pub fn non_idempotent(mut self, job_type: impl AsRef<str>) -> Self {
+        self.kind.options.non_idempotent.push(text(job_type));
+        self
+    }
+}
+
+impl IntoFuture for Request<Deploy> {
+    type Output = Result<Deployment>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Deploy { source, file_name, options } = self.kind;
+        let limits = *self.envelope.engine.limits();
+        Box::pin(async move {
+            let (command, warnings) = runtime::unblocked(move || input::deployment(source, file_name, options, &limits)).await?;
+            let sent = self.envelope.send(Ok(command), |reply| {
+                let Answer::Deployed(all) = reply.answer else { return None };
+                let all = all.iter().map(|one| Deployed { id: one.id.to_string(), version: one.version, changed: one.changed });
+                Some(Deployment { definitions: all.collect(), warnings })
+            });
+            sent.await
+        })
+    }
+}

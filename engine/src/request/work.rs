@@ -1,0 +1,261 @@
+//! Requests of outside workers, and of people who have tasks.
+
+use std::time::Duration;
+
+use perdure_graph::{Command, JobResult, Worker};
+use perdure_journal::{Answer, Text};
+use perdure_machine::Reply;
+use serde::Serialize;
+
+use super::{Given, Request, done, text};
+use crate::job::shortened;
+use crate::{BoxFuture, Engine, Job, Lease, Result, time};
+
+const DEFAULT_LEASE: Duration = Duration::from_secs(300);
+
+impl Engine {
+    /// Leases the oldest jobs of a type that are on offer now, which may be none. A lease outlives a restart.
+    ///
+    /// ```
+    /// # #[tokio::main]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # let folder = tempfile::tempdir()?;
+    /// # let engine = perdure::Engine::builder().open(folder.path().join("perdure.db")).await?;
+    /// # engine.deploy(include_str!("../../tests/engine/order.bpmn")).await?;
+    /// let order = engine.start("order").await?;
+    /// for job in engine.take("charge").limit(10).await? {
+    ///     let lease = job.lease().expect("a taken job has one");
+    ///     engine.complete(job.id()).lease(lease).variables(&serde_json::json!({"paid": true})).await?;
+    /// }
+    /// assert!(engine.instance(order).await?.state.has_ended());
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn take(&self, job_type: impl AsRef<str>) -> Request<Take> {
+        self.request("take", Take { job_type: text(job_type), lease: DEFAULT_LEASE, limit: 1 })
+    }
+
+    /// Lets a job's lease last this long from now.
+    pub fn extend(&self, job: u64, lease: Duration) -> Request<Extend> {
+        self.request("extend", Extend { job, worker: Worker::Anyone, lease })
+    }
+
+    /// Completes a job, and gives its instance.
+    pub fn complete(&self, job: u64) -> Request<Complete> {
+        self.request("complete", Complete { job, worker: Worker::Anyone, variables: Ok(Vec::new()) })
+    }
+
+    /// Reports a failed attempt at a job, and gives its instance.
+    pub fn fail(&self, job: u64, message: impl AsRef<str>) -> Request<Fail> {
+        self.request("fail", Fail { job, worker: Worker::Anyone, message: shortened(message.as_ref()), backoff: None })
+    }
+
+    /// Answers a job with a BPMN error, and gives its instance.
+    pub fn throw(&self, job: u64, code: impl AsRef<str>) -> Request<Throw> {
+        let throw = Throw { job, worker: Worker::Anyone, code: text(code), message: None, variables: Ok(Vec::new()) };
+        self.request("throw", throw)
+    }
+
+    /// Completes a human task as the request's [actor](Request::actor), and gives its instance.
+    pub fn approve(&self, task: u64) -> Request<Approve> {
+        self.request("approve", Approve { task, variables: Ok(Vec::new()), comment: None, as_operator: false })
+    }
+}
+
+/// See [`Engine::take`].
+pub struct Take {
+    job_type: Text,
+    lease: Duration,
+    limit: usize,
+}
+
+impl Request<Take> {
+    /// How long the jobs are this worker's: five minutes by default.
+    pub fn lease(mut self, lease: Duration) -> Self {
+        self.kind.lease = lease;
+        self
+    }
+
+    /// The most jobs to take: one by default.
+    pub fn limit(mut self, jobs: usize) -> Self {
+        self.kind.limit = jobs;
+        self
+    }
+}
+
+impl IntoFuture for Request<Take> {
+    type Output = Result<Vec<Job>>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Take { job_type, lease, limit } = self.kind;
+        let command = Command::Lease { job_type, lease_ms: time::span_ms(lease), most: limit };
+        self.envelope.send(Ok(command), |reply| {
+            matches!(reply.answer, Answer::Leased(_)).then(|| reply.offers.into_iter().map(Job::new).collect())
+        })
+    }
+}
+
+macro_rules! under_lease {
+    ($($kind:ident),*) => {$(
+        impl Request<$kind> {
+            /// Acts as the holder of this lease, and is refused if the job has gone to another since.
+            /// Without it, the request is an operator's.
+            pub fn lease(mut self, lease: Lease) -> Self {
+                self.kind.worker = Worker::Leaseholder(lease.0);
+                self
+            }
+        }
+    )*};
+}
+under_lease!(Extend, Complete, Fail, Throw);
+
+/// See [`Engine::extend`].
+pub struct Extend {
+    job: u64,
+    worker: Worker,
+    lease: Duration,
+}
+
+impl IntoFuture for Request<Extend> {
+    type Output = Result<()>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Extend { job, worker, lease } = self.kind;
+        self.envelope.send(Ok(Command::ExtendLease { job, worker, lease_ms: time::span_ms(lease) }), done)
+    }
+}
+
+/// See [`Engine::complete`].
+pub struct Complete {
+    job: u64,
+    worker: Worker,
+    variables: Given,
+}
+
+impl Request<Complete> {
+    /// The job's result: an object, whose fields become variables.
+    pub fn variables(mut self, variables: &(impl Serialize + ?Sized)) -> Self {
+        self.kind.variables = self.given(variables);
+        self
+    }
+}
+
+impl IntoFuture for Request<Complete> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Complete { job, worker, variables } = self.kind;
+        let result = variables.map(JobResult::Completed);
+        self.envelope.send(result.map(|result| Command::Report { job, worker, result }), worked)
+    }
+}
+
+/// See [`Engine::fail`].
+pub struct Fail {
+    job: u64,
+    worker: Worker,
+    message: Text,
+    backoff: Option<Duration>,
+}
+
+impl Request<Fail> {
+    /// How long to wait before the next attempt, in place of the model's backoff.
+    pub fn backoff(mut self, backoff: Duration) -> Self {
+        self.kind.backoff = Some(backoff);
+        self
+    }
+}
+
+impl IntoFuture for Request<Fail> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Fail { job, worker, message, backoff } = self.kind;
+        let result = JobResult::Failed { message, backoff_ms: backoff.map(time::span_ms) };
+        self.envelope.send(Ok(Command::Report { job, worker, result }), worked)
+    }
+}
+
+/// See [`Engine::throw`].
+pub struct Throw {
+    job: u64,
+    worker: Worker,
+    code: Text,
+    message: Option<Text>,
+    variables: Given,
+}
+
+impl Request<Throw> {
+    /// What went wrong, for people.
+    pub fn message(mut self, message: impl AsRef<str>) -> Self {
+        self.kind.message = Some(shortened(message.as_ref()));
+        self
+    }
+
+    /// An object, whose fields the error brings to its catcher.
+    pub fn variables(mut self, variables: &(impl Serialize + ?Sized)) -> Self {
+        self.kind.variables = self.given(variables);
+        self
+    }
+}
+
+impl IntoFuture for Request<Throw> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Throw { job, worker, code, message, variables } = self.kind;
+        let result = variables.map(|variables| JobResult::Threw { code, message, variables });
+        self.envelope.send(result.map(|result| Command::Report { job, worker, result }), worked)
+    }
+}
+
+/// See [`Engine::approve`].
+pub struct Approve {
+    task: u64,
+    variables: Given,
+    comment: Option<Text>,
+    as_operator: bool,
+}
+
+impl Request<Approve> {
+    /// The task's result: an object, whose fields become variables.
+    pub fn variables(mut self, variables: &(impl Serialize + ?Sized)) -> Self {
+        self.kind.variables = self.given(variables);
+        self
+    }
+
+    /// What the actor has to say, for the journal.
+    pub fn comment(mut self, comment: impl AsRef<str>) -> Self {
+        self.kind.comment = Some(text(comment));
+        self
+    }
+
+    /// With this, the actor need not be one of the task's, and the journal says so.
+    pub fn as_operator(mut self, as_operator: bool) -> Self {
+        self.kind.as_operator = as_operator;
+        self
+    }
+}
+
+impl IntoFuture for Request<Approve> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Approve { task, variables, comment, as_operator } = self.kind;
+        let command = variables.map(|variables| Command::CompleteTask { task, variables, comment, as_operator });
+        self.envelope.send(command, worked)
+    }
+}
+
+fn worked(reply: Reply) -> Option<u64> {
+    match reply.answer {
+        Answer::Worked(instance) => Some(instance),
+        _ => None,
+    }
+}

@@ -1,0 +1,110 @@
+//! The store's file, which the writer commits to while readers take snapshots of it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use perdure_store::{Batch, Identity, Options, Snapshot, Store};
+
+use super::Config;
+use crate::{Error, Result};
+
+const LOCK_RETRY: Duration = Duration::from_millis(10);
+
+pub(crate) struct StoreFile {
+    /// For messages.
+    path: PathBuf,
+    /// For opening it again, whatever the current folder is by then.
+    absolute: PathBuf,
+    lock_timeout: Duration,
+    /// Locked for writing only to open or close, so a commit keeps no reader waiting.
+    state: RwLock<State>,
+}
+
+enum State {
+    ReadOnly,
+    Open(Store),
+    Unavailable(Error),
+}
+
+/// The store as of one commit.
+pub(crate) struct View {
+    pub snapshot: Snapshot,
+    /// Set if the file was opened for this view alone.
+    pub store: Option<Store>,
+    /// Set if the file is known to have no writer.
+    pub is_unattended: bool,
+}
+
+impl StoreFile {
+    pub fn new(path: PathBuf, config: &Config) -> Self {
+        let state = if config.read_only { State::ReadOnly } else { State::Unavailable(Error::closed(&path)) };
+        let absolute = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
+        Self { path, absolute, lock_timeout: config.lock_timeout, state: RwLock::new(state) }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(super) fn open(&self, create: bool) -> Result<Identity> {
+        let store = self.patiently(|| Store::open(&self.absolute, Options { create, ..Options::default() }))?;
+        let identity = store.identity();
+        self.set(State::Open(store));
+        Ok(identity)
+    }
+
+    pub fn close(&self) {
+        self.give_up(Error::closed(&self.path));
+    }
+
+    /// Closes the file, and answers reads with `why`.
+    pub(super) fn give_up(&self, why: Error) {
+        self.set(State::Unavailable(why));
+    }
+
+    pub(super) fn commit(&self, batch: &Batch) -> Result<(), perdure_store::Error> {
+        match &*self.state.read().unwrap_or_else(PoisonError::into_inner) {
+            State::Open(store) => store.commit(batch),
+            _ => Err(perdure_store::Error::ReadOnly),
+        }
+    }
+
+    pub fn view(&self) -> Result<View> {
+        match &*self.state.read().unwrap_or_else(PoisonError::into_inner) {
+            State::Open(store) => {
+                let snapshot = store.snapshot().map_err(|error| Error::store(&self.path, error))?;
+                return Ok(View { snapshot, store: None, is_unattended: false });
+            }
+            State::Unavailable(why) => return Err(why.clone()),
+            State::ReadOnly => {}
+        }
+        self.patiently(|| {
+            let is_unattended = !Store::has_writer(&self.absolute);
+            let store = Store::open_read_only(&self.absolute, Options::default())?;
+            Ok(View { snapshot: store.snapshot()?, store: Some(store), is_unattended })
+        })
+    }
+
+    /// Why the file is closed, if it is. A read that it closed under has not found damage.
+    pub fn unavailable(&self) -> Option<Error> {
+        match &*self.state.read().unwrap_or_else(PoisonError::into_inner) {
+            State::Unavailable(why) => Some(why.clone()),
+            _ => None,
+        }
+    }
+
+    fn set(&self, state: State) {
+        *self.state.write().unwrap_or_else(PoisonError::into_inner) = state;
+    }
+
+    fn patiently<T>(&self, open: impl Fn() -> Result<T, perdure_store::Error>) -> Result<T> {
+        let began = Instant::now();
+        loop {
+            match open() {
+                Err(perdure_store::Error::Busy) if began.elapsed() < self.lock_timeout => std::thread::sleep(LOCK_RETRY),
+                opened => return opened.map_err(|error| Error::store(&self.path, error)),
+            }
+        }
+    }
+}

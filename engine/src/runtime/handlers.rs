@@ -1,0 +1,139 @@
+//! Running handlers as tokio tasks, and turning whatever they do into one report.
+
+use std::collections::HashMap;
+use std::future::poll_fn;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::task::Poll;
+
+use perdure_graph::{JobResult, Limits, Offer, Refusal};
+use perdure_journal::{Text, WorkId};
+use serde::Serialize;
+use tokio::runtime::Handle;
+use tokio::task::AbortHandle;
+use tracing::Instrument;
+
+use super::Shared;
+use super::mailbox::Notice;
+use crate::error::panic_text;
+use crate::job::shortened;
+use crate::{BoxFuture, Job, JobError, input};
+
+/// Its error is an answer that cannot be recorded.
+type Handler = Arc<dyn Fn(Job, Limits) -> BoxFuture<Result<JobResult, Refusal>> + Send + Sync>;
+
+/// By job type. None stands for all others.
+#[derive(Default)]
+pub(crate) struct Handlers(HashMap<Option<Text>, Handler>);
+
+impl Handlers {
+    pub fn add<H, F, T>(&mut self, job_type: Option<Text>, handler: H)
+    where
+        H: Fn(Job) -> F + Send + Sync + 'static,
+        F: Future<Output = Result<T, JobError>> + Send + 'static,
+        T: Serialize,
+    {
+        let erased: Handler = Arc::new(move |job, limits| {
+            let answer = handler(job);
+            Box::pin(async move {
+                match answer.await {
+                    Ok(result) => input::serialized(&result, &limits).map(JobResult::Completed),
+                    Err(error) => error.into_result(&limits),
+                }
+            })
+        });
+        self.0.insert(job_type, erased);
+    }
+
+    pub fn types(&self) -> impl Iterator<Item = Option<Text>> {
+        self.0.keys().cloned()
+    }
+}
+
+/// The handlers' running tasks. Dropping it stops them.
+pub(super) struct Tasks {
+    pub handlers: Handlers,
+    runtime: Handle,
+    limits: Limits,
+    running: HashMap<WorkId, (Job, AbortHandle)>,
+}
+
+impl Tasks {
+    pub fn new(handlers: Handlers, runtime: Handle, limits: Limits) -> Self {
+        Self { handlers, runtime, limits, running: HashMap::new() }
+    }
+
+    pub fn spawn(&mut self, offer: Offer, shared: &Arc<Shared>) {
+        let Handlers(handlers) = &self.handlers;
+        let handler = handlers.get(&Some(offer.job_type.clone())).or_else(|| handlers.get(&None));
+        let handler = Arc::clone(handler.expect("only jobs of served types are handed out"));
+        let job = Job::new(offer);
+        // A job's type may be computed from variables, so it stays out of the log.
+        let span = tracing::info_span!(
+            parent: None, "job", id = job.id(), instance = job.instance(), node = job.node(), attempt = job.attempt()
+        );
+        let task = run(handler, job.clone(), self.limits, Reporter(Some(Arc::clone(shared))));
+        let task = self.runtime.spawn(task.instrument(span));
+        self.running.insert(job.id(), (job, task.abort_handle()));
+    }
+
+    pub fn cancel(&self, job: WorkId) {
+        if let Some((job, _)) = self.running.get(&job) {
+            job.cancel();
+        }
+    }
+
+    pub fn finished(&mut self, job: WorkId) {
+        self.running.remove(&job);
+    }
+
+    pub fn len(&self) -> usize {
+        self.running.len()
+    }
+}
+
+impl Drop for Tasks {
+    fn drop(&mut self) {
+        for (job, task) in self.running.values() {
+            task.abort();
+            job.cancel();
+        }
+    }
+}
+
+/// A task that is dropped before it reports has lost its runtime. No handler can run after that, so the engine
+/// stops, and does not use up the attempts of every job on offer.
+struct Reporter(Option<Arc<Shared>>);
+
+impl Drop for Reporter {
+    fn drop(&mut self) {
+        if let Some(shared) = &self.0 {
+            shared.mailbox.notify(Notice::Stop);
+        }
+    }
+}
+
+async fn run(handler: Handler, job: Job, limits: Limits, mut reporter: Reporter) {
+    // The handler is called in the first poll, so that a panic before its future exists is caught too.
+    let mut attempt = None;
+    let answer = poll_fn(|context| {
+        let poll = || attempt.get_or_insert_with(|| handler(job.clone(), limits)).as_mut().poll(context);
+        catch_unwind(AssertUnwindSafe(poll)).map_or_else(|panic| Poll::Ready(Err(panic)), |polled| polled.map(Ok))
+    });
+    let result = match answer.await {
+        Ok(Ok(result)) => result,
+        Ok(Err(refusal)) => {
+            tracing::warn!("the handler's answer cannot be recorded");
+            let message = shortened(&format!("the handler's answer cannot be recorded: {refusal}"));
+            // The body has run to its end. A reported failure would let it run again.
+            if job.is_idempotent() { JobResult::Failed { message, backoff_ms: None } } else { JobResult::Panicked(message) }
+        }
+        Err(panic) => {
+            tracing::warn!("the handler panicked");
+            JobResult::Panicked(shortened(&format!("the handler panicked: {}", panic_text(&*panic))))
+        }
+    };
+    if let Some(shared) = reporter.0.take() {
+        shared.mailbox.notify(Notice::Report(job.offer().place, result));
+    }
+}

@@ -1,0 +1,96 @@
+//! The two ways to the writer: a bounded one for callers, and one that is never full for handlers' reports.
+
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
+
+use crossbeam_channel::{Receiver, Select, Sender};
+use perdure_graph::index::Place;
+use perdure_graph::{JobResult, Request};
+use perdure_machine::Reply;
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::{Error, Result};
+
+/// Enough to fill a commit while the one before it is being written.
+pub(super) const CAPACITY: usize = 4096;
+
+pub(crate) enum Ask {
+    Request(Request, oneshot::Sender<Result<Reply>>),
+    Idle(oneshot::Sender<Result<()>>),
+}
+
+impl Ask {
+    pub(super) fn refuse(self, error: Error) {
+        match self {
+            Self::Request(_, reply) => drop(reply.send(Err(error))),
+            Self::Idle(reply) => drop(reply.send(Err(error))),
+        }
+    }
+}
+
+/// These need no bound of their own: there is one report for each running handler.
+pub(super) enum Notice {
+    Report(Place, JobResult),
+    /// Close once the handlers have finished.
+    Shutdown,
+    /// Close now.
+    Stop,
+}
+
+pub(super) struct Mailbox {
+    /// Taken away on closing, so that nothing is sent that nobody will answer.
+    asks: RwLock<Option<Sender<Ask>>>,
+    /// A permit for each free place in `asks`: callers wait here, where waiting blocks no thread.
+    room: Arc<Semaphore>,
+    notices: Sender<Notice>,
+}
+
+pub(super) struct Inbox {
+    asks: Receiver<Ask>,
+    room: Arc<Semaphore>,
+    notices: Receiver<Notice>,
+}
+
+pub(super) fn new() -> (Mailbox, Inbox) {
+    let (ask, asks) = crossbeam_channel::bounded(CAPACITY);
+    let (notify, notices) = crossbeam_channel::unbounded();
+    let room = Arc::new(Semaphore::new(CAPACITY));
+    (Mailbox { asks: RwLock::new(Some(ask)), room: Arc::clone(&room), notices: notify }, Inbox { asks, room, notices })
+}
+
+impl Mailbox {
+    /// False if the writer is gone.
+    pub async fn ask(&self, ask: Ask) -> bool {
+        let Ok(permit) = self.room.acquire().await else { return false };
+        permit.forget();
+        let asks = self.asks.read().unwrap_or_else(PoisonError::into_inner);
+        asks.as_ref().is_some_and(|asks| asks.try_send(ask).is_ok())
+    }
+
+    pub fn notify(&self, notice: Notice) {
+        let _ = self.notices.send(notice);
+    }
+
+    pub fn close(&self) {
+        self.room.close();
+        self.asks.write().unwrap_or_else(PoisonError::into_inner).take();
+    }
+}
+
+impl Inbox {
+    /// Returns early if anything comes.
+    pub fn wait(&self, timeout: Duration) {
+        let mut either = Select::new();
+        either.recv(&self.asks);
+        either.recv(&self.notices);
+        let _ = either.ready_timeout(timeout);
+    }
+
+    pub fn next_ask(&self) -> Option<Ask> {
+        self.asks.try_recv().ok().inspect(|_| self.room.add_permits(1))
+    }
+
+    pub fn next_notice(&self) -> Option<Notice> {
+        self.notices.try_recv().ok()
+    }
+}

@@ -1,0 +1,142 @@
+//! The threads and tasks round the thread-free machine.
+
+mod endings;
+mod file;
+mod handlers;
+mod mailbox;
+mod writer;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use tokio::sync::{SetOnce, oneshot};
+
+use crate::error::panic_text;
+use crate::{Error, ErrorKind, Result};
+use endings::Endings;
+pub(crate) use file::StoreFile;
+pub(crate) use handlers::Handlers;
+pub(crate) use mailbox::Ask;
+use mailbox::{Inbox, Mailbox, Notice};
+use writer::Writer;
+
+/// Expressions are evaluated by recursion. Their bounds fit a quarter of this, even unoptimised.
+const WRITER_STACK_BYTES: usize = 8 << 20;
+
+pub(crate) struct Config {
+    pub machine: perdure_machine::Settings,
+    pub concurrency: usize,
+    pub create: bool,
+    pub read_only: bool,
+    pub lock_timeout: Duration,
+    pub shutdown_deadline: Duration,
+}
+
+/// What the writer shares with its callers and its handlers' tasks.
+struct Shared {
+    file: Arc<StoreFile>,
+    mailbox: Mailbox,
+    endings: Endings,
+    /// Set once the file is free.
+    closed: SetOnce<Result<()>>,
+}
+
+/// Owns the writer's thread.
+pub(crate) struct WriterHandle {
+    shared: Arc<Shared>,
+    /// Set once the store is open: before that, the thread may be waiting for a lock, and is not worth joining.
+    thread: Option<JoinHandle<()>>,
+}
+
+impl WriterHandle {
+    pub async fn start(file: Arc<StoreFile>, config: Config, handlers: Handlers) -> Result<Self> {
+        let runtime = current_runtime()?;
+        let (mailbox, inbox) = mailbox::new();
+        let shared = Arc::new(Shared { file, mailbox, endings: Endings::default(), closed: SetOnce::new() });
+        let mut handle = Self { shared: Arc::clone(&shared), thread: None };
+        let (opened, is_open) = oneshot::channel();
+        let body = move || {
+            let write = || {
+                let writer = Writer::open(&shared, &inbox, config, handlers, runtime)?;
+                // If nobody waits, the caller has given up, and no handler must begin.
+                opened.send(()).map_or(Ok(()), |()| writer.run())
+            };
+            let outcome = catch_unwind(AssertUnwindSafe(write)).unwrap_or_else(|panic| {
+                let message = format!("the writer has stopped for a fault in Perdure: {}", panic_text(&*panic));
+                Err(Error::at(shared.file.path(), ErrorKind::Internal, message))
+            });
+            shared.close(&inbox, outcome);
+        };
+        let thread = thread::Builder::new().name("perdure-writer".into()).stack_size(WRITER_STACK_BYTES).spawn(body);
+        let thread = thread.map_err(|error| Error::new(ErrorKind::Io, format_args!("no thread can be started: {error}")))?;
+        if is_open.await.is_err() {
+            handle.shared.closed.wait().await.clone()?;
+        }
+        handle.thread = Some(thread);
+        Ok(handle)
+    }
+
+    pub async fn ask(&self, ask: Ask) -> Result<()> {
+        if self.shared.mailbox.ask(ask).await {
+            return Ok(());
+        }
+        self.shared.closed.wait().await.clone()?;
+        Err(Error::closed(self.shared.file.path()))
+    }
+
+    pub async fn shutdown(&self) -> Result<()> {
+        self.shared.mailbox.notify(Notice::Shutdown);
+        self.shared.closed.wait().await.clone()
+    }
+
+    pub fn endings(&self) -> &Endings {
+        &self.shared.endings
+    }
+}
+
+impl Drop for WriterHandle {
+    fn drop(&mut self) {
+        self.shared.mailbox.notify(Notice::Stop);
+        // A handler may hold the last clone, and the writer drops the handlers.
+        if let Some(writer) = self.thread.take().filter(|writer| writer.thread().id() != thread::current().id()) {
+            let _ = writer.join();
+        }
+    }
+}
+
+impl Shared {
+    fn close(&self, inbox: &Inbox, outcome: Result<()>) {
+        self.file.close();
+        self.mailbox.close();
+        let error = outcome.clone().err().unwrap_or_else(|| Error::closed(self.file.path()));
+        while let Some(ask) = inbox.next_ask() {
+            ask.refuse(error.clone());
+        }
+        self.endings.wake_all();
+        let _ = self.closed.set(outcome);
+    }
+}
+
+fn current_runtime() -> Result<tokio::runtime::Handle> {
+    tokio::runtime::Handle::try_current()
+        .map_err(|_| Error::new(ErrorKind::Invalid, "an engine must be used inside a tokio runtime"))
+}
+
+/// Runs work that blocks, or takes long, where it holds up no other task.
+pub(crate) async fn unblocked<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    current_runtime()?.spawn_blocking(work).await.unwrap_or_else(|error| {
+        Err(match error.try_into_panic() {
+            Ok(panic) => Error::new(ErrorKind::Internal, format_args!("a fault in Perdure: {}", panic_text(&*panic))),
+            Err(_) => Error::new(ErrorKind::Closed, "the tokio runtime is shutting down"),
+        })
+    })
+}
+
+pub(crate) fn random_seed() -> Result<[u8; 32]> {
+    let mut seed = [0; 32];
+    getrandom::fill(&mut seed)
+        .map_err(|error| Error::new(ErrorKind::Io, format_args!("the system gives no random numbers: {error}")))?;
+    Ok(seed)
+}
