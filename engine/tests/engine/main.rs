@@ -1,0 +1,67 @@
+//! The engine through its public API alone, on real files and threads.
+
+mod handlers;
+mod lifecycle;
+mod reads;
+mod requests;
+
+use std::fmt::Debug;
+use std::path::PathBuf;
+
+use perdure::{Builder, Engine, ErrorKind, IncidentKind, Job, Json};
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
+use tokio::sync::oneshot;
+
+const ORDER: &str = include_str!("order.bpmn");
+const CASE: &str = include_str!("case.bpmn");
+
+/// A store's path, in a folder that goes with it.
+struct Site {
+    path: PathBuf,
+    _folder: tempfile::TempDir,
+}
+
+impl Site {
+    fn new() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { path: folder.path().join("perdure.db"), _folder: folder }
+    }
+
+    async fn open(&self, builder: Builder) -> Engine {
+        builder.open(&self.path).await.unwrap()
+    }
+
+    async fn with_order(&self, builder: Builder, idempotent: bool) -> Engine {
+        let engine = self.open(builder).await;
+        let deploy = engine.deploy(ORDER);
+        if idempotent { deploy } else { deploy.non_idempotent("charge") }.await.unwrap();
+        engine
+    }
+}
+
+/// A handler for `charge` that shows the test each job, and completes it when told.
+fn gated(builder: Builder) -> (Builder, UnboundedReceiver<(Job, oneshot::Sender<()>)>) {
+    let (show, shown) = unbounded_channel();
+    let handler = move |job| {
+        let (open, gate) = oneshot::channel();
+        show.send((job, open)).unwrap();
+        async { Ok(gate.await?) }
+    };
+    (builder.handler("charge", handler), shown)
+}
+
+fn json(text: &str) -> Json {
+    Json::parse(text).unwrap()
+}
+
+fn kind<T: Debug>(result: perdure::Result<T>) -> ErrorKind {
+    result.unwrap_err().kind()
+}
+
+/// The one incident that an instance has once all is quiet.
+async fn incident(engine: &Engine, instance: u64) -> (IncidentKind, String) {
+    engine.idle().await.unwrap();
+    let incidents = engine.instance(instance).await.unwrap().incidents;
+    assert_eq!(incidents.len(), 1, "{incidents:?}");
+    (incidents[0].kind, incidents[0].message.clone())
+}
