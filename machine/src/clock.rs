@@ -1,0 +1,49 @@
+//! Elapsed time, out of readings of the host's two clocks.
+
+use perdure_journal::{Time, Tip};
+
+/// A wall clock that is set back by more than this has been corrected; by less, it is waited for.
+const CORRECTION_MS: i64 = 3 * 3_600_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Clock {
+    /// Since 1970, in UTC.
+    pub wall_ms: i64,
+    /// From any origin that lasts as long as the machine.
+    pub monotonic_ms: i64,
+}
+
+pub(crate) struct Timekeeper {
+    elapsed_ms: i64,
+    monotonic_ms: i64,
+    /// The last trusted time on record, until a trusted wall clock tells how long ago that was.
+    down_since: Option<Time>,
+}
+
+impl Timekeeper {
+    pub fn new(tip: &Tip, clock: Clock) -> Self {
+        Self { elapsed_ms: tip.time.elapsed_ms, monotonic_ms: clock.monotonic_ms, down_since: tip.trusted }
+    }
+
+    pub fn time(&self, clock: Clock) -> Time {
+        let run_ms = clock.monotonic_ms.saturating_sub(self.monotonic_ms).max(0);
+        let mut time = Time { wall_ms: clock.wall_ms, elapsed_ms: self.elapsed_ms.saturating_add(run_ms) };
+        if let Some(since) = self.down_since.filter(|_| time.is_trusted()) {
+            time.elapsed_ms =
+                time.elapsed_ms.max(since.elapsed_ms.saturating_add(time.wall_ms - since.wall_ms));
+        }
+        time
+    }
+
+    /// As `time`, but for good: the downtime is counted once, and no later reading gives less.
+    pub fn observe(&mut self, clock: Clock) -> Time {
+        let time = self.time(clock);
+        (self.elapsed_ms, self.monotonic_ms) = (time.elapsed_ms, self.monotonic_ms.max(clock.monotonic_ms));
+        self.down_since.take_if(|_| time.is_trusted());
+        time
+    }
+}
+
+pub(crate) fn is_corrected(tip: &Tip, time: Time) -> bool {
+    time.is_trusted() && tip.furthest_wall_ms.saturating_sub(time.wall_ms) > CORRECTION_MS
+}

@@ -1,0 +1,136 @@
+//! Which jobs go to the handlers in the process. Jobs wait in the index; here is only a cursor for each type.
+
+use std::collections::{BTreeMap, HashMap};
+
+use perdure_graph::index::{Place, query};
+use perdure_graph::{Fault, Index};
+use perdure_journal::{Text, WorkId};
+
+#[derive(Default)]
+pub(crate) struct Dispatch {
+    pools: Vec<Pool>,
+    /// Places in `pools`.
+    by_type: HashMap<Text, usize>,
+    for_others: Option<usize>,
+    /// For each served type that may have jobs to hand out: none up to this id is left.
+    cursors: BTreeMap<Text, WorkId>,
+    /// The index may have jobs that no cursor is before.
+    is_stale: bool,
+    /// Each with its type and the pool whose slot it has.
+    running: HashMap<WorkId, (Text, Option<usize>)>,
+    /// Those that no handler has yet, since their batch is not on disk.
+    uncommitted: Vec<WorkId>,
+}
+
+/// The slots of one handler.
+#[derive(Default)]
+struct Pool {
+    most: usize,
+    used: usize,
+}
+
+impl Dispatch {
+    pub fn serve(&mut self, job_type: Option<Text>, most_at_once: usize) {
+        let fresh = self.pools.len();
+        let pool = *match job_type {
+            Some(job_type) => self.by_type.entry(job_type).or_insert(fresh),
+            None => self.for_others.get_or_insert(fresh),
+        };
+        if pool == fresh {
+            self.pools.push(Pool::default());
+        }
+        self.pools[pool].most = most_at_once;
+        self.look_again();
+    }
+
+    pub fn stop_serving(&mut self) {
+        self.pools.iter_mut().for_each(|pool| pool.most = 0);
+    }
+
+    pub fn look_again(&mut self) {
+        self.is_stale = !self.pools.is_empty();
+    }
+
+    pub fn is_running(&self, job: WorkId) -> bool {
+        self.running.contains_key(&job)
+    }
+
+    pub fn running(&self) -> usize {
+        self.running.len()
+    }
+
+    fn pool(&self, job_type: &str) -> Option<usize> {
+        self.by_type.get(job_type).copied().or(self.for_others)
+    }
+
+    fn free_slots(&self, job_type: &str) -> usize {
+        self.pool(job_type).map_or(0, |pool| self.pools[pool].most.saturating_sub(self.pools[pool].used))
+    }
+
+    pub fn has_work(&self) -> bool {
+        self.is_stale || self.cursors.keys().any(|job_type| self.free_slots(job_type) > 0)
+    }
+
+    /// Moves the type's cursor back before a job that may be on offer.
+    pub fn ready(&mut self, job_type: Text, job: WorkId) {
+        if self.pool(&job_type).is_some() {
+            let before = job.saturating_sub(1);
+            self.cursors.entry(job_type).and_modify(|after| *after = before.min(*after)).or_insert(before);
+        }
+    }
+
+    /// For each type, the next jobs that it has slots for; all in order of age. A type whose rows cannot be
+    /// read loses its cursor, so that it holds up no other.
+    pub fn candidates(&mut self, index: &dyn Index, most: usize) -> Result<Vec<(Place, Text)>, Fault> {
+        if std::mem::take(&mut self.is_stale) {
+            query::ready_job_types(index)?.into_iter().for_each(|job_type| self.ready(job_type, 0));
+        }
+        let with_room = self.cursors.iter().filter(|(job_type, _)| self.free_slots(job_type) > 0);
+        let mut candidates = Vec::new();
+        for (job_type, after) in
+            with_room.map(|(job_type, after)| (job_type.clone(), *after)).collect::<Vec<_>>()
+        {
+            let places = query::ready_jobs(index, &job_type, after, self.free_slots(&job_type).min(most));
+            if !places.as_ref().is_ok_and(|places| !places.is_empty()) {
+                self.cursors.remove(&job_type);
+            }
+            candidates.extend(places?.into_iter().map(|place| (place, job_type.clone())));
+        }
+        candidates.sort_unstable_by_key(|(place, _)| place.id);
+        candidates.truncate(most);
+        Ok(candidates)
+    }
+
+    /// Moves the cursor past a candidate, unless an older one has taken the last slot.
+    pub fn pass(&mut self, job_type: &str, job: WorkId) -> bool {
+        let has_room = self.free_slots(job_type) > 0;
+        if let Some(after) = self.cursors.get_mut(job_type).filter(|_| has_room) {
+            *after = job;
+        }
+        has_room
+    }
+
+    pub fn begin(&mut self, job: WorkId, job_type: Text) {
+        let pool = self.pool(&job_type).inspect(|pool| self.pools[*pool].used += 1);
+        self.running.insert(job, (job_type, pool));
+        self.uncommitted.push(job);
+    }
+
+    /// Frees the job's slot, and gives its type if it was running.
+    pub fn finish(&mut self, job: WorkId) -> Option<Text> {
+        let (job_type, pool) = self.running.remove(&job)?;
+        pool.inspect(|pool| self.pools[*pool].used -= 1);
+        Some(job_type)
+    }
+
+    pub fn committed(&mut self) {
+        self.uncommitted.clear();
+    }
+
+    pub fn failed(&mut self) {
+        while let Some(job) = self.uncommitted.pop() {
+            self.finish(job);
+        }
+        self.look_again();
+    }
+}

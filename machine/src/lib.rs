@@ -1,0 +1,209 @@
+//! The thread-free core: commands into batches, the cache of graphs, and effects held until the commit.
+//!
+//! A driver goes round one loop: [`submit`](Machine::submit) whatever is waiting, let the machine
+//! [`work`](Machine::work), [`take_batch`](Machine::take_batch), commit that, and say
+//! [`committed`](Machine::committed) or [`failed`](Machine::failed). It owns the store, and brings the time and
+//! the seed of all randomness.
+
+mod cache;
+mod clock;
+mod decide;
+mod dispatch;
+mod overlay;
+mod trouble;
+mod view;
+mod work;
+
+use perdure_graph::index::{Place, prefix, query};
+use perdure_graph::{Command, Fault, Limits, Offer, Random, Refusal, Request, Worker};
+use perdure_journal::{Answer, InstanceId, Text, Time, Tip, WorkId};
+use perdure_recovery::rows;
+use perdure_store::{Batch, Identity, Snapshot};
+
+pub use clock::Clock;
+use clock::Timekeeper;
+use dispatch::Dispatch;
+use trouble::Troubles;
+use view::Staged;
+
+/// Past these a larger batch saves no time, and only makes its first caller wait.
+const COMMANDS_PER_BATCH: usize = 4096;
+const BYTES_PER_BATCH: usize = 8 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub limits: Limits,
+    /// For states and templates. What the last batch has touched stays, whatever its size.
+    pub cache_bytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { limits: Limits::default(), cache_bytes: 128 << 20 }
+    }
+}
+
+/// What a commit releases.
+#[derive(Debug)]
+pub enum Output<T> {
+    Reply(T, Result<Reply, Failure>),
+    /// For a handler, which keeps its slot until it reports.
+    Run(Offer),
+    /// Its handler is still running, and may stop.
+    JobEnded(WorkId),
+    InstanceEnded(InstanceId),
+}
+
+#[derive(Debug)]
+pub struct Reply {
+    pub answer: Answer,
+    pub offers: Vec<Offer>,
+}
+
+/// Why a command had no effect.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Failure {
+    #[error(transparent)]
+    Refused(#[from] Refusal),
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error("{0}")]
+    Internal(String),
+}
+
+/// `T` is the caller's ticket for a reply.
+pub struct Machine<T> {
+    limits: Limits,
+    secret: [u8; 32],
+    random: Random,
+    view: Staged,
+    /// With the staged records.
+    tip: Tip,
+    timekeeper: Timekeeper,
+    troubles: Troubles,
+    held: Vec<Output<T>>,
+    /// The runnable instance whose turn it was last.
+    last_continued: InstanceId,
+}
+
+impl<T> Machine<T> {
+    /// Replays nothing. The non-idempotent jobs that were in flight are interrupted in the first batch.
+    pub fn open(
+        snapshot: Snapshot,
+        identity: Identity,
+        settings: Settings,
+        seed: [u8; 32],
+        clock: Clock,
+    ) -> Result<Self, Fault> {
+        let view = Staged::new(snapshot, settings.cache_bytes);
+        let tip = rows::tip(&view.overlay)?;
+        let mut machine = Self {
+            limits: settings.limits,
+            secret: identity.secret,
+            random: Random::new(seed),
+            view,
+            tip,
+            timekeeper: Timekeeper::new(&tip, clock),
+            troubles: Troubles::default(),
+            held: Vec::new(),
+            last_continued: 0,
+        };
+        machine.interrupt_orphans("the engine stopped while its handler was running", clock)?;
+        Ok(machine)
+    }
+
+    /// Says that the process has a handler for a job type or, with none, one for all other types.
+    pub fn serve(&mut self, job_type: Option<Text>, most_at_once: usize) {
+        self.view.dispatch.serve(job_type, most_at_once);
+    }
+
+    /// Hands out no more jobs. Those that are running can still report.
+    pub fn stop_serving(&mut self) {
+        self.view.dispatch.stop_serving();
+    }
+
+    /// A handler's report frees its job's slot, whatever comes of it.
+    pub fn submit(&mut self, request: Request, ticket: T, clock: Clock) {
+        let time = self.tick(clock);
+        let reply = match request.command {
+            Command::Report { job, worker: Worker::Handler(place), .. } => {
+                self.report(Place { id: job, ..place }, request, time)
+            }
+            Command::HandOut(place) => self.hand_out(place, time),
+            _ => self.execute(request, time),
+        };
+        self.held.push(Output::Reply(ticket, reply));
+    }
+
+    /// A handler begins this very job, whose offer comes in the reply.
+    pub fn take(&mut self, place: Place, ticket: T, clock: Clock) {
+        self.submit(Command::HandOut(place).into(), ticket, clock);
+    }
+
+    pub fn is_running(&self, job: WorkId) -> bool {
+        self.view.dispatch.is_running(job)
+    }
+
+    pub fn running(&self) -> usize {
+        self.view.dispatch.running()
+    }
+
+    pub fn is_batch_full(&self) -> bool {
+        self.held.len() >= COMMANDS_PER_BATCH || self.view.overlay.staged_bytes() >= BYTES_PER_BATCH
+    }
+
+    /// The next call must be to `committed` or `failed`, even if the batch is empty.
+    pub fn take_batch(&mut self) -> Batch {
+        if self.view.overlay.staged_bytes() > 0 {
+            self.view.overlay.put(rows::tip_row(&self.tip));
+        }
+        self.view.overlay.take_batch()
+    }
+
+    /// Takes a fresh snapshot, or none if the batch was empty.
+    pub fn committed(&mut self, snapshot: Option<Snapshot>) -> Vec<Output<T>> {
+        self.view.committed(snapshot);
+        std::mem::take(&mut self.held)
+    }
+
+    /// Gives the tickets whose outcome is unknown. Until `recover`, the machine does no work.
+    pub fn failed(&mut self) -> Vec<T> {
+        self.view.failed();
+        let tickets = self.held.drain(..).filter_map(|output| match output {
+            Output::Reply(ticket, _) => Some(ticket),
+            _ => None,
+        });
+        tickets.collect()
+    }
+
+    /// Goes on from the store as it was opened again. Handlers that are still running are not interrupted.
+    pub fn recover(&mut self, snapshot: Snapshot, clock: Clock) -> Result<(), Fault> {
+        self.view.committed(Some(snapshot));
+        self.troubles = Troubles::default();
+        let recovered = rows::tip(&self.view.overlay).and_then(|tip| {
+            self.tip = tip;
+            self.interrupt_orphans("a commit failed while it was with its handler", clock)
+        });
+        recovered.inspect_err(|_| self.view.failed())
+    }
+
+    pub fn time(&self, clock: Clock) -> Time {
+        self.timekeeper.time(clock)
+    }
+
+    /// Replays each cached state from its stream's first record, and names the first that differs. For tests.
+    pub fn compare_with_replay(&mut self) -> Result<(), Fault> {
+        self.view.compare_with_replay()
+    }
+
+    fn interrupt_orphans(&mut self, cause: &str, clock: Clock) -> Result<(), Fault> {
+        let in_flight = query::all(&self.view.overlay, &prefix::jobs_in_flight())?;
+        let time = self.tick(clock);
+        for place in in_flight.iter().map(|row| row.to_place()) {
+            if !self.is_running(place.id) {
+                self.interrupt(place, cause, time);
+            }
+        }
+        Ok(())
+    }
+}

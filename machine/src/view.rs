@@ -1,0 +1,164 @@
+//! What deciding sees: the overlay, and the states and templates that are cached over it.
+
+use std::sync::Arc;
+
+use perdure_graph::index::Key;
+use perdure_graph::{Fault, Index, State, Template, View};
+use perdure_journal::{DefinitionId, Link, Stream, WorkId};
+use perdure_recovery::rows::Growth;
+use perdure_recovery::{Loaded, deployment, load, replay_whole};
+use perdure_store::Snapshot;
+
+use crate::Dispatch;
+use crate::cache::Cache;
+use crate::overlay::Overlay;
+
+pub(crate) struct Staged {
+    pub overlay: Overlay,
+    pub dispatch: Dispatch,
+    states: Cache<Stream, Cached>,
+    templates: Templates,
+    /// By the current command.
+    checked_out: Vec<Stream>,
+    added_templates: Vec<(DefinitionId, u32)>,
+    /// The states that are cached only until the commit.
+    passing: Vec<Stream>,
+}
+
+struct Cached {
+    /// None while it is checked out.
+    state: Option<State>,
+    last: Link,
+    growth: Growth,
+}
+
+struct Templates(Cache<(DefinitionId, u32), Arc<Template>>);
+
+impl Templates {
+    fn get(
+        &mut self,
+        overlay: &Overlay,
+        definition: DefinitionId,
+        version: u32,
+    ) -> Result<Arc<Template>, Fault> {
+        if let Some(template) = self.0.get(&(definition, version)) {
+            return Ok(template.clone());
+        }
+        let template = Arc::new(Template::read(deployment(overlay, definition, version)?)?);
+        self.0.put((definition, version), template.clone(), template.weight);
+        Ok(template)
+    }
+}
+
+impl Staged {
+    pub fn new(snapshot: Snapshot, cache_bytes: usize) -> Self {
+        let for_templates = cache_bytes / 4;
+        Self {
+            overlay: Overlay::over(snapshot),
+            dispatch: Dispatch::default(),
+            states: Cache::new(cache_bytes - for_templates),
+            templates: Templates(Cache::new(for_templates)),
+            checked_out: Vec::new(),
+            added_templates: Vec::new(),
+            passing: Vec::new(),
+        }
+    }
+
+    /// Where a stream that the current command holds had come to. None if the command has made it.
+    pub fn end_of(&mut self, stream: Stream) -> Option<(Link, Growth)> {
+        self.states.get(&stream).map(|cached| (cached.last, cached.growth))
+    }
+
+    pub fn check_in(&mut self, stream: Stream, state: State, last: Link, growth: Growth) {
+        if !state.is_worth_caching() {
+            self.passing.push(stream);
+        }
+        let bytes = state.overhead_bytes() + growth.bytes() as usize;
+        self.states.put(stream, Cached { state: Some(state), last, growth }, bytes);
+    }
+
+    pub fn keep_command(&mut self) {
+        self.overlay.keep_command();
+        self.checked_out.clear();
+        self.added_templates.clear();
+    }
+
+    /// What it has checked out is replayed when it is next wanted.
+    pub fn undo_command(&mut self) {
+        self.overlay.undo_command();
+        self.checked_out.drain(..).for_each(|stream| self.states.remove(&stream));
+        self.added_templates.drain(..).for_each(|version| self.templates.0.remove(&version));
+    }
+
+    pub fn committed(&mut self, snapshot: Option<Snapshot>) {
+        if snapshot.is_some() {
+            self.overlay.committed = snapshot;
+        }
+        self.dispatch.committed();
+        self.passing.drain(..).for_each(|stream| self.states.remove(&stream));
+        self.states.shed();
+        self.templates.0.shed();
+    }
+
+    pub fn failed(&mut self) {
+        self.overlay = Overlay::default();
+        self.dispatch.failed();
+        self.states.clear();
+        self.templates.0.clear();
+    }
+
+    pub fn compare_with_replay(&mut self) -> Result<(), Fault> {
+        let Self { overlay, states, templates, .. } = self;
+        for (stream, Cached { state: live, .. }) in states.iter() {
+            let mut table_of = |id, version| Ok(templates.get(overlay, id, version)?.table.clone());
+            let replayed = replay_whole(overlay, *stream, &mut table_of)?;
+            if live.as_ref() != Some(&replayed) {
+                return Err(Fault::Damaged(format!("{stream} is {live:#?}, but replays as {replayed:#?}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Index for Staged {
+    fn scan(&self, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Key>, Fault> {
+        self.overlay.scan(prefix, from, limit)
+    }
+}
+
+impl View for Staged {
+    fn check_out(&mut self, stream: Stream) -> Result<Option<State>, Fault> {
+        self.checked_out.push(stream);
+        if let Some(cached) = self.states.get(&stream) {
+            return Ok(Some(cached.state.take().expect("a command checks out a stream once")));
+        }
+        let Self { overlay, states, templates, .. } = self;
+        let mut table_of = |id, version| Ok(templates.get(overlay, id, version)?.table.clone());
+        Ok(load(overlay, stream, &mut table_of)?.map(|Loaded { state, last, growth }| {
+            states.put(stream, Cached { state: None, last, growth }, 0);
+            state
+        }))
+    }
+
+    fn template(&mut self, definition: DefinitionId, version: u32) -> Result<Arc<Template>, Fault> {
+        self.templates.get(&self.overlay, definition, version)
+    }
+
+    fn add_template(&mut self, definition: DefinitionId, version: u32, template: Arc<Template>) {
+        self.added_templates.push((definition, version));
+        let bytes = template.weight;
+        self.templates.0.put((definition, version), template, bytes);
+    }
+
+    fn stage(&mut self, key: Key, present: bool) {
+        self.overlay.stage(key, present);
+    }
+
+    fn count(&mut self, prefix: &[u8]) -> Result<u64, Fault> {
+        self.overlay.count(prefix)
+    }
+
+    fn is_running(&self, job: WorkId) -> bool {
+        self.dispatch.is_running(job)
+    }
+}

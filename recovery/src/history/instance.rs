@@ -1,0 +1,251 @@
+//! An instance's events in words.
+
+use perdure_graph::{Instance, NodeState, ROOT_TOKEN, Role};
+use perdure_journal::{Awaits, Cause, Due, InstanceEvent, NodeIx, NodeTable, Text, Time, TokenId, WaiterId};
+
+use super::told::{Told, due_time, listed, texts, told};
+
+pub(super) struct Teller<'a> {
+    /// As it is before the event.
+    pub instance: &'a Instance,
+    pub name: &'a str,
+    pub table: &'a NodeTable,
+    pub time: Time,
+}
+
+impl Teller<'_> {
+    pub fn tell(&self, event: &InstanceEvent) -> Told {
+        use InstanceEvent::*;
+        match event {
+            Started { version, cause, key, initiator, .. } => {
+                let keyed = key.as_ref().map(|key| format!(" with key `{key}`")).unwrap_or_default();
+                let text = format!("started `{}` version {version}{keyed}", self.name);
+                let started = match *cause {
+                    Cause::Explicit => told("started", text).with("cause", "explicit"),
+                    Cause::Starter { node, message, .. } => {
+                        let started = told("started", text + ", by its starter").at(self.node(node));
+                        started.with("cause", "starter").with("message", message)
+                    }
+                    Cause::Call { instance, .. } => {
+                        let started = told("started", format!("{text}, called by instance {instance}"));
+                        started.with("cause", "call").with("parent", instance)
+                    }
+                };
+                let started = started.with("definition", self.name).with("version", *version);
+                started.with("key", key.as_deref()).with("initiator", initiator.as_deref())
+            }
+            Ended { state } => {
+                told("ended", format!("the instance is {}", state.name())).with("state", state.name())
+            }
+            Suspended {} => told("suspended", "the instance is suspended"),
+            Resumed {} => told("resumed", "the instance is resumed"),
+            VariablesSet { scope, variables } => {
+                self.token(*scope, "variables-set", "set").with_variables("", variables)
+            }
+            IncidentRaised { token, kind, message } => self
+                .token(*token, "incident-raised", format!("incident `{}`: {message}", kind.name()))
+                .with("kind", kind.name())
+                .with("message", &**message),
+            IncidentResolved { token } => self.token(*token, "incident-resolved", "the incident is resolved"),
+
+            TokenPlaced { node, .. } => told("token-placed", "a token is placed").at(self.node(*node)),
+            NodeEntered { token } => self.token(*token, "node-entered", "entered, to wait"),
+            Triggered { token, variables, .. } => {
+                self.token(*token, "triggered", "triggered").with_variables(" with", variables)
+            }
+            ResultMerged { token } => self
+                .token(*token, "result-merged", "wrote its result")
+                .with_variables(":", &self.instance.token(*token).result()),
+            OutputsMapped { token } => self.token(*token, "outputs-mapped", "mapped its outputs"),
+            NodeCompleted { token, taken } => {
+                let flows = || taken.iter().map(|flow| self.table.flow(*flow));
+                let targets = || flows().map(|flow| &self.table.node(flow.target).id);
+                let onward =
+                    if taken.is_empty() { String::new() } else { format!(", on to {}", listed(targets())) };
+                self.token(*token, "node-completed", format!("completed{onward}"))
+                    .with("flows", texts(flows().map(|flow| &flow.id)))
+                    .with("targets", texts(targets()))
+            }
+            TokenCancelled { token } => self.token(*token, "token-cancelled", "cancelled"),
+            Thrown { token, what } => {
+                let text = format!("threw {}", listed(what));
+                self.token(*token, "thrown", text.trim_end()).with("thrown", texts(what))
+            }
+            ErrorRaised { token, code, message, variables } => self
+                .token(*token, "error-raised", format!("raised the error `{code}`"))
+                .with("code", &**code)
+                .with("message", message.as_deref())
+                .with_variables(" with", variables),
+            ScopeEntered { token } => self.token(*token, "scope-entered", "entered the scope"),
+            ScopeInterrupted { token } => self.token(*token, "scope-interrupted", "the scope is interrupted"),
+
+            TokenParked { token } => self.token(*token, "token-parked", "a token waits at the join"),
+            Joined { token, consumed, .. } => {
+                self.token(*token, "join-fired", "the join fires").with("tokens", consumed.len() + 1)
+            }
+            TokenSwallowed { token } => {
+                self.token(*token, "token-swallowed", "the join swallows a late token")
+            }
+            JoinReset { node, .. } => told("join-reset", "the join is reset").at(self.node(*node)),
+
+            WaiterOpened { node, awaits, persistent, name, key, .. } => told("waiter-opened", "waits for")
+                .at(self.node(*node))
+                .with("waiter", self.instance.next_waiter())
+                .with("persistent", *persistent)
+                .with_trigger(*awaits, name.as_deref(), key.as_deref(), self.time),
+            WaiterFired { waiter, message } => {
+                self.waiter(*waiter, "waiter-fired", "got", None).with("message", *message)
+            }
+            WaiterPrimed { waiter, message, variables } => self
+                .waiter(*waiter, "waiter-primed", "got, as one of several triggers,", None)
+                .with("message", *message)
+                .with_variables(", bringing", variables),
+            WaiterRearmed { waiter, next } => {
+                self.waiter(*waiter, "waiter-rearmed", "waits again for", Some(Awaits::Timer(*next)))
+            }
+            ConditionChanged { waiter, holds } => {
+                told("condition-changed", format!("its condition is now {holds}"))
+                    .at(self.node(self.instance.waiters[waiter].node))
+                    .with("waiter", *waiter)
+                    .with("holds", *holds)
+            }
+            WaiterClosed { waiter } => self.waiter(*waiter, "waiter-closed", "no longer waits for", None),
+            MessageJoined { message, name } => {
+                told("message-joined", format!("message `{name}` is kept for a waiter"))
+                    .with("message", *message)
+                    .with("name", &**name)
+            }
+            MessageDropped { message, expired, name } => {
+                let why = if *expired { "its time ran out" } else { "the instance is ending" };
+                let dropped = told("message-dropped", format!("message `{name}` is dropped: {why}"));
+                dropped.with("message", *message).with("name", &**name).with("expired", *expired)
+            }
+
+            JobCreated { token, job, attempts, idempotent, job_type } => {
+                let of_node = &self.table.node(self.instance.token(*token).node).job_type;
+                let job_type = job_type.as_deref().or(of_node.as_deref()).unwrap_or_default();
+                self.token(*token, "job-created", format!("job {job} of type `{job_type}` is created"))
+                    .with("job", *job)
+                    .with("job_type", job_type)
+                    .with("attempts", *attempts)
+                    .with("idempotent", *idempotent)
+            }
+            JobHandedOut { token, lease: None } => {
+                self.work(*token, "job-handed-out", "is handed to a handler")
+            }
+            JobHandedOut { token, lease: Some(lease) } => {
+                self.until(*token, "job-handed-out", "is leased", lease.until_ms)
+            }
+            LeaseExtended { token, until_ms } => {
+                self.until(*token, "lease-extended", "stays leased", *until_ms)
+            }
+            JobCompleted { token, variables } => {
+                self.work(*token, "job-completed", "is completed").with_variables(" with", variables)
+            }
+            JobFailed { token, backoff_until_ms, message } => self
+                .work(*token, "job-failed", &format!("failed: {message}"))
+                .with("message", &**message)
+                .with("until", backoff_until_ms.map(|at| due_time(Due::Elapsed(at), self.time))),
+            JobReleased { token } => self.work(*token, "job-released", "is offered again"),
+            JobInterrupted { token } => {
+                self.work(*token, "job-interrupted", "is interrupted, and may have taken effect")
+            }
+            JobRenewed { token } => {
+                self.work(*token, "job-renewed", "is offered again, with all its attempts")
+            }
+
+            TaskCreated { token, task, actors, groups } => {
+                let whom = listed(actors.iter().chain(groups));
+                let whom = if whom.is_empty() { "anyone" } else { &whom };
+                self.token(*token, "task-created", format!("task {task} is created for {whom}"))
+                    .with("task", *task)
+                    .with("actors", texts(actors))
+                    .with("groups", texts(groups))
+            }
+            TaskCompleted { token, overridden, variables, comment } => self
+                .work(
+                    *token,
+                    "task-completed",
+                    if *overridden { "is completed by an operator" } else { "is completed" },
+                )
+                .with("overridden", *overridden)
+                .with("comment", comment.as_deref())
+                .with_variables(" with", variables),
+
+            ChildStarted { token, child } => {
+                self.token(*token, "child-started", format!("calls instance {child}")).with("child", *child)
+            }
+            ChildEnded { token, state } => {
+                let ended =
+                    self.token(*token, "child-ended", format!("the called instance is {}", state.name()));
+                match self.instance.token(*token).state {
+                    NodeState::Call { child } => ended.with("child", child).with("state", state.name()),
+                    _ => ended.with("state", state.name()),
+                }
+            }
+
+            LoopBegan { token } => self.token(*token, "loop-began", "a loop begins"),
+            MultiInstanceBegan { token, count, sequential, output, .. } => {
+                let how = if *sequential { "one after another" } else { "side by side" };
+                self.token(*token, "multi-instance-began", format!("{count} iterations begin, {how}"))
+                    .with("count", *count)
+                    .with("sequential", *sequential)
+                    .with("output", output.as_deref())
+            }
+            IterationBegan { token } => self.token(*token, "iteration-began", "an iteration begins"),
+            SlotFilled { token, value } => self
+                .token(*token, "slot-filled", "the iteration gives its output")
+                .with_json("value", value.clone()),
+            LoopStopped { token } => self.token(*token, "loop-stopped", "its completion condition holds"),
+
+            CompensationArmed { token } => {
+                self.token(*token, "compensation-armed", "can be compensated from now on")
+            }
+            CompensationThrown { token, activity, .. } => self
+                .token(*token, "compensation-thrown", "threw compensation")
+                .with("activity", activity.and_then(|node| self.node(node)).as_deref()),
+            UndoBegan { token, by_handler, .. } => {
+                self.token(*token, "undo-began", "compensates one completion").with("by_handler", *by_handler)
+            }
+        }
+    }
+
+    fn node(&self, node: NodeIx) -> Option<Text> {
+        Some(self.table.node(node).id.clone())
+    }
+
+    fn token(&self, id: TokenId, kind: &'static str, text: impl Into<String>) -> Told {
+        if id == ROOT_TOKEN {
+            return told(kind, text);
+        }
+        let token = self.instance.token(id);
+        let iteration = if let Role::Iteration(index) = token.role { Some(index) } else { None };
+        told(kind, text).at(self.node(token.node)).with("token", id).with("iteration", iteration)
+    }
+
+    /// Of the token's job or task.
+    fn work(&self, token: TokenId, kind: &'static str, what: &str) -> Told {
+        let (noun, id) = match &self.instance.token(token).state {
+            NodeState::Job(job) => ("job", job.id),
+            NodeState::Task(task) => ("task", task.id),
+            _ => return self.token(token, kind, format!("its work {what}")),
+        };
+        self.token(token, kind, format!("{noun} {id} {what}")).with(noun, id)
+    }
+
+    fn until(&self, token: TokenId, kind: &'static str, what: &str, elapsed_ms: i64) -> Told {
+        let until = due_time(Due::Elapsed(elapsed_ms), self.time);
+        self.work(token, kind, &format!("{what} until {until}")).with("until", until)
+    }
+
+    fn waiter(&self, id: WaiterId, kind: &'static str, lead: &str, next: Option<Awaits>) -> Told {
+        let waiter = &self.instance.waiters[&id];
+        let told = told(kind, lead).at(self.node(waiter.node)).with("waiter", id);
+        told.with_trigger(
+            next.unwrap_or(waiter.awaits),
+            waiter.name.as_deref(),
+            waiter.key.as_deref(),
+            self.time,
+        )
+    }
+}

@@ -1,0 +1,93 @@
+//! One event in words, and the phrases that events of several streams share.
+
+use perdure_journal::{Awaits, Due, Text, Time, Variables};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Told {
+    /// In kebab case, such as `waiter-opened`.
+    pub kind: &'static str,
+    /// The id of the node that it concerns.
+    pub node: Option<Text>,
+    /// A short sentence for people, which leaves the node to `node`.
+    pub text: String,
+    /// Names, each with its value as JSON.
+    pub details: Vec<(&'static str, Text)>,
+}
+
+pub(super) fn told(kind: &'static str, text: impl Into<String>) -> Told {
+    Told { kind, node: None, text: text.into(), details: Vec::new() }
+}
+
+impl Told {
+    pub(super) fn at(self, node: Option<Text>) -> Self {
+        Self { node, ..self }
+    }
+
+    /// A null is left out.
+    pub(super) fn with(mut self, name: &'static str, value: impl Into<Value>) -> Self {
+        match value.into() {
+            Value::Null => {}
+            value => self.details.push((name, value.to_string().into())),
+        }
+        self
+    }
+
+    pub(super) fn with_json(mut self, name: &'static str, json: Option<Text>) -> Self {
+        self.details.extend(json.map(|json| (name, json)));
+        self
+    }
+
+    /// The sentence gets the names, and the details get the values as they are stored, so no number is rounded.
+    pub(super) fn with_variables(mut self, lead: &str, variables: &Variables) -> Self {
+        if variables.is_empty() {
+            return self;
+        }
+        self.text += &format!("{lead} {}", listed(variables.iter().map(|(name, _)| name)));
+        let members: Vec<_> =
+            variables.iter().map(|(name, json)| format!("{}:{json}", Value::from(&**name))).collect();
+        self.with_json("variables", Some(format!("{{{}}}", members.join(",")).into()))
+    }
+
+    /// Goes on with what a waiter or starter waits for.
+    pub(super) fn with_trigger(
+        mut self,
+        awaits: Awaits,
+        name: Option<&str>,
+        key: Option<&str>,
+        time: Time,
+    ) -> Self {
+        let (trigger, due) = match awaits {
+            Awaits::Message => ("message", None),
+            Awaits::Signal => ("signal", None),
+            Awaits::Timer(next) => ("timer", Some(due_time(next.due, time))),
+            Awaits::Condition => ("condition", None),
+        };
+        self.text += &format!(" {trigger}");
+        self.text.extend(name.map(|name| format!(" `{name}`")));
+        self.text.extend(key.map(|key| format!(" with key `{key}`")));
+        self.text.extend(due.as_ref().map(|due| format!(" due {due}")));
+        self.with("trigger", trigger).with("name", name).with("key", key).with("due", due)
+    }
+}
+
+/// A deadline in elapsed time is given as the wall clock stood to that when the record was written.
+pub(super) fn due_time(due: Due, time: Time) -> String {
+    let wall_ms = match due {
+        Due::Wall(at) => at,
+        Due::Elapsed(at) => time.wall_ms.saturating_add(at.saturating_sub(time.elapsed_ms)),
+    };
+    jiff::Timestamp::from_millisecond(wall_ms).map_or_else(|_| "never".into(), |moment| moment.to_string())
+}
+
+pub(super) fn span(ms: u64) -> String {
+    format!("{:#}", jiff::SignedDuration::from_millis(ms.try_into().unwrap_or(i64::MAX)))
+}
+
+pub(super) fn listed<'a>(names: impl IntoIterator<Item = &'a Text>) -> String {
+    names.into_iter().map(|name| format!("`{name}`")).collect::<Vec<_>>().join(", ")
+}
+
+pub(super) fn texts<'a>(texts: impl IntoIterator<Item = &'a Text>) -> Value {
+    texts.into_iter().map(|text| &**text).collect()
+}

@@ -1,0 +1,128 @@
+//! Rebuilding a stream's state: back along its links to a snapshot, then forward through its events.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use perdure_graph::index::{prefix, query};
+use perdure_graph::{Fault, State};
+use perdure_journal::{DefinitionEvent, DefinitionId, Deployment, Link, NodeTable, Position, Record, Stream};
+
+use crate::Source;
+use crate::rows::{self, Growth};
+
+/// Gives the table of nodes of a definition's version.
+pub type TableOf<'a> = &'a mut dyn FnMut(DefinitionId, u32) -> Result<Arc<NodeTable>, Fault>;
+
+pub struct Loaded {
+    pub state: State,
+    pub last: Link,
+    pub growth: Growth,
+}
+
+/// None if the stream has no records.
+pub fn load(source: &dyn Source, stream: Stream, table_of: TableOf) -> Result<Option<Loaded>, Fault> {
+    rows::head(source, stream)?.map(|head| load_at(source, stream, head, table_of)).transpose()
+}
+
+/// The state after the stream's record at `position`.
+pub(crate) fn load_at(
+    source: &dyn Source,
+    stream: Stream,
+    position: Position,
+    table_of: TableOf,
+) -> Result<Loaded, Fault> {
+    let newest = read(source, stream, position)?;
+    let last = newest.link();
+    // A snapshot is disposable: with none that reads, the journal gives the same state.
+    let snapshot = newest.header.previous.and_then(|_| rows::snapshot(source, stream, position).ok()?);
+    let (mut state, base, mut growth) = match snapshot {
+        Some((state, base, growth)) => (state, Some(base), growth),
+        None => (State::blank(stream), None, Growth::default()),
+    };
+    let records = records_up_to(source, newest, base.map_or(0, |base| base.position))?;
+    if records.first().map_or(Some(last), |oldest| oldest.header.previous) != base {
+        return Err(Fault::Damaged(format!("a snapshot of {stream} is not of any of its records")));
+    }
+    for record in &records {
+        replay(&mut state, record, table_of)?;
+        growth.count(record.size);
+    }
+    Ok(Loaded { state, last, growth })
+}
+
+/// The state that all the stream's records give, with no snapshot used.
+pub fn replay_whole(source: &dyn Source, stream: Stream, table_of: TableOf) -> Result<State, Fault> {
+    let mut state = State::blank(stream);
+    if let Some(head) = rows::head(source, stream)? {
+        for record in records_up_to(source, read(source, stream, head)?, 0)? {
+            replay(&mut state, &record, table_of)?;
+        }
+    }
+    Ok(state)
+}
+
+pub fn deployment(source: &dyn Source, definition: DefinitionId, version: u32) -> Result<Deployment, Fault> {
+    let stream = Stream::Definition(definition);
+    let missing =
+        || Fault::Damaged(format!("version {version} of {stream} is referred to, but is not there"));
+    let row = query::first(source, &prefix::version(definition, version))?.ok_or_else(missing)?;
+    let deployed = read(source, stream, row.last())?.events()?.into_iter().find_map(|event| match event {
+        DefinitionEvent::Deployed { version: found, deployment } if found == version => Some(*deployment),
+        _ => None,
+    });
+    deployed.ok_or_else(missing)
+}
+
+pub(crate) fn read(source: &dyn Source, stream: Stream, position: Position) -> Result<Record, Fault> {
+    let damaged = |cause: &str| Fault::Damaged(format!("record {position}, of {stream}: {cause}"));
+    let bytes = source.record(position)?.ok_or_else(|| damaged("it is missing"))?;
+    match Record::read(position, &bytes).map_err(|cause| damaged(&cause.0))? {
+        record if record.header.stream == stream => Ok(record),
+        record => Err(damaged(&format!("it belongs to {}", record.header.stream))),
+    }
+}
+
+/// The record that a later one of its stream links to.
+pub(crate) fn follow(source: &dyn Source, stream: Stream, link: Link) -> Result<Record, Fault> {
+    match read(source, stream, link.position)? {
+        record if record.hash == link.hash => Ok(record),
+        _ => Err(Fault::Damaged(format!(
+            "record {}, of {stream}: it is not the one that the next record links to",
+            link.position
+        ))),
+    }
+}
+
+/// The records of a stream above the position `after`, oldest first, ending with `newest`.
+pub(crate) fn records_up_to(
+    source: &dyn Source,
+    newest: Record,
+    after: Position,
+) -> Result<Vec<Record>, Fault> {
+    let stream = newest.header.stream;
+    let mut records = Vec::new();
+    let mut next = Some(newest).filter(|record| record.header.position > after);
+    while let Some(record) = next {
+        let link = record.header.previous.filter(|link| link.position > after);
+        next = link.map(|link| follow(source, stream, link)).transpose()?;
+        records.push(record);
+    }
+    records.reverse();
+    Ok(records)
+}
+
+pub(crate) fn replay(state: &mut State, record: &Record, table_of: TableOf) -> Result<(), Fault> {
+    applying(record, || state.replay(record, table_of))
+}
+
+/// Applying trusts its events, so one that does not fit the state makes it panic.
+pub(crate) fn applying<T>(record: &Record, apply: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    let outcome = catch_unwind(AssertUnwindSafe(apply))
+        .unwrap_or_else(|_| Err(Fault::Damaged("its events do not fit those before them".into())));
+    outcome.map_err(|fault| match fault {
+        Fault::Damaged(cause) => {
+            Fault::Damaged(format!("record {}, of {}: {cause}", record.header.position, record.header.stream))
+        }
+        other => other,
+    })
+}

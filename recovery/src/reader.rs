@@ -1,0 +1,235 @@
+//! Questions about the store as of one commit.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use perdure_graph::index::{Key, Place, prefix, query};
+use perdure_graph::{Definition, Fault, Index, Instance, State};
+use perdure_journal::{
+    DefinitionId, Deployment, Header, InstanceId, InstanceState, NodeTable, Position, Stream, Text, Tip,
+    WorkId,
+};
+use perdure_store::Snapshot;
+
+use crate::{Committed, Source, load, rows};
+
+pub struct Reader {
+    pub(crate) source: Committed,
+    pub(crate) tables: Tables,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum At {
+    Latest,
+    /// A position inside one command's records means the end of that command.
+    Position(Position),
+    /// By the wall clock, in milliseconds.
+    Time(i64),
+}
+
+impl At {
+    fn includes(self, header: &Header) -> bool {
+        match self {
+            Self::Latest => true,
+            Self::Position(position) => header.command <= position,
+            Self::Time(wall_ms) => header.time.wall_ms <= wall_ms,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Seen {
+    pub instance: Instance,
+    pub table: Arc<NodeTable>,
+    pub definition: Text,
+    /// Of its last record by then.
+    pub position: Position,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub state: Option<InstanceState>,
+    pub definition: Option<Text>,
+    pub key: Option<Text>,
+}
+
+/// The name and the table of each version that has been asked for.
+#[derive(Default)]
+pub(crate) struct Tables(HashMap<(DefinitionId, u32), (Text, Arc<NodeTable>)>);
+
+impl Tables {
+    pub fn named(
+        &mut self,
+        source: &dyn Source,
+        definition: DefinitionId,
+        version: u32,
+    ) -> Result<(Text, Arc<NodeTable>), Fault> {
+        if let Some(known) = self.0.get(&(definition, version)) {
+            return Ok(known.clone());
+        }
+        let Deployment { id, table, .. } = load::deployment(source, definition, version)?;
+        Ok(self.0.entry((definition, version)).or_insert((id, Arc::new(table))).clone())
+    }
+
+    pub fn get(
+        &mut self,
+        source: &dyn Source,
+        definition: DefinitionId,
+        version: u32,
+    ) -> Result<Arc<NodeTable>, Fault> {
+        Ok(self.named(source, definition, version)?.1)
+    }
+}
+
+impl Reader {
+    pub fn new(snapshot: Snapshot) -> Result<Self, Fault> {
+        Ok(Self { source: Committed(snapshot), tables: Tables::default() })
+    }
+
+    pub fn tip(&mut self) -> Result<Tip, Fault> {
+        rows::tip(&self.source)
+    }
+
+    pub fn index(&self) -> &dyn Index {
+        &self.source
+    }
+
+    pub fn deployment(&mut self, definition: DefinitionId, version: u32) -> Result<Arc<Deployment>, Fault> {
+        load::deployment(&self.source, definition, version).map(Arc::new)
+    }
+
+    pub fn table(&mut self, definition: DefinitionId, version: u32) -> Result<Arc<NodeTable>, Fault> {
+        self.tables.get(&self.source, definition, version)
+    }
+
+    /// None if there is no such instance, or was none then.
+    pub fn instance(&mut self, id: InstanceId, at: At) -> Result<Option<Seen>, Fault> {
+        let stream = Stream::Instance(id);
+        let Some(position) = self.last_record(stream, at)? else { return Ok(None) };
+        let State::Instance(instance) = self.state_at(stream, position)? else {
+            return Err(Fault::Damaged(format!("a snapshot of {stream} is not of an instance")));
+        };
+        let (definition, table) = self.tables.named(&self.source, instance.definition, instance.version)?;
+        Ok(Some(Seen { instance: *instance, table, definition, position }))
+    }
+
+    pub fn definition(&mut self, name: &str) -> Result<Option<Definition>, Fault> {
+        query::definition(&self.source, name)?.map(|id| self.definition_by_id(id)).transpose()
+    }
+
+    /// By name.
+    pub fn definitions(&mut self) -> Result<Vec<Definition>, Fault> {
+        let mut rows = query::all(&self.source, &prefix::definitions())?;
+        rows.sort_by_cached_key(Key::first_text);
+        rows.iter().map(|row| self.definition_by_id(row.last() as DefinitionId)).collect()
+    }
+
+    /// The ids above `after`, rising.
+    pub fn instances(
+        &mut self,
+        filter: Filter,
+        after: InstanceId,
+        limit: usize,
+    ) -> Result<Vec<InstanceId>, Fault> {
+        let index = self.index();
+        let definition = match filter.definition.map(|name| query::definition(index, &name)).transpose()? {
+            Some(None) => return Ok(Vec::new()),
+            known => known.flatten(),
+        };
+        // One group for each definition, state and version, each in order of its ids.
+        let by_state = || {
+            let under = definition.into_iter().fold(prefix::all_instances(), Key::number);
+            let mut groups = query::groups(index, &under, 1)?;
+            groups.retain(|group| {
+                filter.state.is_none_or(|state| group.without_tail(1).ends_with(&[state as u8]))
+            });
+            Ok::<_, Fault>(groups)
+        };
+        let Some(key) = filter.key else { return self.merged(&by_state()?, after, limit, Key::last) };
+        let mut keyed = query::groups(index, &prefix::keyed(&key), 1)?;
+        keyed.retain(|group| definition.is_none_or(|definition| group.last() == u64::from(definition)));
+        if filter.state.is_none() {
+            return self.merged(&keyed, after, limit, Key::last);
+        }
+        let (by_state, mut found) = (by_state()?, Vec::new());
+        for id in self.merged(&keyed, after, usize::MAX, Key::last)? {
+            for group in &by_state {
+                if found.len() < limit && self.source.row(&group.clone().number(id))?.is_some() {
+                    found.push(id);
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// The open jobs above `after`, rising.
+    pub fn jobs(&mut self, after: WorkId, limit: usize) -> Result<Vec<Place>, Fault> {
+        self.merged(&query::job_prefixes(&self.source)?, after, limit, Key::to_place)
+    }
+
+    pub fn tasks(&mut self, after: WorkId, limit: usize) -> Result<Vec<Place>, Fault> {
+        self.merged(&[prefix::tasks()], after, limit, Key::to_place)
+    }
+
+    /// Joined ones too.
+    pub fn held_messages(&mut self) -> Result<u64, Fault> {
+        let mut count = 0;
+        let mut visit = |_: &[u8], _: &[u8]| {
+            count += 1;
+            std::ops::ControlFlow::Continue(())
+        };
+        self.source.0.scan(&prefix::messages(), &[], &mut visit).map_err(crate::fault_of)?;
+        Ok(count)
+    }
+
+    /// The least `limit` over groups that are each in order.
+    fn merged<T: Ord>(
+        &self,
+        groups: &[Key],
+        after: u64,
+        limit: usize,
+        read: impl Fn(&Key) -> T,
+    ) -> Result<Vec<T>, Fault> {
+        let mut found = Vec::new();
+        for group in groups {
+            found.extend(query::page(&self.source, group, after, limit)?.iter().map(&read));
+            found.sort();
+            found.truncate(limit);
+        }
+        Ok(found)
+    }
+
+    fn definition_by_id(&mut self, id: DefinitionId) -> Result<Definition, Fault> {
+        let stream = Stream::Definition(id);
+        match rows::head(&self.source, stream)?.map(|head| self.state_at(stream, head)).transpose()? {
+            Some(State::Definition(definition)) => Ok(*definition),
+            _ => Err(Fault::Damaged(format!("{stream} is referred to, but has no records"))),
+        }
+    }
+
+    pub(crate) fn state_at(&mut self, stream: Stream, position: Position) -> Result<State, Fault> {
+        let Self { source, tables } = self;
+        Ok(load::load_at(source, stream, position, &mut |id, version| tables.get(source, id, version))?.state)
+    }
+
+    fn last_record(&self, stream: Stream, at: At) -> Result<Option<Position>, Fault> {
+        let source = &self.source;
+        let Some(head) = rows::head(source, stream)? else { return Ok(None) };
+        if at == At::Latest {
+            return Ok(Some(head));
+        }
+        // Links lead only backwards, so the walk begins at the earliest snapshot that is too late.
+        let mut record = load::read(source, stream, head)?;
+        for position in rows::snapshot_positions(source, stream).unwrap_or_default() {
+            match load::read(source, stream, position)? {
+                earlier if at.includes(&record.header) || at.includes(&earlier.header) => break,
+                earlier => record = earlier,
+            }
+        }
+        while !at.includes(&record.header) {
+            let Some(link) = record.header.previous else { return Ok(None) };
+            record = load::follow(source, stream, link)?;
+        }
+        Ok(Some(record.header.position))
+    }
+}

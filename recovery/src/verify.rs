@@ -1,0 +1,249 @@
+//! Checking a whole store against its journal. It holds one stream in memory, and eight bytes for each row.
+
+use std::ops::ControlFlow;
+
+use perdure_graph::index::{Key, Row};
+use perdure_graph::{Fault, State};
+use perdure_journal::{Hash, Header, Position, Record, Stream, Tip};
+
+use crate::reader::Tables;
+use crate::rows::{self, Growth};
+use crate::{Committed, Reader, Source, fault_of, load};
+
+/// One damaged page can fail thousands of checks, and the first say all there is to say.
+const MOST_PROBLEMS: usize = 100;
+const RECORDS_PER_PAGE: usize = 256;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Verification {
+    pub records: u64,
+    /// The last position, and the chain's hash there.
+    pub head: (Position, Hash),
+    pub problems: Vec<Problem>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    pub position: Option<Position>,
+    pub stream: Option<Stream>,
+    pub message: String,
+}
+
+impl Reader {
+    /// Given a head that was noted earlier, it also finds a journal that has been cut short or rewritten.
+    pub fn verify(&mut self, head: Option<(Position, Hash)>) -> Result<Verification, Fault> {
+        let mut check = Check {
+            source: &self.source,
+            tables: &mut self.tables,
+            tip: Tip::default(),
+            records: 0,
+            replayed: 0,
+            expected_rows: vec![fingerprint(&rows::tip_key())],
+            problems: Vec::new(),
+        };
+        check.step(None, None, |check| check.journal(head))?;
+        check.step(None, None, Check::tip)?;
+        if check.replayed == check.records {
+            check.step(None, None, Check::stray_rows)?;
+        } else if check.problems.is_empty() {
+            let count = check.records.abs_diff(check.replayed);
+            check.report(None, None, format!("{count} records are left out by the links of their streams"));
+        }
+        let Check { records, tip, problems, .. } = check;
+        Ok(Verification { records, head: (tip.position, tip.chain), problems })
+    }
+}
+
+struct Check<'a> {
+    source: &'a Committed,
+    tables: &'a mut Tables,
+    /// As the records so far add up.
+    tip: Tip,
+    records: u64,
+    /// Unless all records are, the rows of some stream are unknown, and none can be called stray.
+    replayed: u64,
+    expected_rows: Vec<u64>,
+    problems: Vec<Problem>,
+}
+
+impl Check<'_> {
+    fn report(&mut self, position: Option<Position>, stream: Option<Stream>, message: String) {
+        if self.problems.len() < MOST_PROBLEMS {
+            self.problems.push(Problem { position, stream, message });
+        }
+    }
+
+    /// Damage ends one step and is a finding. A disk that cannot be read ends the whole check.
+    fn step(
+        &mut self,
+        position: Option<Position>,
+        stream: Option<Stream>,
+        step: impl FnOnce(&mut Self) -> Result<(), Fault>,
+    ) -> Result<(), Fault> {
+        match step(self) {
+            Err(Fault::Damaged(cause)) => self.report(position, stream, cause),
+            other => return other,
+        }
+        Ok(())
+    }
+
+    fn journal(&mut self, noted: Option<(Position, Hash)>) -> Result<(), Fault> {
+        self.noted_head(noted);
+        loop {
+            let page = self.source.0.records(self.tip.position, RECORDS_PER_PAGE).map_err(fault_of)?;
+            if page.is_empty() {
+                break;
+            }
+            for (position, bytes) in page {
+                if position <= self.tip.position {
+                    return Err(Fault::Damaged(format!("record {position} is out of order")));
+                }
+                self.record(position, &bytes)?;
+                self.noted_head(noted);
+            }
+        }
+        if let Some((position, _)) = noted.filter(|(position, _)| *position > self.tip.position) {
+            let end = self.tip.position;
+            let message =
+                format!("the journal has been cut short: it ends at {end}, before the given head {position}");
+            self.report(Some(position), None, message);
+        }
+        Ok(())
+    }
+
+    fn noted_head(&mut self, noted: Option<(Position, Hash)>) {
+        let Tip { position, chain, .. } = self.tip;
+        if noted.is_some_and(|noted| noted.0 == position && noted.1 != chain) {
+            let message = format!(
+                "the chain at {position} differs from the given head: the journal has been rewritten, or the head is another store's"
+            );
+            self.report(Some(position), None, message);
+        }
+    }
+
+    fn record(&mut self, position: Position, bytes: &[u8]) -> Result<(), Fault> {
+        let due = self.tip.position + 1;
+        match position - due {
+            0 => {}
+            1 => self.report(Some(due), None, format!("record {due} is missing")),
+            _ => self.report(Some(due), None, format!("records {due} to {} are missing", position - 1)),
+        }
+        self.records += 1;
+        self.tip.position = position;
+        let record = match Record::read(position, bytes) {
+            Ok(record) => record,
+            Err(cause) => {
+                self.report(Some(position), None, format!("record {position}: {cause}"));
+                return Ok(());
+            }
+        };
+        self.tip.advance(&record.header, &record.hash);
+        let Header { stream, .. } = record.header;
+        let counters = &mut self.tip.counters;
+        match stream {
+            Stream::Definition(id) => counters.definition = counters.definition.max(id),
+            Stream::Instance(id) => counters.instance = counters.instance.max(id),
+            Stream::Message(id) => counters.message = counters.message.max(id),
+            Stream::Store | Stream::Receipt(_) => {}
+        }
+        self.step(Some(position), Some(stream), |check| match rows::head(check.source, stream)? {
+            Some(head) if head == position => check.stream(record),
+            Some(head) if head > position => Ok(()),
+            _ => Err(Fault::Damaged(format!(
+                "the index has no head for {stream} that reaches record {position}"
+            ))),
+        })
+    }
+
+    /// Replays a stream from its start, and looks for each row that follows from it.
+    fn stream(&mut self, newest: Record) -> Result<(), Fault> {
+        let (source, Header { stream, position, .. }) = (self.source, newest.header.clone());
+        let records = load::records_up_to(source, newest, 0)?;
+        let (mut state, mut growth) = (State::blank(stream), Growth::default());
+        for record in &records {
+            load::replay(&mut state, record, &mut |id, version| self.tables.get(source, id, version))?;
+            if let Some((key, value)) = growth.advance(stream, record.link(), record.size, &state) {
+                let at = record.header.position;
+                self.expect(stream, at, &key, &value, || format!("the snapshot at record {at}"))?;
+            }
+        }
+        self.expected_rows.push(fingerprint(&rows::head_row(stream, position).0));
+        for row in load::applying(&records[records.len() - 1], || Ok(state.rows()))? {
+            if let Row::ReadyJob { place, .. }
+            | Row::JobInFlight(place)
+            | Row::BusyJob(place)
+            | Row::Task(place) = row
+            {
+                self.tip.counters.work = self.tip.counters.work.max(place.id);
+            }
+            // The row's kind alone is named: the rest may be someone's key.
+            let kind =
+                || format!("{row:?}").chars().take_while(char::is_ascii_alphabetic).collect::<String>();
+            self.expect(stream, position, &row.key(), &[], || format!("the index row {}", kind()))?;
+        }
+        self.replayed += records.len() as u64;
+        Ok(())
+    }
+
+    fn expect(
+        &mut self,
+        stream: Stream,
+        position: Position,
+        key: &Key,
+        value: &[u8],
+        what: impl FnOnce() -> String,
+    ) -> Result<(), Fault> {
+        self.expected_rows.push(fingerprint(key));
+        let flaw = match self.source.row(key) {
+            Ok(Some(found)) if found == value || rows::is_of_another_layout(key, &found) => return Ok(()),
+            Ok(Some(_)) => "differs from what replay gives",
+            Ok(None) => "is missing",
+            Err(Fault::Damaged(_)) => "cannot be read",
+            Err(fault) => return Err(fault),
+        };
+        self.report(Some(position), Some(stream), format!("{}, of {stream}, {flaw}", what()));
+        Ok(())
+    }
+
+    fn tip(&mut self) -> Result<(), Fault> {
+        let (stored, found) = (rows::tip(self.source)?, self.tip);
+        let ids = |tip: Tip| {
+            [tip.counters.definition.into(), tip.counters.instance, tip.counters.message, tip.counters.work]
+        };
+        let flaw = if stored.position != found.position {
+            format!("the journal ends at {}, but its tip says {}", found.position, stored.position)
+        } else if stored.chain != found.chain {
+            "the chain of the records' hashes does not lead to the hash in the tip".into()
+        } else if stored != (Tip { counters: stored.counters, ..found }) {
+            "the times in the tip are not those of the records".into()
+        } else if ids(stored).iter().zip(ids(found)).any(|(stored, found)| *stored < found) {
+            "the tip would give out an id that is in use".into()
+        } else {
+            return Ok(());
+        };
+        Err(Fault::Damaged(flaw))
+    }
+
+    fn stray_rows(&mut self) -> Result<(), Fault> {
+        self.expected_rows.sort_unstable();
+        let source = self.source;
+        let mut visit = |key: &[u8], value: &[u8]| {
+            if self.expected_rows.binary_search(&fingerprint(key)).is_err()
+                && !rows::is_of_another_layout(key, value)
+            {
+                let kind = key[..key.len().min(1)].escape_ascii();
+                self.report(
+                    None,
+                    None,
+                    format!("a stray index row, of the kind `{kind}`, follows from no record"),
+                );
+            }
+            ControlFlow::Continue(())
+        };
+        source.0.scan(&[], &[], &mut visit).map_err(fault_of)
+    }
+}
+
+fn fingerprint(key: &[u8]) -> u64 {
+    u64::from_le_bytes(blake3::hash(key).as_bytes().as_chunks().0[0])
+}
