@@ -40,32 +40,69 @@ pub enum Command {
     Undeploy(Text),
     Disable(Text),
     Enable(Text),
-    Start { definition: Text, key: Option<Text>, at: Option<Text>, variables: Variables },
+    Start {
+        definition: Text,
+        key: Option<Text>,
+        at: Option<Text>,
+        variables: Variables,
+    },
     Publish(Publish),
-    Signal { name: Text, variables: Variables },
-    SetVariables { instance: InstanceId, variables: Variables },
+    Signal {
+        name: Text,
+        variables: Variables,
+    },
+    SetVariables {
+        instance: InstanceId,
+        variables: Variables,
+    },
     Retry(InstanceId),
     Cancel(InstanceId),
     Suspend(InstanceId),
     Resume(InstanceId),
     /// Hands the oldest jobs of a type to an outside worker.
-    Lease { job_type: Text, lease_ms: u64, most: usize },
-    ExtendLease { job: WorkId, worker: Worker, lease_ms: u64 },
-    Report { job: WorkId, worker: Worker, result: JobResult },
+    Lease {
+        job_type: Text,
+        lease_ms: u64,
+        most: usize,
+    },
+    ExtendLease {
+        job: WorkId,
+        worker: Worker,
+        lease_ms: u64,
+    },
+    Report {
+        job: WorkId,
+        worker: Worker,
+        result: JobResult,
+    },
     /// With `as_operator`, whether or not the actor is one of the task's.
-    CompleteTask { task: WorkId, variables: Variables, comment: Option<Text>, as_operator: bool },
+    CompleteTask {
+        task: WorkId,
+        variables: Variables,
+        comment: Option<Text>,
+        as_operator: bool,
+    },
 
     // The rest are the engine's own.
     /// Hands a job to a handler in the process.
     HandOut(Place),
     /// The handler of a non-idempotent job is gone, and left no result.
-    Interrupt { instance: InstanceId, token: TokenId, cause: Text },
+    Interrupt {
+        instance: InstanceId,
+        token: TokenId,
+        cause: Text,
+    },
     Fire(Stream, Alarm),
     /// Goes on with an instance that has let others have their turn.
     Continue(InstanceId),
-    CorrectClock { from_wall_ms: i64 },
+    CorrectClock {
+        from_wall_ms: i64,
+    },
     /// Stops an instance in which deciding has failed for a fault of the engine's.
-    Halt { instance: InstanceId, cause: Text },
+    Halt {
+        instance: InstanceId,
+        cause: Text,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,15 +130,25 @@ pub enum Worker {
 pub enum JobResult {
     Completed(Variables),
     /// With no backoff of its own, the model's holds.
-    Failed { message: Text, backoff_ms: Option<u64> },
-    Threw { code: Text, message: Option<Text>, variables: Variables },
+    Failed {
+        message: Text,
+        backoff_ms: Option<u64>,
+    },
+    Threw {
+        code: Text,
+        message: Option<Text>,
+        variables: Variables,
+    },
     Panicked(Text),
 }
 
 /// To be acted on only once the command is on disk.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
-    JobReady { job_type: Text, job: WorkId },
+    JobReady {
+        job_type: Text,
+        job: WorkId,
+    },
     /// Whoever still works on it may stop.
     JobEnded(WorkId),
     InstanceEnded(InstanceId),
@@ -139,12 +186,16 @@ impl Request {
             Command::Undeploy(id) | Command::Disable(id) | Command::Enable(id) => {
                 [("the definition's id", Some(id)), ("", None), ("", None)]
             }
-            Command::Start { definition, key, at, .. } => {
-                [("the definition's id", Some(definition)), ("the key", key.as_ref()), ("the node's id", at.as_ref())]
-            }
-            Command::Publish(Publish { name, key, id, .. }) => {
-                [("the message's name", Some(name)), ("the key", key.as_ref()), ("the message's id", id.as_ref())]
-            }
+            Command::Start { definition, key, at, .. } => [
+                ("the definition's id", Some(definition)),
+                ("the key", key.as_ref()),
+                ("the node's id", at.as_ref()),
+            ],
+            Command::Publish(Publish { name, key, id, .. }) => [
+                ("the message's name", Some(name)),
+                ("the key", key.as_ref()),
+                ("the message's id", id.as_ref()),
+            ],
             Command::Signal { name, .. } => [("the signal's name", Some(name)), ("", None), ("", None)],
             Command::Lease { job_type, .. } => [("the job type", Some(job_type)), ("", None), ("", None)],
             Command::Report { result: JobResult::Threw { code, .. }, .. } => {
@@ -153,7 +204,8 @@ impl Request {
             _ => [("", None); 3],
         };
         let Origin { actor, request_id, .. } = &self.origin;
-        let common = [("the actor", actor.as_ref().map(|actor| &actor.name)), ("the request id", request_id.as_ref())];
+        let common =
+            [("the actor", actor.as_ref().map(|actor| &actor.name)), ("the request id", request_id.as_ref())];
         own.into_iter().chain(common).filter_map(|(what, name)| Some((what, name?)))
     }
 }

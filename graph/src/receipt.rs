@@ -37,12 +37,20 @@ impl Turn<'_> {
     /// The receipt, unless there is none or it has expired.
     pub(crate) fn receipt(&mut self, id: Nonce) -> Result<Option<Receipt>, Fault> {
         Ok(match self.find(Stream::Receipt(id))?.map(|slot| &self.slots[slot].state) {
-            Some(State::Receipt(receipt)) if receipt.expires_ms > self.time.elapsed_ms => Some(receipt.clone()),
+            Some(State::Receipt(receipt)) if receipt.expires_ms > self.time.elapsed_ms => {
+                Some(receipt.clone())
+            }
             _ => None,
         })
     }
 
-    pub(crate) fn issue_receipt(&mut self, id: Nonce, lasts_ms: u64, answer: Answer, refusal: &str) -> Result<(), Fault> {
+    pub(crate) fn issue_receipt(
+        &mut self,
+        id: Nonce,
+        lasts_ms: u64,
+        answer: Answer,
+        refusal: &str,
+    ) -> Result<(), Fault> {
         let slot = self.find_or_create(Stream::Receipt(id))?;
         let event = ReceiptEvent::Issued { lasts_ms, answer, refusal: refusal.into() };
         if let (State::Receipt(receipt), stamp) = self.record(slot, &event) {
@@ -54,7 +62,9 @@ impl Turn<'_> {
     pub(crate) fn execute_once(&mut self, id: Nonce, command: Command) -> Result<Answer, Error> {
         if let Some(Receipt { answer: Some(answer), refusal, .. }) = self.receipt(id)? {
             match &answer {
-                Answer::Refused(kind) => return Err(Refusal { kind: *kind, message: refusal.to_string() }.into()),
+                Answer::Refused(kind) => {
+                    return Err(Refusal { kind: *kind, message: refusal.to_string() }.into());
+                }
                 Answer::Leased(jobs) => job::offer_again(self, jobs)?,
                 _ => {}
             }

@@ -13,7 +13,11 @@ impl Turn<'_> {
         let mut reached = Vec::new();
         for of_one in waiters.chunk_by(|[one, _], [other, _]| one == other) {
             let [instance, _] = of_one[0];
-            self.run(instance)?.fire_all(of_one.iter().map(|[_, waiter]| *waiter).collect(), variables, None)?;
+            self.run(instance)?.fire_all(
+                of_one.iter().map(|[_, waiter]| *waiter).collect(),
+                variables,
+                None,
+            )?;
             reached.push(instance);
         }
         for row in query::all(self.index(), &prefix::signal_starters(name))? {

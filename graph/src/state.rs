@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use perdure_journal::{DefinitionId, Header, InstanceEvent, NodeTable, Position, Record, StoreEvent, Stream, Time};
+use perdure_journal::{
+    DefinitionId, Header, InstanceEvent, NodeTable, Position, Record, StoreEvent, Stream, Time,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::index::Row;
@@ -56,13 +58,21 @@ impl State {
         let stamp = Stamp::from(&record.header);
         match self {
             Self::Store => drop(record.events::<StoreEvent>()?),
-            Self::Definition(definition) => record.events()?.into_iter().for_each(|event| definition.apply(event, stamp)),
-            Self::Message(message) => record.events()?.into_iter().for_each(|event| message.apply(event, stamp)),
-            Self::Receipt(receipt) => record.events()?.into_iter().for_each(|event| receipt.apply(event, stamp)),
+            Self::Definition(definition) => {
+                record.events()?.into_iter().for_each(|event| definition.apply(event, stamp))
+            }
+            Self::Message(message) => {
+                record.events()?.into_iter().for_each(|event| message.apply(event, stamp))
+            }
+            Self::Receipt(receipt) => {
+                record.events()?.into_iter().for_each(|event| receipt.apply(event, stamp))
+            }
             Self::Instance(instance) => {
                 let events = record.events()?;
                 let table = match events.first() {
-                    Some(InstanceEvent::Started { definition, version, .. }) => table_of(*definition, *version)?,
+                    Some(InstanceEvent::Started { definition, version, .. }) => {
+                        table_of(*definition, *version)?
+                    }
                     _ => table_of(instance.definition, instance.version)?,
                 };
                 events.into_iter().for_each(|event| instance.apply(event, stamp, &table));

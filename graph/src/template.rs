@@ -40,10 +40,13 @@ impl Template {
     /// Reads a stored deployment again.
     pub fn read(deployment: Deployment) -> Result<Self, Fault> {
         let Deployment { id, source, options, table, .. } = deployment;
-        let model = perdure_model::read(&source, STORED).definitions.into_iter().find(|model| *model.id == *id);
+        let model =
+            perdure_model::read(&source, STORED).definitions.into_iter().find(|model| *model.id == *id);
         let template = model.map(|model| Self::new(Arc::new(model), options, source.len()));
         template.filter(|template| *template.table == table).ok_or_else(|| {
-            Fault::Damaged(format!("the stored source of `{id}` no longer reads as its stored table of nodes"))
+            Fault::Damaged(format!(
+                "the stored source of `{id}` no longer reads as its stored table of nodes"
+            ))
         })
     }
 
@@ -104,7 +107,10 @@ fn table_of(model: &Definition) -> NodeTable {
             _ => None,
         },
     });
-    let flows =
-        model.flows.iter().map(|flow| FlowRow { id: flow.id.as_str().into(), source: flow.source, target: flow.target });
+    let flows = model.flows.iter().map(|flow| FlowRow {
+        id: flow.id.as_str().into(),
+        source: flow.source,
+        target: flow.target,
+    });
     NodeTable { nodes: nodes.collect(), flows: flows.collect() }
 }

@@ -1,6 +1,8 @@
 //! Timers: arming them, and what happens when one falls due.
 
-use perdure_journal::{Awaits, DefinitionEvent, Due, InstanceEvent, Occurrence, StoreEvent, Stream, Text, Time};
+use perdure_journal::{
+    Awaits, DefinitionEvent, Due, InstanceEvent, Occurrence, StoreEvent, Stream, Text, Time,
+};
 use perdure_model::{self as model, Schedule, TimerForm};
 
 use crate::index::{Alarm, query};
@@ -9,7 +11,11 @@ use crate::turn::Errand;
 use crate::{Fault, Turn};
 
 /// None if the timer will never fire.
-pub(crate) fn first_occurrence(form: TimerForm, text: &str, time: Time) -> Result<Option<Occurrence>, String> {
+pub(crate) fn first_occurrence(
+    form: TimerForm,
+    text: &str,
+    time: Time,
+) -> Result<Option<Occurrence>, String> {
     Ok(Schedule::parse(form, text)?.first(now(time)).map(stored))
 }
 
@@ -40,12 +46,16 @@ impl Turn<'_> {
     pub(crate) fn fire_alarm(&mut self, stream: Stream, alarm: Alarm) -> Result<(), Fault> {
         match (stream, alarm) {
             (Stream::Message(message), _) => self.expire(message),
-            (Stream::Instance(instance), Alarm::Waiter(waiter)) => self.run(instance)?.fire(waiter, Vec::new(), None),
+            (Stream::Instance(instance), Alarm::Waiter(waiter)) => {
+                self.run(instance)?.fire(waiter, Vec::new(), None)
+            }
             (Stream::Instance(instance), Alarm::Job(token)) => {
                 job::deadline_passed(&mut self.run(instance)?, token);
                 Ok(())
             }
-            (Stream::Definition(definition), Alarm::Waiter(starter)) => self.fire_timer_starter(definition, starter),
+            (Stream::Definition(definition), Alarm::Waiter(starter)) => {
+                self.fire_timer_starter(definition, starter)
+            }
             (Stream::Definition(definition), _) => {
                 self.errands.push_back(Errand::Admit { definition, after: 0 });
                 self.emit_definition(definition, DefinitionEvent::AdmissionSet { due_ms: None })

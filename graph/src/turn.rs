@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use perdure_journal::{
-    Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, MessageEvent, MessageId, Nonce,
-    Position, Stream, Text, Time,
+    Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, MessageEvent, MessageId,
+    Nonce, Position, Stream, Text, Time,
 };
 
 use crate::index::Row;
@@ -14,8 +14,8 @@ use crate::limits::STEPS_PER_TURN;
 use crate::nodes::{human, job};
 use crate::run::{Agenda, Run};
 use crate::{
-    Command, Definition, Effect, Error, Fault, Index, Limits, Message, Offer, Random, Refusal, Request, Stamp, State,
-    Template, View,
+    Command, Definition, Effect, Error, Fault, Index, Limits, Message, Offer, Random, Refusal, Request,
+    Stamp, State, Template, View,
 };
 
 /// All that one command touches. It may be dropped at any point, if what it has staged is dropped too.
@@ -128,7 +128,8 @@ impl<'a> Turn<'a> {
         self.update_index();
         let mut slots = std::mem::take(&mut self.slots);
         slots.sort_by_key(|slot| slot.position);
-        let changes = slots.into_iter().map(|Slot { stream, state, draft, .. }| Change { stream, state, draft });
+        let changes =
+            slots.into_iter().map(|Slot { stream, state, draft, .. }| Change { stream, state, draft });
         Ok(Decided {
             answer,
             offers: std::mem::take(&mut self.offers),
@@ -170,7 +171,10 @@ impl<'a> Turn<'a> {
             self.work_off()?;
         }
         let is_refused = matches!(answer, Err(Error::Refused(_)));
-        assert!(!is_refused || self.next_position == self.first_position, "a command is refused before its first event");
+        assert!(
+            !is_refused || self.next_position == self.first_position,
+            "a command is refused before its first event"
+        );
         answer
     }
 
@@ -179,25 +183,37 @@ impl<'a> Turn<'a> {
             Command::Deploy { source, file_name, definitions, options } => {
                 return self.deploy(&source, file_name, definitions, options);
             }
-            Command::Start { definition, key, at, variables } => return self.start(&definition, key, at, variables),
+            Command::Start { definition, key, at, variables } => {
+                return self.start(&definition, key, at, variables);
+            }
             Command::Publish(message) => return self.publish(message),
-            Command::Signal { name, variables } => return Ok(Answer::Signalled(self.signal(&name, &variables)?)),
-            Command::Lease { job_type, lease_ms, most } => return job::lease(self, &job_type, lease_ms, most),
-            Command::ExtendLease { job, worker, lease_ms } => return job::extend(self, job, worker, lease_ms),
+            Command::Signal { name, variables } => {
+                return Ok(Answer::Signalled(self.signal(&name, &variables)?));
+            }
+            Command::Lease { job_type, lease_ms, most } => {
+                return job::lease(self, &job_type, lease_ms, most);
+            }
+            Command::ExtendLease { job, worker, lease_ms } => {
+                return job::extend(self, job, worker, lease_ms);
+            }
             Command::Report { job, worker, result } => return job::report(self, job, worker, result),
             Command::CompleteTask { task, variables, comment, as_operator } => {
                 return human::complete(self, task, variables, comment, as_operator);
             }
             Command::Undeploy(name) => self.undeploy(&name)?,
-            Command::Disable(name) => self.disable(&name)?,
-            Command::Enable(name) => self.enable(&name)?,
-            Command::SetVariables { instance, variables } => self.unfinished(instance)?.set_variables(variables),
+            Command::Disable(name) => self.set_enabled(&name, false)?,
+            Command::Enable(name) => self.set_enabled(&name, true)?,
+            Command::SetVariables { instance, variables } => {
+                self.unfinished(instance)?.set_variables(variables)
+            }
             Command::Retry(instance) => self.unfinished(instance)?.retry()?,
             Command::Cancel(instance) => self.unfinished(instance)?.cancel_instance()?,
             Command::Suspend(instance) => self.unfinished(instance)?.suspend()?,
             Command::Resume(instance) => self.unfinished(instance)?.resume()?,
             Command::HandOut(place) => job::hand_to_handler(self, place)?,
-            Command::Interrupt { instance, token, cause } => job::abandon(&mut self.unfinished(instance)?, token, cause),
+            Command::Interrupt { instance, token, cause } => {
+                job::abandon(&mut self.unfinished(instance)?, token, cause)
+            }
             Command::Fire(stream, alarm) => self.fire_alarm(stream, alarm)?,
             Command::Continue(instance) => self.unfinished(instance)?.wake(),
             Command::CorrectClock { from_wall_ms } => self.correct_clock(from_wall_ms)?,
@@ -238,7 +254,8 @@ impl<'a> Turn<'a> {
 
     /// The slot of a stream that a row or another stream names.
     pub(crate) fn open(&mut self, stream: Stream) -> Result<usize, Fault> {
-        self.find(stream)?.ok_or_else(|| Fault::Damaged(format!("{stream} is referred to, but has no records")))
+        self.find(stream)?
+            .ok_or_else(|| Fault::Damaged(format!("{stream} is referred to, but has no records")))
     }
 
     pub(crate) fn create(&mut self, stream: Stream, template: Option<Arc<Template>>) -> usize {
@@ -251,7 +268,14 @@ impl<'a> Turn<'a> {
 
     fn add_slot(&mut self, stream: Stream, state: State, template: Option<Arc<Template>>) -> usize {
         self.by_stream.insert(stream, self.slots.len());
-        self.slots.push(Slot { stream, state, template, agenda: Agenda::default(), draft: Draft::default(), position: None });
+        self.slots.push(Slot {
+            stream,
+            state,
+            template,
+            agenda: Agenda::default(),
+            draft: Draft::default(),
+            position: None,
+        });
         self.slots.len() - 1
     }
 
@@ -262,10 +286,14 @@ impl<'a> Turn<'a> {
 
     fn unfinished(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
         let slot = self.find(Stream::Instance(instance))?;
-        let run = Run::new(self, slot.ok_or_else(|| Refusal::not_found(format!("there is no instance {instance}")))?);
+        let run = Run::new(
+            self,
+            slot.ok_or_else(|| Refusal::not_found(format!("there is no instance {instance}")))?,
+        );
         match run.instance().state {
             state if state.has_ended() => {
-                Err(Refusal::conflict(format!("instance {instance} has ended: it is {}", state.name())).into())
+                Err(Refusal::conflict(format!("instance {instance} has ended: it is {}", state.name()))
+                    .into())
             }
             _ => Ok(run),
         }
@@ -273,13 +301,17 @@ impl<'a> Turn<'a> {
 
     pub(crate) fn definition(&mut self, id: DefinitionId) -> Result<&Definition, Fault> {
         let slot = self.open(Stream::Definition(id))?;
-        let State::Definition(definition) = &self.slots[slot].state else { unreachable!("streams keep their kind") };
+        let State::Definition(definition) = &self.slots[slot].state else {
+            unreachable!("streams keep their kind")
+        };
         Ok(definition)
     }
 
     pub(crate) fn message(&mut self, id: MessageId) -> Result<&Message, Fault> {
         let slot = self.open(Stream::Message(id))?;
-        let State::Message(message) = &self.slots[slot].state else { unreachable!("streams keep their kind") };
+        let State::Message(message) = &self.slots[slot].state else {
+            unreachable!("streams keep their kind")
+        };
         Ok(message)
     }
 

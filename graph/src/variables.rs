@@ -43,6 +43,11 @@ impl Locals {
         self.0.insert(name, Variable { json, parsed: OnceLock::new() });
     }
 
+    /// Keeps a date a date, which storing would make text. So it is only for what is never stored.
+    pub(crate) fn set_computed(&mut self, name: &str, json: Text, value: &Value) {
+        self.0.insert(name.into(), Variable { json, parsed: value.clone().into() });
+    }
+
     pub(crate) fn set_all(&mut self, variables: Variables) {
         variables.into_iter().for_each(|(name, json)| self.set(name, json));
     }

@@ -7,7 +7,8 @@ mod key;
 pub mod query;
 
 use perdure_journal::{
-    DefinitionId, Due, InstanceId, InstanceState, MessageId, Position, Stream, Text, TokenId, WaiterId, WorkId,
+    DefinitionId, Due, InstanceId, InstanceState, MessageId, Position, Stream, Text, TokenId, WaiterId,
+    WorkId,
 };
 
 pub use key::Key;
@@ -35,17 +36,43 @@ pub enum Alarm {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Row {
-    DefinitionName { name: Text, definition: DefinitionId },
+    DefinitionName {
+        name: Text,
+        definition: DefinitionId,
+    },
     /// The record of its deployment.
-    Version { definition: DefinitionId, version: u32, position: Position },
+    Version {
+        definition: DefinitionId,
+        version: u32,
+        position: Position,
+    },
     /// Some version has a node that catches the message.
-    Catcher { message: Text, definition: DefinitionId },
-    SignalStarter { signal: Text, definition: DefinitionId, starter: WaiterId },
+    Catcher {
+        message: Text,
+        definition: DefinitionId,
+    },
+    SignalStarter {
+        signal: Text,
+        definition: DefinitionId,
+        starter: WaiterId,
+    },
 
-    Instance { definition: DefinitionId, state: InstanceState, version: u32, instance: InstanceId },
-    InstanceKey { key: Text, ended: bool, definition: DefinitionId, instance: InstanceId },
+    Instance {
+        definition: DefinitionId,
+        state: InstanceState,
+        version: u32,
+        instance: InstanceId,
+    },
+    InstanceKey {
+        key: Text,
+        ended: bool,
+        definition: DefinitionId,
+        instance: InstanceId,
+    },
     /// It has tokens that can move.
-    Runnable { instance: InstanceId },
+    Runnable {
+        instance: InstanceId,
+    },
     MessageWaiter {
         definition: DefinitionId,
         message: Text,
@@ -54,31 +81,65 @@ pub enum Row {
         instance: InstanceId,
         waiter: WaiterId,
     },
-    SignalWaiter { signal: Text, instance: InstanceId, waiter: WaiterId },
-    Timer { due: Due, stream: Stream, alarm: Alarm },
+    SignalWaiter {
+        signal: Text,
+        instance: InstanceId,
+        waiter: WaiterId,
+    },
+    Timer {
+        due: Due,
+        stream: Stream,
+        alarm: Alarm,
+    },
     /// An open job has just one of the next three rows, since each row costs a write at both ends of its life.
-    ReadyJob { job_type: Text, place: Place },
+    ReadyJob {
+        job_type: Text,
+        place: Place,
+    },
     /// Non-idempotent, and with a handler in the process.
     JobInFlight(Place),
     /// Leased, backing off, suspended or stopped by an incident.
     BusyJob(Place),
     Task(Place),
 
-    Message { name: Text, message: MessageId },
+    Message {
+        name: Text,
+        message: MessageId,
+    },
     /// For a definition's waiters: once under its key, and once under none, for the keyless ones.
-    Held { definition: DefinitionId, name: Text, key: Option<Text>, message: MessageId },
-    Guarded { definition: DefinitionId, message: MessageId },
+    Held {
+        definition: DefinitionId,
+        name: Text,
+        key: Option<Text>,
+        message: MessageId,
+    },
+    Guarded {
+        definition: DefinitionId,
+        message: MessageId,
+    },
     /// By the instance's key and not its id, so that a queue passes to the next instance without being rewritten.
-    Joined { definition: DefinitionId, key: Text, name: Text, message: MessageId },
+    Joined {
+        definition: DefinitionId,
+        key: Text,
+        name: Text,
+        message: MessageId,
+    },
     /// The same messages, by what happens to them when the instance ends.
-    JoinedUntilEnd { definition: DefinitionId, key: Text, queue: bool, message: MessageId },
+    JoinedUntilEnd {
+        definition: DefinitionId,
+        key: Text,
+        queue: bool,
+        message: MessageId,
+    },
 }
 
 impl Row {
     pub fn key(&self) -> Key {
         match self {
             Self::DefinitionName { name, definition } => prefix::definition(name).number(*definition),
-            Self::Version { definition, version, position } => prefix::version(*definition, *version).number(*position),
+            Self::Version { definition, version, position } => {
+                prefix::version(*definition, *version).number(*position)
+            }
             Self::Catcher { message, definition } => prefix::catchers(message).number(*definition),
             Self::SignalStarter { signal, definition, starter } => {
                 prefix::signal_starters(signal).number(*definition).number(*starter)
@@ -91,7 +152,10 @@ impl Row {
             }
             Self::Runnable { instance } => prefix::runnable().number(*instance),
             Self::MessageWaiter { definition, message, key, since, instance, waiter } => {
-                prefix::message_waiters(*definition, message, key.as_deref()).number(*since).number(*instance).number(*waiter)
+                prefix::message_waiters(*definition, message, key.as_deref())
+                    .number(*since)
+                    .number(*instance)
+                    .number(*waiter)
             }
             Self::SignalWaiter { signal, instance, waiter } => {
                 prefix::signal_waiters(signal).number(*instance).number(*waiter)
@@ -106,7 +170,9 @@ impl Row {
                 prefix::held(*definition, name, key.as_deref()).number(*message)
             }
             Self::Guarded { definition, message } => prefix::guarded(*definition).number(*message),
-            Self::Joined { definition, key, name, message } => prefix::joined(*definition, key, name).number(*message),
+            Self::Joined { definition, key, name, message } => {
+                prefix::joined(*definition, key, name).number(*message)
+            }
             Self::JoinedUntilEnd { definition, key, queue, message } => {
                 prefix::joined_until_end(*definition, key, *queue).number(*message)
             }
@@ -127,7 +193,11 @@ fn timer_key(due: Due, stream: Stream, alarm: Alarm) -> Key {
         (Stream::Definition(id), Alarm::Waiter(starter)) => (4, id.into(), starter),
         _ => unreachable!("{stream} has no alarm {alarm:?}"),
     };
-    prefix::timers(matches!(due, Due::Wall(_))).number(at.cast_unsigned() ^ SIGN).number(kind).number(stream).number(part)
+    prefix::timers(matches!(due, Due::Wall(_)))
+        .number(at.cast_unsigned() ^ SIGN)
+        .number(kind)
+        .number(stream)
+        .number(part)
 }
 
 /// The time, stream and alarm of a timer's row.

@@ -44,7 +44,11 @@ pub fn definition(index: &dyn Index, name: &str) -> Found<DefinitionId> {
     Ok(first(index, &prefix::definition(name))?.map(|row| row.last() as DefinitionId))
 }
 
-pub(crate) fn unfinished_with_key(index: &dyn Index, definition: DefinitionId, key: &str) -> Found<InstanceId> {
+pub(crate) fn unfinished_with_key(
+    index: &dyn Index,
+    definition: DefinitionId,
+    key: &str,
+) -> Found<InstanceId> {
     Ok(first(index, &prefix::keyed(key).byte(0).number(definition))?.map(|row| row.last()))
 }
 
@@ -53,13 +57,19 @@ pub fn ready_job_types(index: &dyn Index) -> Result<Vec<Text>, Fault> {
     Ok(groups(index, &prefix::ready_jobs(), 3)?.iter().map(Key::first_text).collect())
 }
 
-pub fn ready_jobs(index: &dyn Index, job_type: &str, after: WorkId, limit: usize) -> Result<Vec<Place>, Fault> {
+pub fn ready_jobs(
+    index: &dyn Index,
+    job_type: &str,
+    after: WorkId,
+    limit: usize,
+) -> Result<Vec<Place>, Fault> {
     Ok(page(index, &prefix::ready_jobs().text(job_type), after, limit)?.iter().map(Key::to_place).collect())
 }
 
 /// The prefixes under which open jobs lie, each in order of their ids.
 pub fn job_prefixes(index: &dyn Index) -> Result<Vec<Key>, Fault> {
-    Ok([vec![prefix::busy_jobs(), prefix::jobs_in_flight()], groups(index, &prefix::ready_jobs(), 3)?].concat())
+    Ok([vec![prefix::busy_jobs(), prefix::jobs_in_flight()], groups(index, &prefix::ready_jobs(), 3)?]
+        .concat())
 }
 
 pub fn job(index: &dyn Index, job: WorkId) -> Found<Place> {
@@ -85,7 +95,12 @@ pub struct Timer {
 }
 
 /// One clock's timers, soonest first, from the row `from` on.
-pub fn timers(index: &dyn Index, by_wall_clock: bool, from: &[u8], limit: usize) -> Result<Vec<Timer>, Fault> {
+pub fn timers(
+    index: &dyn Index,
+    by_wall_clock: bool,
+    from: &[u8],
+    limit: usize,
+) -> Result<Vec<Timer>, Fault> {
     let timer = |key: Key| {
         let (due_ms, stream, alarm) = read_timer(&key);
         Timer { due_ms, stream, alarm, key }

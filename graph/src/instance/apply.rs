@@ -12,13 +12,26 @@ impl Instance {
         match event {
             Started { definition, version, nonce, cause, streak, key, initiator } => {
                 let started_ms = stamp.time.wall_ms;
-                *self = Self { definition, version, nonce, cause, key, initiator, started_ms, ..Self::blank(self.id) };
+                *self = Self {
+                    definition,
+                    version,
+                    nonce,
+                    cause,
+                    key,
+                    initiator,
+                    started_ms,
+                    ..Self::blank(self.id)
+                };
                 self.add_token(Token { streak, ..Token::default() });
             }
             Ended { state } => {
                 (self.state, self.ended_ms) = (state, Some(stamp.time.wall_ms));
                 self.change(ROOT_TOKEN, |root| {
-                    *root = Token { phase: Phase::Active, locals: std::mem::take(&mut root.locals), ..Token::default() }
+                    *root = Token {
+                        phase: Phase::Active,
+                        locals: std::mem::take(&mut root.locals),
+                        ..Token::default()
+                    }
                 });
             }
             Suspended {} => self.state = InstanceState::Suspended,
@@ -27,9 +40,13 @@ impl Instance {
             IncidentRaised { token, kind, message } => {
                 self.change(token, |token| token.incident = Some(Incident { kind, message }));
             }
-            IncidentResolved { token } => self.change(token, |token| (token.incident, token.streak) = (None, 0)),
+            IncidentResolved { token } => {
+                self.change(token, |token| (token.incident, token.streak) = (None, 0))
+            }
 
-            TokenPlaced { scope, node, streak } => self.add_token(Token { scope, node, streak, ..Token::default() }),
+            TokenPlaced { scope, node, streak } => {
+                self.add_token(Token { scope, node, streak, ..Token::default() })
+            }
             NodeEntered { token } => self.activate(token, NodeState::Catching),
             Triggered { token, streak, variables } => self.give_result(token, variables.into(), streak),
             ResultMerged { token } => {
@@ -46,7 +63,8 @@ impl Instance {
                 self.activate(token, NodeState::Thrown(Box::default()));
             }
             ErrorRaised { token, code, message, variables } => self.change(token, |token| {
-                (token.phase, token.result, token.streak) = (Phase::Raising { code, message }, variables.into(), 0);
+                (token.phase, token.result, token.streak) =
+                    (Phase::Raising { code, message }, variables.into(), 0);
             }),
             ScopeEntered { token } => {
                 self.activate(token, NodeState::Scope(Box::default()));
@@ -61,10 +79,23 @@ impl Instance {
 
             WaiterOpened { token, node, trigger, awaits, persistent, name, key } => {
                 let (since, holds, primed) = (stamp.command, false, None);
-                self.open_waiter(Waiter { token, node, trigger, awaits, persistent, name, key, since, holds, primed });
+                self.open_waiter(Waiter {
+                    token,
+                    node,
+                    trigger,
+                    awaits,
+                    persistent,
+                    name,
+                    key,
+                    since,
+                    holds,
+                    primed,
+                });
             }
             WaiterFired { waiter, .. } => {
-                self.siblings_of(waiter).into_iter().for_each(|sibling| self.waiter_mut(sibling).primed = None);
+                self.siblings_of(waiter)
+                    .into_iter()
+                    .for_each(|sibling| self.waiter_mut(sibling).primed = None);
             }
             WaiterPrimed { waiter, variables, .. } => self.waiter_mut(waiter).primed = Some(variables),
             WaiterRearmed { waiter, next } => self.waiter_mut(waiter).awaits = Awaits::Timer(next),
@@ -76,9 +107,13 @@ impl Instance {
                 let job_type = job_type.or_else(|| table.node(self.token(token).node).job_type.clone());
                 job::create(self, token, job, job_type.unwrap_or_default(), attempts, idempotent);
             }
-            JobHandedOut { token, lease } => self.change(token, |token| token.state.job_mut().hand_out(lease)),
+            JobHandedOut { token, lease } => {
+                self.change(token, |token| token.state.job_mut().hand_out(lease))
+            }
             LeaseExtended { token, until_ms } => self.token_mut(token).state.job_mut().extend(until_ms),
-            JobFailed { token, backoff_until_ms, .. } => self.token_mut(token).state.job_mut().fail(backoff_until_ms),
+            JobFailed { token, backoff_until_ms, .. } => {
+                self.token_mut(token).state.job_mut().fail(backoff_until_ms)
+            }
             JobReleased { token } => self.token_mut(token).state.job_mut().release(),
             JobInterrupted { token } => self.token_mut(token).state.job_mut().interrupt(),
             JobRenewed { token } => self.change(token, |token| {
@@ -93,7 +128,9 @@ impl Instance {
             }
 
             ChildStarted { token, child } => self.activate(token, NodeState::Call { child: Some(child) }),
-            ChildEnded { token, .. } => self.change(token, |token| token.state = NodeState::Call { child: None }),
+            ChildEnded { token, .. } => {
+                self.change(token, |token| token.state = NodeState::Call { child: None })
+            }
 
             LoopBegan { token } => {
                 self.token_mut(token).role = Role::Loop;
@@ -106,17 +143,27 @@ impl Instance {
                 let parent = self.token_mut(token);
                 let (index, streak) = match &mut parent.state {
                     NodeState::MultiInstance(each) => each.next_iteration(),
-                    NodeState::StandardLoop { passes } => (std::mem::replace(passes, *passes + 1), parent.streak + 1),
+                    NodeState::StandardLoop { passes } => {
+                        (std::mem::replace(passes, *passes + 1), parent.streak + 1)
+                    }
                     _ => unreachable!("only a loop has iterations"),
                 };
                 let node = parent.node;
-                self.add_token(Token { scope: token, node, role: Role::Iteration(index), streak, ..Token::default() });
+                self.add_token(Token {
+                    scope: token,
+                    node,
+                    role: Role::Iteration(index),
+                    streak,
+                    ..Token::default()
+                });
             }
             SlotFilled { token, value } => multi_instance::fill_slot(self, token, value),
             LoopStopped { token } => self.change(token, |token| token.state.multi_instance_mut().stop()),
 
             CompensationArmed { token } => compensation::remember(self, token),
-            CompensationThrown { token, scopes, activity } => compensation::cover(self, token, scopes, activity),
+            CompensationThrown { token, scopes, activity } => {
+                compensation::cover(self, token, scopes, activity)
+            }
             UndoBegan { token, scope, completion, by_handler } => {
                 compensation::revive(self, token, scope, completion, by_handler);
             }
@@ -138,7 +185,7 @@ impl Instance {
         self.next_token += 1;
         self.tokens.insert(id, Box::new(token));
         if id != ROOT_TOKEN {
-            self.change(scope, |scope| drop(scope.children.insert(id)));
+            self.change(scope, |scope| _ = scope.children.insert(id));
         }
         self.refresh(id);
     }
@@ -150,7 +197,7 @@ impl Instance {
         let token = self.tokens.remove(&id).expect("events name live tokens");
         self.ready.remove(&id);
         self.resting.remove(&id);
-        self.change(token.scope, |scope| drop(scope.children.remove(&id)));
+        self.change(token.scope, |scope| _ = scope.children.remove(&id));
         token
     }
 

@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_expr::Value;
 use perdure_journal::{
-    Cause, DefinitionId, IncidentKind, InstanceId, InstanceState, NodeIx, Nonce, Text, TokenId, Variables, WaiterId,
+    Cause, DefinitionId, IncidentKind, InstanceId, InstanceState, NodeIx, Nonce, Text, TokenId, Variables,
+    WaiterId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -72,7 +73,8 @@ impl Instance {
     /// A halted instance does nothing: it is suspended, or a fault of the engine's has stopped it.
     pub fn is_halted(&self) -> bool {
         let incident = self.tokens.get(&ROOT_TOKEN).and_then(|root| root.incident.as_ref());
-        self.state == InstanceState::Suspended || incident.is_some_and(|incident| incident.kind == IncidentKind::Internal)
+        self.state == InstanceState::Suspended
+            || incident.is_some_and(|incident| incident.kind == IncidentKind::Internal)
     }
 
     /// Whether it has tokens that can move with nothing coming from outside.
@@ -82,7 +84,9 @@ impl Instance {
 
     /// The token, then each scope round it.
     pub(crate) fn chain(&self, token: TokenId) -> impl Iterator<Item = (TokenId, &Token)> {
-        let outwards = |(id, token): &(TokenId, &Token)| (*id != ROOT_TOKEN).then(|| (token.scope, self.token(token.scope)));
+        let outwards = |(id, token): &(TokenId, &Token)| {
+            (*id != ROOT_TOKEN).then(|| (token.scope, self.token(token.scope)))
+        };
         std::iter::successors(Some((token, self.token(token))), outwards)
     }
 
@@ -112,7 +116,10 @@ impl Instance {
         scopes.retain(|locals| !locals.is_empty());
         match scopes[..] {
             [only] => only.to_variables(),
-            _ => Locals::from(scopes.iter().rev().flat_map(|locals| locals.to_variables()).collect::<Vec<_>>()).to_variables(),
+            _ => {
+                Locals::from(scopes.iter().rev().flat_map(|locals| locals.to_variables()).collect::<Vec<_>>())
+                    .to_variables()
+            }
         }
     }
 

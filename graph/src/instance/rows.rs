@@ -28,11 +28,15 @@ impl Instance {
         use InstanceEvent::*;
         let one = |part| [part].into_iter().collect();
         match *event {
-            Suspended {} | Resumed {} | IncidentRaised { kind: IncidentKind::Internal, .. } => self.parts().collect(),
+            Suspended {} | Resumed {} | IncidentRaised { kind: IncidentKind::Internal, .. } => {
+                self.parts().collect()
+            }
             IncidentResolved { .. } if self.is_halted() => self.parts().collect(),
             WaiterOpened { .. } => one(Part::Waiter(self.next_waiter)),
             WaiterFired { waiter, .. } => self.siblings_of(waiter).into_iter().map(Part::Waiter).collect(),
-            WaiterPrimed { waiter, .. } | WaiterRearmed { waiter, .. } | WaiterClosed { waiter } => one(Part::Waiter(waiter)),
+            WaiterPrimed { waiter, .. } | WaiterRearmed { waiter, .. } | WaiterClosed { waiter } => {
+                one(Part::Waiter(waiter))
+            }
             IncidentRaised { token, .. }
             | IncidentResolved { token }
             | TokenCancelled { token }
@@ -56,7 +60,9 @@ impl Instance {
             // Before its first event an instance has no version, and no rows.
             Part::Own if self.version == 0 => Rows::new(),
             Part::Own => self.own_rows(),
-            Part::Waiter(id) => self.waiters.get(&id).and_then(|waiter| self.waiter_row(id, waiter)).into_iter().collect(),
+            Part::Waiter(id) => {
+                self.waiters.get(&id).and_then(|waiter| self.waiter_row(id, waiter)).into_iter().collect()
+            }
             Part::Token(id) => match self.tokens.get(&id).map(|token| (token, &token.state)) {
                 Some((token, NodeState::Job(job))) => job.rows(self, id, token),
                 Some((_, NodeState::Task(task))) => {
@@ -71,7 +77,12 @@ impl Instance {
         let Self { id: instance, definition, version, state, .. } = *self;
         let mut rows = Rows::new();
         rows.push(Row::Instance { definition, state, version, instance });
-        rows.extend(self.key.clone().map(|key| Row::InstanceKey { key, ended: state.has_ended(), definition, instance }));
+        rows.extend(self.key.clone().map(|key| Row::InstanceKey {
+            key,
+            ended: state.has_ended(),
+            definition,
+            instance,
+        }));
         rows.extend(self.is_runnable().then_some(Row::Runnable { instance }));
         rows
     }
@@ -91,9 +102,11 @@ impl Instance {
                 waiter: id,
             }),
             Awaits::Signal => Some(Row::SignalWaiter { signal: name(), instance: self.id, waiter: id }),
-            Awaits::Timer(next) => {
-                Some(Row::Timer { due: next.due, stream: Stream::Instance(self.id), alarm: Alarm::Waiter(id) })
-            }
+            Awaits::Timer(next) => Some(Row::Timer {
+                due: next.due,
+                stream: Stream::Instance(self.id),
+                alarm: Alarm::Waiter(id),
+            }),
             Awaits::Condition => None,
         }
     }

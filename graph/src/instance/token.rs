@@ -55,7 +55,10 @@ pub enum Phase {
     Joined,
     Active,
     /// It has a BPMN error to find a catcher for.
-    Raising { code: Text, message: Option<Text> },
+    Raising {
+        code: Text,
+        message: Option<Text>,
+    },
     /// It has its result to write.
     Finishing,
     /// It has its flows to choose.

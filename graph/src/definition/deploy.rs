@@ -1,0 +1,141 @@
+//! Deploying and switching definitions, and the opening and closing of their starters.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use perdure_journal::{
+    Answer, Awaits, DefinitionEvent, DefinitionId, DeployOptions, Deployed, Deployment, Stream, Text,
+};
+use perdure_model::{TimerForm, Trigger};
+
+use crate::index::query;
+use crate::run::{evaluate_alone, timer_text};
+use crate::template::triggers;
+use crate::timers::first_occurrence;
+use crate::{Error, Fault, Locals, Refusal, Template, Turn};
+
+impl Turn<'_> {
+    pub(crate) fn deploy(
+        &mut self,
+        source: &[u8],
+        file_name: Option<Text>,
+        models: Vec<Arc<perdure_model::Definition>>,
+        mut options: DeployOptions,
+    ) -> Result<Answer, Error> {
+        if options.max_rate.is_some_and(|rate| rate.starts == 0 || rate.period_ms == 0) {
+            return Err(
+                Refusal::invalid("max_rate needs at least one start, in a period above zero".into()).into()
+            );
+        }
+        options.non_idempotent.sort();
+        options.non_idempotent.dedup();
+        let source_hash = *blake3::hash(source).as_bytes();
+        let mut deployed = Vec::new();
+        for model in models {
+            let name = Text::from(model.id.as_str());
+            let id = query::definition(self.index(), &name)?.unwrap_or_else(|| {
+                self.counters.definition += 1;
+                self.create(Stream::Definition(self.counters.definition), None);
+                self.counters.definition
+            });
+            let definition = self.definition(id)?;
+            let is_same = definition
+                .versions
+                .last()
+                .is_some_and(|last| last.source_hash == source_hash && last.options == options);
+            let (version, changed) =
+                (definition.latest() + u32::from(!is_same), !is_same || !definition.deployed);
+            if !is_same {
+                let template = Arc::new(Template::new(model, options.clone(), source.len()));
+                let catches: BTreeSet<Text> =
+                    template.caught_messages().map(|(name, _)| name.unwrap_or_default().into()).collect();
+                let deployment = Box::new(Deployment {
+                    id: name.clone(),
+                    source: source.to_vec(),
+                    file_name: file_name.clone(),
+                    dialect: perdure_model::DIALECT,
+                    options: options.clone(),
+                    table: (*template.table).clone(),
+                    catches: catches.into_iter().collect(),
+                });
+                self.view.add_template(id, version, template);
+                self.switch(id, DefinitionEvent::Deployed { version, deployment })?;
+            } else if changed {
+                self.switch(id, DefinitionEvent::Redeployed {})?;
+            }
+            deployed.push(Deployed { id: name, version, changed });
+        }
+        Ok(Answer::Deployed(deployed))
+    }
+
+    pub(crate) fn undeploy(&mut self, name: &str) -> Result<(), Error> {
+        let id = self.definition_named(name)?;
+        if self.definition(id)?.deployed {
+            self.switch(id, DefinitionEvent::Undeployed {})?;
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_enabled(&mut self, name: &str, enabled: bool) -> Result<(), Error> {
+        let id = self.definition_named(name)?;
+        if self.definition(id)?.enabled != enabled {
+            self.switch(
+                id,
+                if enabled { DefinitionEvent::Enabled {} } else { DefinitionEvent::Disabled {} },
+            )?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn definition_named(&mut self, name: &str) -> Result<DefinitionId, Error> {
+        let id = query::definition(self.index(), name)?;
+        Ok(id
+            .ok_or_else(|| Refusal::not_found(format!("there is no definition `{name}`; deploy it first")))?)
+    }
+
+    /// Changes what is in force, and brings starters and held messages into line with that.
+    fn switch(&mut self, id: DefinitionId, event: DefinitionEvent) -> Result<(), Fault> {
+        for starter in self.definition(id)?.starters.keys().copied().collect::<Vec<_>>() {
+            self.emit_definition(id, DefinitionEvent::StarterClosed { starter, spent: false })?;
+        }
+        self.emit_definition(id, event)?;
+        let definition = self.definition(id)?;
+        if definition.deployed && definition.enabled && !definition.options().manual_start {
+            self.open_starters(id)?;
+        }
+        self.review_held(id)
+    }
+
+    fn open_starters(&mut self, id: DefinitionId) -> Result<(), Fault> {
+        let version = self.definition(id)?.latest();
+        let template = self.view.template(id, version)?;
+        for node in template.root().starts.iter().flat_map(|start| template.catching_nodes(*start)) {
+            for (trigger, awaited) in (0..).zip(triggers(template.node(node))) {
+                if !self.definition(id)?.spent.contains(&(node, trigger))
+                    && let Some((awaits, name)) = self.plan_starter(&template, awaited)
+                {
+                    self.emit_definition(id, DefinitionEvent::StarterOpened { node, trigger, awaits, name })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// None for a trigger that needs an instance's variables, of which the reader has warned.
+    fn plan_starter(&mut self, template: &Template, trigger: &Trigger) -> Option<(Awaits, Option<Text>)> {
+        let time = self.time;
+        let mut text = |expression| timer_text(&evaluate_alone(self, expression, &Locals::default())?);
+        match trigger {
+            Trigger::Message(message) => {
+                Some((Awaits::Message, Some(text(&template.model.message(*message).name)?)))
+            }
+            Trigger::Signal(name) => Some((Awaits::Signal, Some(text(name)?))),
+            Trigger::Timer(timer) => {
+                let text = text(&timer.text)?;
+                let first = first_occurrence(timer.form, &text, time).ok()??;
+                Some((Awaits::Timer(first), (timer.form == TimerForm::Cycle).then_some(text)))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Guards on how many instances a definition has and how fast they start, and the messages that wait for room.
+
+use std::fmt;
+
+use perdure_journal::{DefinitionEvent, DefinitionId, InstanceState, MessageId, Rate};
+
+use crate::index::{prefix, query};
+use crate::turn::Errand;
+use crate::{Fault, Turn};
+
+/// The guard that leaves no room.
+pub(crate) enum Guard {
+    Active(u64),
+    Rate { rate: Rate, room_at_ms: i64 },
+}
+
+impl fmt::Display for Guard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Active(most) => write!(f, "it has reached its max_active of {most} unfinished instances"),
+            Self::Rate { rate, .. } => {
+                write!(f, "it has reached its max_rate of {} starts in {} ms", rate.starts, rate.period_ms)
+            }
+        }
+    }
+}
+
+impl Turn<'_> {
+    pub(crate) fn lack_of_room(&mut self, id: DefinitionId) -> Result<Option<Guard>, Fault> {
+        let now_ms = self.time.elapsed_ms;
+        let definition = self.definition(id)?;
+        let (options, recent) = (definition.options(), &definition.recent_starts);
+        if let Some(rate) = options.max_rate
+            && let Some(oldest) = (recent.len() as u64).checked_sub(rate.starts)
+            && let room_at_ms = recent[oldest as usize].saturating_add_unsigned(rate.period_ms)
+            && room_at_ms > now_ms
+        {
+            return Ok(Some(Guard::Rate { rate, room_at_ms }));
+        }
+        let Some(most) = options.max_active else { return Ok(None) };
+        let mut unfinished = 0;
+        for state in InstanceState::UNFINISHED {
+            unfinished += self.count(&prefix::instances(id, state))?;
+        }
+        Ok((unfinished >= most).then_some(Guard::Active(most)))
+    }
+
+    /// Has the messages that wait for room looked at, once the instances of this turn have come to rest.
+    pub(crate) fn plan_admission(&mut self, id: DefinitionId) {
+        if !self
+            .errands
+            .iter()
+            .any(|errand| matches!(errand, Errand::Admit { definition, .. } if *definition == id))
+        {
+            self.errands.push_back(Errand::Admit { definition: id, after: 0 });
+        }
+    }
+
+    /// Resolves the oldest message that waits for room, if there is room. One at a time, so that each instance
+    /// has opened its waiters before the next message is resolved.
+    pub(crate) fn admit(&mut self, definition: DefinitionId, after: MessageId) -> Result<(), Fault> {
+        let Some(message) = query::next_id(self.index(), &prefix::guarded(definition), after)? else {
+            return Ok(());
+        };
+        let stored = self.definition(definition)?;
+        // A disabled definition keeps them until it is enabled.
+        if stored.deployed && !stored.enabled {
+            return Ok(());
+        }
+        let set_ms = stored.admission_ms;
+        let due_ms = if self.steps_left == 0 {
+            Some(self.time.elapsed_ms)
+        } else if self.resolve_held(message, definition, true)? {
+            self.steps_left = self.steps_left.saturating_sub(1);
+            self.errands.push_back(Errand::Admit { definition, after: message });
+            return Ok(());
+        } else {
+            match self.lack_of_room(definition)? {
+                Some(Guard::Rate { room_at_ms, .. }) => Some(room_at_ms),
+                _ => None,
+            }
+        };
+        if due_ms == set_ms {
+            Ok(())
+        } else {
+            self.emit_definition(definition, DefinitionEvent::AdmissionSet { due_ms })
+        }
+    }
+
+    /// What follows for a definition when one of its instances has ended.
+    pub(crate) fn instance_left(&mut self, id: DefinitionId, version: u32) -> Result<(), Fault> {
+        let definition = self.definition(id)?;
+        let is_current = definition.deployed && version == definition.latest();
+        let may_hold = !is_current && !definition.version(version).catches.is_empty();
+        if definition.options().max_active.is_some() {
+            self.plan_admission(id);
+        }
+        if may_hold && !self.versions_at_work(id)?.contains(&version) {
+            self.release_uncaught(id)?;
+        }
+        Ok(())
+    }
+
+    /// The versions that have unfinished instances.
+    pub(crate) fn versions_at_work(&mut self, id: DefinitionId) -> Result<Vec<u32>, Fault> {
+        let mut versions = Vec::new();
+        for state in InstanceState::UNFINISHED {
+            versions.extend(
+                query::groups(self.index(), &prefix::instances(id, state), 1)?
+                    .iter()
+                    .map(|group| group.last() as u32),
+            );
+        }
+        Ok(versions)
+    }
+}

@@ -1,0 +1,143 @@
+//! The ways into a definition but for messages: an explicit start or a call, a signal, a timer.
+
+use perdure_journal::{
+    Answer, Awaits, Cause, DefinitionEvent, DefinitionId, InstanceId, NodeIx, Text, Variables, WaiterId,
+};
+use perdure_model::Trigger;
+
+use super::Starter;
+use crate::index::query;
+use crate::run::Birth;
+use crate::template::triggers;
+use crate::timers::next_occurrence;
+use crate::{Error, Fault, Refusal, Template, Turn};
+
+impl Turn<'_> {
+    pub(crate) fn start(
+        &mut self,
+        name: &str,
+        key: Option<Text>,
+        at: Option<Text>,
+        variables: Variables,
+    ) -> Result<Answer, Error> {
+        let (definition, at) = self.check_start(name, at.as_deref())?;
+        let key = key.filter(|key| !key.is_empty());
+        if let Some(key) = &key
+            && let Some(instance) = query::unfinished_with_key(self.index(), definition, key)?
+        {
+            return Err(Refusal::conflict(format!(
+                "the key `{key}` is in use by instance {instance} of `{name}`, which has not ended"
+            ))
+            .into());
+        }
+        Ok(Answer::Started(self.give_birth(Birth {
+            definition,
+            cause: Cause::Explicit,
+            key,
+            at,
+            variables,
+        })?))
+    }
+
+    /// Whether a definition can be started now, other than by a starter. Gives it, and the node that `at` names.
+    pub(crate) fn check_start(
+        &mut self,
+        name: &str,
+        at: Option<&str>,
+    ) -> Result<(DefinitionId, Option<NodeIx>), Error> {
+        let id = self.definition_named(name)?;
+        let definition = self.definition(id)?;
+        match (definition.deployed, definition.enabled) {
+            (false, _) => {
+                return Err(
+                    Refusal::conflict(format!("`{name}` has been undeployed; deploy it again")).into()
+                );
+            }
+            (_, false) => {
+                return Err(Refusal::conflict(format!("`{name}` is disabled; enable it first")).into());
+            }
+            _ => {}
+        }
+        let version = definition.latest();
+        let template = self.view.template(id, version)?;
+        let root = template.root();
+        let start_nodes = || root.starts.iter().flat_map(|start| template.catching_nodes(*start));
+        let ways_in = || start_nodes().map(|node| describe(&template, node)).collect::<Vec<_>>().join(", ");
+        let node = match at {
+            Some(at) => {
+                let node = root
+                    .starts
+                    .iter()
+                    .copied()
+                    .chain(start_nodes())
+                    .find(|node| template.node(*node).id == at);
+                Some(node.ok_or_else(|| {
+                    Refusal::invalid(format!("`{name}` has no start node `{at}`; it has: {}", ways_in()))
+                })?)
+            }
+            None if root.entry.is_empty() && !root.starts.is_empty() && !template.options.manual_start => {
+                let message = format!(
+                    "`{name}` has no none start event; send a trigger, or name a start node to begin at: {}",
+                    ways_in()
+                );
+                return Err(Refusal::invalid(message).into());
+            }
+            None => None,
+        };
+        match self.lack_of_room(id)? {
+            Some(guard) => Err(Refusal::limit(format!("`{name}` cannot be started now: {guard}")).into()),
+            None => Ok((id, node)),
+        }
+    }
+
+    /// Starts an instance by a signal or timer starter or, over a guard, puts on record that it did not.
+    pub(crate) fn start_unless_full(
+        &mut self,
+        definition: DefinitionId,
+        starter: WaiterId,
+        variables: Variables,
+    ) -> Result<Option<InstanceId>, Fault> {
+        if self.lack_of_room(definition)?.is_some() {
+            self.emit_definition(definition, DefinitionEvent::StartSkipped { starter })?;
+            return Ok(None);
+        }
+        let Starter { node, trigger, .. } = self.definition(definition)?.starters[&starter];
+        let cause = Cause::Starter { node, trigger, message: None };
+        self.give_birth(Birth { definition, cause, key: None, at: Some(node), variables }).map(Some)
+    }
+
+    pub(crate) fn fire_timer_starter(
+        &mut self,
+        definition: DefinitionId,
+        starter: WaiterId,
+    ) -> Result<(), Fault> {
+        let time = self.time;
+        let Starter { awaits: Awaits::Timer(fired), name, .. } =
+            &self.definition(definition)?.starters[&starter]
+        else {
+            unreachable!("only a timer falls due")
+        };
+        let event = match next_occurrence(name.as_ref(), *fired, time) {
+            Some(next) => DefinitionEvent::StarterRearmed { starter, next },
+            None => DefinitionEvent::StarterClosed { starter, spent: true },
+        };
+        if let Some(instance) = self.start_unless_full(definition, starter, Vec::new())? {
+            self.emit_definition(definition, DefinitionEvent::StarterFired { starter, instance })?;
+        }
+        self.emit_definition(definition, event)
+    }
+}
+
+/// A start node and its triggers, for a refusal.
+fn describe(template: &Template, node: NodeIx) -> String {
+    let node = template.node(node);
+    let described = triggers(node).iter().map(|trigger| match trigger {
+        Trigger::Message(message) => {
+            format!(" (the message `{}`)", template.model.message(*message).name.source())
+        }
+        Trigger::Signal(name) => format!(" (the signal `{}`)", name.source()),
+        Trigger::Timer(timer) => format!(" (the timer `{}`)", timer.text.source().trim()),
+        _ => " (a condition)".into(),
+    });
+    format!("`{}`{}", node.id, described.collect::<String>())
+}

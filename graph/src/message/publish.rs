@@ -1,0 +1,128 @@
+//! Publishing: each definition resolves the message by itself, and what is left of it is kept.
+
+use perdure_journal::{Answer, DefinitionId, MessageEvent, Outcome, Stream, Text};
+
+use super::route::{Addressed, Route};
+use crate::index::prefix;
+use crate::limits::DEFAULT_TTL_MS;
+use crate::{Error, Fault, Locals, Publish, Refusal, Turn};
+
+/// Where each definition sends a message. All of it is worked out before any of it is done.
+pub(crate) struct Plan(Vec<(DefinitionId, Option<Text>, Route)>);
+
+impl Plan {
+    fn keeps(&self, message: &Publish) -> bool {
+        let lives = message.ttl_ms != Some(0);
+        let keeps = |(_, _, route): &(_, _, Route)| match route {
+            Route::Deliver(_) | Route::Start { .. } => false,
+            Route::Join(_) | Route::Guard => true,
+            Route::Nowhere => lives,
+        };
+        self.0.iter().any(keeps) || self.0.is_empty() && lives
+    }
+}
+
+impl Turn<'_> {
+    pub(crate) fn publish(&mut self, mut message: Publish) -> Result<Answer, Error> {
+        if message.name.is_empty() {
+            return Err(Refusal::invalid("a message needs a name".into()).into());
+        }
+        message.key = message.key.filter(|key| !key.is_empty());
+        let key = message.key.as_deref().unwrap_or_default();
+        let id = message
+            .id
+            .as_deref()
+            .filter(|id| !id.is_empty())
+            .map(|id| self.receipt_id(&["message", &message.name, key, id]));
+        if let Some(id) = id
+            && self.receipt(id)?.is_some()
+        {
+            return Ok(Answer::Published { outcome: Outcome::Duplicate, instances: Vec::new() });
+        }
+        let (plan, ttl_ms) = (self.check_publish(&message)?, message.ttl_ms.unwrap_or(DEFAULT_TTL_MS));
+        let answer = self.carry_out(message, plan)?;
+        if let Some(id) = id.filter(|_| ttl_ms > 0) {
+            self.issue_receipt(id, ttl_ms, Answer::Done, "")?;
+        }
+        Ok(answer)
+    }
+
+    /// Refuses a message that would be held when there is no room for it.
+    pub(crate) fn check_publish(&mut self, message: &Publish) -> Result<Plan, Error> {
+        let (plan, limit) = (self.plan(message)?, self.limits.held_messages);
+        // No more can be held than ever were, which spares most stores the count.
+        if plan.keeps(message) && self.counters.message >= limit && self.count(&prefix::messages())? >= limit
+        {
+            let text = format!(
+                "`{}` would be held, and the store has reached its limit of {limit} (held_messages)",
+                message.name
+            );
+            return Err(Refusal::limit(text).into());
+        }
+        Ok(plan)
+    }
+
+    /// Publishes a thrown message, which has been checked.
+    pub(crate) fn send(&mut self, message: Publish) -> Result<Answer, Fault> {
+        let plan = self.plan(&message)?;
+        self.carry_out(message, plan)
+    }
+
+    fn plan(&mut self, message: &Publish) -> Result<Plan, Fault> {
+        let Publish { name, key, variables, .. } = message;
+        let locals = Locals::from(if key.is_none() { variables.clone() } else { Vec::new() });
+        let mut routes = Vec::new();
+        for (definition, version) in self.catchers(name)? {
+            let key = match key {
+                Some(_) => key.clone(),
+                None => self.derive_key(definition, version, name, &locals)?,
+            };
+            let addressed = Addressed { definition, name, key, variables, held: None };
+            let route = self.route(&addressed, false)?;
+            routes.push((definition, addressed.key, route));
+        }
+        Ok(Plan(routes))
+    }
+
+    fn carry_out(&mut self, message: Publish, plan: Plan) -> Result<Answer, Fault> {
+        let is_kept = plan.keeps(&message);
+        let Publish { name, key, ttl_ms, queue, variables, .. } = message;
+        let kept = is_kept.then_some(self.counters.message + 1);
+        if let Some(id) = kept {
+            self.counters.message = id;
+            self.create(Stream::Message(id), None);
+            let ttl_ms = ttl_ms.unwrap_or(DEFAULT_TTL_MS);
+            self.emit_message(
+                id,
+                MessageEvent::Held { ttl_ms, queue, name: name.clone(), key, variables: variables.clone() },
+            )?;
+            // Before any delivery, since a waiter that one opens, or an instance that it ends, must find the claims.
+            for (definition, key, route) in &plan.0 {
+                self.keep_for(id, *definition, key.clone(), *route)?;
+            }
+        }
+        let mut outcome = if is_kept { Outcome::Held } else { Outcome::Dropped };
+        let mut instances = Vec::new();
+        for (definition, key, route) in plan.0 {
+            let taker = self.hand_over(
+                Addressed { definition, name: &name, key, variables: &variables, held: None },
+                route,
+            )?;
+            if let (Some(id), Some(instance)) = (kept, taker) {
+                self.emit_message(id, MessageEvent::Taken { definition, instance })?;
+            }
+            let (reported, instance) = match route {
+                Route::Start { .. } => (Outcome::Started, taker),
+                Route::Deliver(_) => (Outcome::Delivered, taker),
+                Route::Join(instance) => (Outcome::Joined, Some(instance)),
+                Route::Guard | Route::Nowhere => continue,
+            };
+            outcome = outcome.min(reported);
+            instances.extend(instance);
+        }
+        if let Some(id) = kept {
+            self.forget_if_done(id)?;
+        }
+        Ok(Answer::Published { outcome, instances })
+    }
+}

@@ -1,0 +1,127 @@
+//! Compensation undoes completed activities one at a time, the last completed first.
+
+use std::collections::BTreeMap;
+
+use perdure_journal::{InstanceEvent, NodeIx, TokenId};
+use serde::{Deserialize, Serialize};
+
+use super::scope;
+use crate::run::Run;
+use crate::{Instance, Locals, NodeState, Phase, Role, Token};
+
+/// One completion of an activity, as its scope remembers it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Completion {
+    node: NodeIx,
+    locals: Locals,
+    inner: BTreeMap<u64, Completion>,
+}
+
+/// Which completions a token is to undo.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cover {
+    scopes: Vec<TokenId>,
+    activity: Option<NodeIx>,
+    /// Those from this number on are done, or came after the throw.
+    before: u64,
+}
+
+/// Has a completing token remembered, if there is a way to undo it.
+pub(crate) fn arm(run: &mut Run, id: TokenId) {
+    let (token, node) = (run.token(id), run.node_of(id));
+    let is_activity = matches!(token.role, Role::Plain | Role::Iteration(_))
+        && !run.template.scope(token.node).is_some_and(|scope| scope.triggered);
+    if run.template.compensates
+        && is_activity
+        && (node.compensation_handler.is_some() || !token.completions.is_empty())
+    {
+        run.emit(InstanceEvent::CompensationArmed { token: id });
+    }
+}
+
+/// Makes a token that has thrown undo what has completed in `scope`, and round it if that is an event subprocess.
+pub(super) fn throw(run: &mut Run, token: TokenId, scope: TokenId, activity: Option<NodeIx>) {
+    let mut scopes = vec![scope];
+    if run.template.scope(run.token(scope).node).is_some_and(|scope| scope.triggered) {
+        scopes.push(run.token(scope).scope);
+    }
+    run.emit(InstanceEvent::CompensationThrown { token, scopes, activity });
+}
+
+/// Begins to undo the next completion, or ends a token that has undone its own. False for a thrower that is done.
+pub(super) fn step(run: &mut Run, token: TokenId) -> bool {
+    let cover = run.token(token).state.cover();
+    let last_in = |scope: &TokenId| {
+        let mut remembered = run.token(*scope).completions.range(..cover.before).rev();
+        let (number, completion) =
+            remembered.find(|(_, completion)| cover.activity.is_none_or(|node| node == completion.node))?;
+        Some((*number, *scope, completion.node))
+    };
+    let Some((completion, scope, node)) = cover.scopes.iter().filter_map(last_in).max() else {
+        let is_undoing = run.token(token).role == Role::Undoing;
+        if is_undoing {
+            run.complete(token, Vec::new());
+        }
+        return is_undoing;
+    };
+    let (undoing, handler) = (run.instance().next_token, run.template.node(node).compensation_handler);
+    run.emit(InstanceEvent::UndoBegan { token, scope, completion, by_handler: handler.is_some() });
+    if let Some(handler) = handler {
+        match run
+            .template
+            .scope(handler)
+            .filter(|scope| scope.triggered)
+            .and_then(|scope| scope.starts.first())
+        {
+            Some(&start) => _ = scope::place_event_subprocess(run, undoing, start, Vec::new()),
+            None => _ = run.place(undoing, handler),
+        }
+    }
+    true
+}
+
+pub(crate) fn remember(instance: &mut Instance, id: TokenId) {
+    let token = instance.token_mut(id);
+    let completion = Completion {
+        node: token.node,
+        locals: token.locals.clone(),
+        inner: std::mem::take(&mut token.completions),
+    };
+    let (scope, _) = instance
+        .chain(id)
+        .skip(1)
+        .find(|(_, outer)| outer.role != Role::Loop)
+        .expect("an activity is in a scope");
+    let number = instance.next_completion;
+    instance.next_completion += 1;
+    instance.token_mut(scope).completions.insert(number, completion);
+}
+
+pub(crate) fn cover(instance: &mut Instance, token: TokenId, scopes: Vec<TokenId>, activity: Option<NodeIx>) {
+    *instance.token_mut(token).state.cover_mut() =
+        Cover { scopes, activity, before: instance.next_completion };
+}
+
+pub(crate) fn revive(
+    instance: &mut Instance,
+    parent: TokenId,
+    scope: TokenId,
+    number: u64,
+    by_handler: bool,
+) {
+    let remembered = instance.token_mut(scope).completions.remove(&number);
+    let Completion { node, locals, inner } = remembered.expect("events name remembered completions");
+    instance.token_mut(parent).state.cover_mut().before = number;
+    let scopes = if by_handler { Vec::new() } else { vec![instance.next_token] };
+    instance.add_token(Token {
+        node,
+        scope: parent,
+        role: Role::Undoing,
+        phase: Phase::Active,
+        state: NodeState::Thrown(Box::new(Cover { scopes, activity: None, before: number })),
+        locals,
+        completions: inner,
+        streak: instance.token(parent).streak,
+        ..Token::default()
+    });
+}

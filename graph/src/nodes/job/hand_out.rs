@@ -1,0 +1,114 @@
+//! Handing a job to whoever is to do it.
+
+use perdure_journal::{Answer, InstanceEvent, Lease, Leased, Nonce, Text, Variables, WorkId};
+
+use super::report::locate;
+use super::{JobStatus, config, open_at};
+use crate::index::{Place, query};
+use crate::run::Run;
+use crate::{Error, Fault, Refusal, Turn, Worker};
+
+/// All that a handler or worker is told of a job.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub place: Place,
+    pub job_type: Text,
+    pub definition: Text,
+    pub version: u32,
+    pub node: Text,
+    pub key: Option<Text>,
+    pub variables: Variables,
+    pub headers: Vec<(String, String)>,
+    /// The same for every attempt.
+    pub idempotency_key: Nonce,
+    /// From 1.
+    pub attempt: u32,
+    pub attempts: u32,
+    pub idempotent: bool,
+    pub lease: Option<Lease>,
+}
+
+fn offer(run: &mut Run, place: Place) {
+    let (instance, token, table) = (run.instance(), run.token(place.token), &run.template.table);
+    let job = token.state.job();
+    let mut hasher = blake3::Hasher::new();
+    hasher.update(&instance.nonce).update(&token.node.to_be_bytes()).update(&job.visit.to_be_bytes());
+    let hash = hasher.finalize();
+    let offer = Offer {
+        place,
+        job_type: job.job_type.clone(),
+        definition: table.node(perdure_model::ROOT).id.clone(),
+        version: instance.version,
+        node: table.node(token.node).id.clone(),
+        key: instance.key.clone(),
+        variables: instance.variables_at(place.token),
+        headers: config(run, place.token).headers.clone(),
+        idempotency_key: std::array::from_fn(|at| hash.as_bytes()[at]),
+        attempt: job.failures + 1,
+        attempts: job.attempts,
+        idempotent: job.idempotent,
+        lease: job.lease(),
+    };
+    run.turn.offers.push(offer);
+}
+
+pub(crate) fn hand_to_handler(turn: &mut Turn, place: Place) -> Result<(), Error> {
+    let mut run = turn.run(place.instance)?;
+    let job =
+        open_at(run.instance(), place).filter(|job| job.is_on_offer(run.instance(), run.token(place.token)));
+    let job = job.ok_or_else(|| Refusal::conflict(format!("job {} is not on offer", place.id)))?;
+    if !job.idempotent {
+        run.emit(InstanceEvent::JobHandedOut { token: place.token, lease: None });
+    }
+    offer(&mut run, place);
+    Ok(())
+}
+
+pub(crate) fn lease(turn: &mut Turn, job_type: &str, lease_ms: u64, most: usize) -> Result<Answer, Error> {
+    let until_ms = lease_end(turn, lease_ms)?;
+    let (mut leased, mut after) = (Vec::new(), 0);
+    while leased.len() < most
+        && let Some(place) = query::ready_jobs(turn.index(), job_type, after, 1)?.pop()
+    {
+        after = place.id;
+        if turn.view.is_running(place.id) {
+            continue;
+        }
+        let lease = Lease { id: turn.random.bytes(), until_ms };
+        let mut run = turn.run(place.instance)?;
+        run.emit(InstanceEvent::JobHandedOut { token: place.token, lease: Some(lease) });
+        offer(&mut run, place);
+        leased.push(Leased { job: place.id, instance: place.instance, token: place.token, lease: lease.id });
+    }
+    Ok(Answer::Leased(leased))
+}
+
+/// For a repeated request: those of its jobs that are still under the same lease.
+pub(crate) fn offer_again(turn: &mut Turn, jobs: &[Leased]) -> Result<(), Fault> {
+    for &Leased { job: id, instance, token, lease } in jobs {
+        let (mut run, place) = (turn.run(instance)?, Place { id, instance, token });
+        if open_at(run.instance(), place)
+            .is_some_and(|job| matches!(job.status, JobStatus::Leased(held) if held.id == lease))
+        {
+            offer(&mut run, place);
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn extend(turn: &mut Turn, job: WorkId, worker: Worker, lease_ms: u64) -> Result<Answer, Error> {
+    let until_ms = lease_end(turn, lease_ms)?;
+    let (mut run, place) = locate(turn, job, worker)?;
+    if !matches!(run.token(place.token).state.job().status, JobStatus::Leased(_)) {
+        return Err(Refusal::conflict(format!("job {job} has no lease to extend")).into());
+    }
+    run.emit(InstanceEvent::LeaseExtended { token: place.token, until_ms });
+    Ok(Answer::Worked(place.instance))
+}
+
+fn lease_end(turn: &Turn, lease_ms: u64) -> Result<i64, Refusal> {
+    match lease_ms {
+        0 => Err(Refusal::invalid("a lease must last at least a millisecond".into())),
+        _ => Ok(turn.time.after(lease_ms)),
+    }
+}

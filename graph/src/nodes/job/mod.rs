@@ -1,0 +1,166 @@
+//! A job: work for a handler in the process, or a worker outside.
+
+mod hand_out;
+mod report;
+
+use perdure_journal::{Due, InstanceEvent, Lease, Stream, Text, TokenId, WorkId};
+use serde::{Deserialize, Serialize};
+
+pub use hand_out::Offer;
+pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again};
+pub(crate) use report::{abandon, deadline_passed, report};
+
+use crate::index::{Alarm, Place, Row};
+use crate::instance::Rows;
+use crate::run::{Entry, Run, Step};
+use crate::{Instance, NodeState, Phase, Token};
+
+const DEFAULT_ATTEMPTS: u32 = 3;
+
+/// It is open while its token is active.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Job {
+    pub id: WorkId,
+    pub job_type: Text,
+    pub attempts: u32,
+    pub failures: u32,
+    pub idempotent: bool,
+    pub status: JobStatus,
+    /// How many jobs its node had made before it.
+    visit: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum JobStatus {
+    /// An idempotent job stays so while a handler in the process has it: a crash then needs no mending.
+    Ready,
+    BackingOff {
+        until_ms: i64,
+    },
+    WithHandler,
+    Leased(Lease),
+    /// It keeps the lease, since its worker's late result is still taken.
+    Interrupted(Option<Lease>),
+}
+
+pub(super) fn enter(run: &mut Run, entry: Entry, job: &perdure_model::Job) -> Step {
+    let stored = run.template.table.node(run.token(entry.token).node).job_type.clone();
+    let computed = match stored {
+        Some(_) => None,
+        None => Some(run.name(&job.job_type, entry.site(), "a job's type")?),
+    };
+    let is_named = |job_type| run.template.options.non_idempotent.contains(job_type);
+    let idempotent = job.idempotent && !stored.as_ref().or(computed.as_ref()).is_some_and(is_named);
+    let attempts = match &job.attempts {
+        Some(attempts) => {
+            run.count(attempts, entry.site(), "a job's attempts", 1)?.try_into().unwrap_or(u32::MAX)
+        }
+        None if idempotent => DEFAULT_ATTEMPTS,
+        None => 1,
+    };
+    let token = entry.commit(run);
+    run.turn.counters.work += 1;
+    run.emit(InstanceEvent::JobCreated {
+        token,
+        job: run.turn.counters.work,
+        attempts,
+        idempotent,
+        job_type: computed,
+    });
+    Ok(())
+}
+
+pub(crate) fn create(
+    instance: &mut Instance,
+    token: TokenId,
+    id: WorkId,
+    job_type: Text,
+    attempts: u32,
+    idempotent: bool,
+) {
+    let node = instance.token(token).node;
+    let visits = instance.visits.entry(node).or_default();
+    let job =
+        Job { id, job_type, attempts, failures: 0, idempotent, status: JobStatus::Ready, visit: *visits };
+    *visits += 1;
+    instance.activate(token, NodeState::Job(Box::new(job)));
+}
+
+impl Job {
+    pub(crate) fn hand_out(&mut self, lease: Option<Lease>) {
+        self.status = lease.map_or(JobStatus::WithHandler, JobStatus::Leased);
+    }
+
+    pub(crate) fn extend(&mut self, until_ms: i64) {
+        if let JobStatus::Leased(lease) = &mut self.status {
+            lease.until_ms = until_ms;
+        }
+    }
+
+    pub(crate) fn fail(&mut self, backoff_until_ms: Option<i64>) {
+        self.failures += 1;
+        self.status =
+            backoff_until_ms.map_or(JobStatus::Ready, |until_ms| JobStatus::BackingOff { until_ms });
+    }
+
+    pub(crate) fn release(&mut self) {
+        self.status = JobStatus::Ready;
+    }
+
+    pub(crate) fn interrupt(&mut self) {
+        self.status = JobStatus::Interrupted(self.lease());
+    }
+
+    pub(crate) fn renew(&mut self) {
+        (self.status, self.failures) = (JobStatus::Ready, 0);
+    }
+
+    fn lease(&self) -> Option<Lease> {
+        match self.status {
+            JobStatus::Leased(lease) | JobStatus::Interrupted(Some(lease)) => Some(lease),
+            _ => None,
+        }
+    }
+
+    fn is_on_offer(&self, instance: &Instance, token: &Token) -> bool {
+        self.status == JobStatus::Ready && token.incident.is_none() && !instance.is_halted()
+    }
+
+    pub(crate) fn rows(&self, instance: &Instance, id: TokenId, token: &Token) -> Rows {
+        let mut rows = Rows::new();
+        if token.phase != Phase::Active {
+            return rows;
+        }
+        let place = Place { id: self.id, instance: instance.id, token: id };
+        rows.push(match self.status {
+            _ if self.is_on_offer(instance, token) => {
+                Row::ReadyJob { job_type: self.job_type.clone(), place }
+            }
+            JobStatus::WithHandler => Row::JobInFlight(place),
+            _ => Row::BusyJob(place),
+        });
+        if let JobStatus::BackingOff { until_ms } | JobStatus::Leased(Lease { until_ms, .. }) = self.status
+            && !instance.is_halted()
+        {
+            rows.push(Row::Timer {
+                due: Due::Elapsed(until_ms),
+                stream: Stream::Instance(instance.id),
+                alarm: Alarm::Job(id),
+            });
+        }
+        rows
+    }
+}
+
+/// The job at a place, if it is still open.
+fn open_at(instance: &Instance, place: Place) -> Option<&Job> {
+    match instance.tokens.get(&place.token).map(|token| (&token.phase, &token.state)) {
+        Some((Phase::Active, NodeState::Job(job))) if job.id == place.id => Some(job),
+        _ => None,
+    }
+}
+
+fn config<'t>(run: &'t Run, token: TokenId) -> &'t perdure_model::Job {
+    let perdure_model::Kind::Job(job) = &run.node_of(token).kind else { unreachable!("it has a job") };
+    job
+}

@@ -1,0 +1,132 @@
+//! The kinds of node, a file each: its state, how it acts, and how events change it.
+//!
+//! A new kind is a variant of [`Kind`], a file here, and an arm of [`enter`].
+
+pub(crate) mod call;
+mod catch;
+pub(crate) mod compensation;
+mod complex;
+pub(crate) mod event_gateway;
+pub(crate) mod gateway;
+pub(crate) mod human;
+mod inclusive;
+pub(crate) mod job;
+pub(crate) mod join;
+mod link;
+pub(crate) mod multi_instance;
+mod parallel;
+pub(crate) mod scope;
+mod script;
+pub(crate) mod standard_loop;
+mod throw;
+
+use perdure_journal::{InstanceId, TokenId};
+use perdure_model::{Kind, Node};
+use serde::{Deserialize, Serialize};
+
+use crate::run::{Entry, Run, Step};
+use crate::{Job, Task};
+
+/// What a token keeps for the kind of node that it is at.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum NodeState {
+    /// It has not been entered.
+    #[default]
+    None,
+    /// It waits for its waiters.
+    Catching,
+    /// It has had what it waited for.
+    Done,
+    Job(Box<Job>),
+    Task(Box<Task>),
+    Call {
+        child: Option<InstanceId>,
+    },
+    Scope(Box<scope::Scope>),
+    StandardLoop {
+        passes: u64,
+    },
+    MultiInstance(Box<multi_instance::Iterations>),
+    /// It has thrown, and may have completions to undo before it goes on.
+    Thrown(Box<compensation::Cover>),
+}
+
+pub(crate) fn enter(run: &mut Run, entry: Entry, node: &Node) -> Step {
+    match &node.kind {
+        Kind::Scope(scope) => scope::enter(run, entry, scope),
+        Kind::Catch(_) | Kind::EventGateway { .. } => catch::enter(run, entry),
+        Kind::Throw(results) => throw::enter(run, entry, results),
+        Kind::LinkThrow { target } => link::enter(run, entry, *target),
+        Kind::Job(job) => job::enter(run, entry, job),
+        Kind::Script { expression, result } => script::enter(run, entry, expression, result.as_deref()),
+        Kind::Human(human) => human::enter(run, entry, human),
+        Kind::Call(call) => call::enter(run, entry, call),
+        Kind::Pass
+        | Kind::LinkCatch { .. }
+        | Kind::Exclusive
+        | Kind::Parallel
+        | Kind::Inclusive
+        | Kind::Complex { .. } => {
+            if entry.is_bare() {
+                return run.finish(entry.token);
+            }
+            let token = entry.commit(run);
+            run.give_result(token, Vec::new());
+            Ok(())
+        }
+    }
+}
+
+/// The step of an active token whose state wants one.
+pub(crate) fn step(run: &mut Run, token: TokenId) -> Step {
+    match run.token(token).state {
+        NodeState::Scope(_) => run.finish(token),
+        NodeState::Call { .. } => call::start_again(run, token),
+        NodeState::StandardLoop { passes } => standard_loop::step(run, token, passes),
+        NodeState::MultiInstance(_) => multi_instance::step(run, token),
+        NodeState::Thrown(_) => match compensation::step(run, token) {
+            true => Ok(()),
+            false => throw::conclude(run, token),
+        },
+        _ => unreachable!("a waiting token has no step"),
+    }
+}
+
+impl NodeState {
+    pub(crate) fn wants_step(&self, is_childless: bool) -> bool {
+        match self {
+            Self::None | Self::Catching | Self::Done | Self::Job(_) | Self::Task(_) => false,
+            Self::Call { child } => child.is_none(),
+            Self::Scope(_) | Self::StandardLoop { .. } | Self::Thrown(_) => is_childless,
+            Self::MultiInstance(each) => is_childless || each.can_add_one(),
+        }
+    }
+
+    pub(crate) fn has_joins(&self) -> bool {
+        matches!(self, Self::Scope(scope) if !scope.joins.is_empty())
+    }
+}
+
+macro_rules! accessors {
+    ($($variant:ident: $type:ty, $shared:ident, $exclusive:ident;)*) => {
+        /// Each is for a token that an event or a step has named as being of that kind.
+        impl NodeState {$(
+            pub(crate) fn $shared(&self) -> &$type {
+                let Self::$variant(state) = self else { unreachable!("the token is at another kind of node") };
+                state
+            }
+
+            pub(crate) fn $exclusive(&mut self) -> &mut $type {
+                let Self::$variant(state) = self else { unreachable!("the token is at another kind of node") };
+                state
+            }
+        )*}
+    };
+}
+
+accessors! {
+    Job: Job, job, job_mut;
+    Scope: scope::Scope, scope, scope_mut;
+    MultiInstance: multi_instance::Iterations, multi_instance, multi_instance_mut;
+    Thrown: compensation::Cover, cover, cover_mut;
+}

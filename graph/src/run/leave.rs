@@ -1,0 +1,92 @@
+//! Leaving a node: writing its result, then choosing its flows. Either can fail and be retried without the other.
+
+use std::collections::BTreeMap;
+
+use perdure_journal::{FlowIx, IncidentKind, InstanceEvent, TokenId, Variables};
+use perdure_model::{Kind, Node};
+
+use super::{Run, Site, Step, Stop};
+use crate::nodes::{compensation, gateway, multi_instance};
+use crate::{Locals, NodeState, ROOT_TOKEN, Role};
+
+impl Run<'_, '_> {
+    pub fn finish(&mut self, id: TokenId) -> Step {
+        let template = self.template.clone();
+        let token = self.token(id);
+        let node = template.node(token.node);
+        let takes_all = node.outputs.is_empty() || matches!(&node.kind, Kind::Call(call) if call.returns_all);
+        let merges = takes_all && !token.result.is_empty();
+        // An iteration's outputs may be meant for its own output element.
+        let destination = if matches!(token.role, Role::Iteration(_)) { id } else { token.scope };
+        // A node that was passed and never entered, such as a gateway's arm, has not had its inputs yet.
+        let inputs = match token.state {
+            NodeState::None if !node.outputs.is_empty() => self.map(&node.inputs, Site::at(id), Some(id))?,
+            _ => Locals::default(),
+        };
+        let outputs = self.map(&node.outputs, Site::with(id, &inputs), Some(destination))?;
+
+        if merges {
+            self.emit(InstanceEvent::ResultMerged { token: id });
+        }
+        if !outputs.is_empty() {
+            self.write_outputs(id, destination, outputs.to_variables());
+        }
+        self.leave(id)
+    }
+
+    /// Writes each variable to the nearest scope from `destination` out that has its name, else to the instance.
+    pub fn write_outputs(&mut self, token: TokenId, destination: TokenId, outputs: Variables) {
+        let mut by_scope = BTreeMap::<TokenId, Variables>::new();
+        for (name, json) in outputs {
+            by_scope.entry(self.instance().owner_of(destination, &name)).or_default().push((name, json));
+        }
+        for (scope, variables) in by_scope {
+            self.emit(InstanceEvent::VariablesSet { scope, variables });
+        }
+        self.close_inner_waiters(token);
+        self.emit(InstanceEvent::OutputsMapped { token });
+    }
+
+    pub fn leave(&mut self, token: TokenId) -> Step {
+        if token == ROOT_TOKEN {
+            return Ok(self.complete_instance()?);
+        }
+        let template = self.template.clone();
+        let node = template.node(self.token(token).node);
+        if let Role::Iteration(_) = self.token(token).role {
+            return multi_instance::end_iteration(self, token, node);
+        }
+        let flows = self.choose_flows(token, node)?;
+        self.make_room(flows.len() as u64 * u64::from(node.completion_quantity), 1)?;
+        self.complete(token, flows.repeat(node.completion_quantity as usize));
+        Ok(())
+    }
+
+    /// Ends a token that has done its work.
+    pub fn complete(&mut self, token: TokenId, taken: Vec<FlowIx>) {
+        self.close_waiters(token);
+        compensation::arm(self, token);
+        self.emit(InstanceEvent::NodeCompleted { token, taken });
+    }
+
+    /// Fails unless `new` tokens fit in the place of `old` ones.
+    pub fn make_room(&self, new: u64, old: u64) -> Step {
+        let (live, limit) = (self.instance().tokens.len() as u64 - 1, self.turn.limits.live_tokens);
+        if new > 0 && live.saturating_add(new) - old > limit {
+            let message =
+                format!("{new} more tokens would take the instance past the limit of {limit} (live_tokens)");
+            return Err(Stop::Incident(IncidentKind::Limit, message));
+        }
+        Ok(())
+    }
+
+    fn choose_flows(&mut self, token: TokenId, node: &Node) -> Step<Vec<FlowIx>> {
+        let flows = gateway::choose(self, token, node)?;
+        if flows.is_empty() && !node.outgoing.is_empty() {
+            let message =
+                format!("no condition holds on the flows out of `{}`, and it has no default flow", node.id);
+            return Err(Stop::Incident(IncidentKind::NoRoute, message));
+        }
+        Ok(flows)
+    }
+}

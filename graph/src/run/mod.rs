@@ -1,0 +1,278 @@
+//! One instance at work within a turn.
+//!
+//! A step takes one token through one phase. It works out all that can fail before its first event, so a step that
+//! fails leaves nothing but its incident.
+
+mod catchers;
+mod conditions;
+mod enter;
+mod evaluate;
+mod held;
+mod leave;
+mod life;
+mod react;
+mod repair;
+mod waiters;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use perdure_journal::{Awaits, IncidentKind, InstanceEvent, TokenId, WaiterId};
+use perdure_model::Node;
+
+pub(crate) use catchers::Signalled;
+pub(crate) use enter::Entry;
+pub(crate) use evaluate::{Site, evaluate_alone, key_text, timer_text};
+pub(crate) use life::Birth;
+
+use crate::nodes::{self, join};
+use crate::{Fault, Instance, Phase, State, Template, Token, Turn};
+
+pub(crate) struct Run<'t, 'a> {
+    pub turn: &'t mut Turn<'a>,
+    pub template: Arc<Template>,
+    slot: usize,
+}
+
+/// What an instance must look at before its next step. It is worked off within the turn, so it is never stored.
+#[derive(Default)]
+pub(crate) struct Agenda {
+    is_awake: bool,
+    /// It has thrown something, and those that caught it go first.
+    gives_way: bool,
+    /// Scopes whose variables have changed.
+    changed: BTreeSet<TokenId>,
+    /// Scopes in which a token has moved while another waits at a join.
+    moved: BTreeSet<TokenId>,
+    /// Waiters that may be satisfied already.
+    fresh: BTreeSet<WaiterId>,
+    backlog: held::Backlog,
+}
+
+/// Why a step went no further.
+pub(crate) enum Stop {
+    Incident(IncidentKind, String),
+    Fault(Fault),
+}
+
+pub(crate) type Step<T = ()> = Result<T, Stop>;
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+impl<'t, 'a> Run<'t, 'a> {
+    pub fn new(turn: &'t mut Turn<'a>, slot: usize) -> Self {
+        let template = turn.slots[slot].template.clone().expect("an instance has a template");
+        Self { turn, template, slot }
+    }
+
+    pub fn instance(&self) -> &Instance {
+        let State::Instance(instance) = &self.turn.slots[self.slot].state else {
+            unreachable!("streams keep their kind")
+        };
+        instance
+    }
+
+    pub fn token(&self, token: TokenId) -> &Token {
+        self.instance().token(token)
+    }
+
+    pub fn has_token(&self, token: TokenId) -> bool {
+        self.instance().tokens.contains_key(&token)
+    }
+
+    pub fn node_of(&self, token: TokenId) -> &Node {
+        self.template.node(self.token(token).node)
+    }
+
+    fn agenda(&mut self) -> &mut Agenda {
+        &mut self.turn.slots[self.slot].agenda
+    }
+
+    /// The one way in which an instance changes.
+    pub fn emit(&mut self, event: InstanceEvent) {
+        self.turn.suspect = Some(self.instance().id);
+        self.note(&event);
+        for part in self.instance().parts_touched_by(&event) {
+            self.turn.touch(self.slot, part);
+        }
+        if let (State::Instance(instance), stamp) = self.turn.record(self.slot, &event) {
+            instance.apply(event, stamp, &self.template.table);
+        }
+        self.wake();
+    }
+
+    /// Puts on the agenda what an event is about to make necessary.
+    fn note(&mut self, event: &InstanceEvent) {
+        use InstanceEvent::*;
+        let crate::turn::Slot { state: State::Instance(instance), agenda, .. } =
+            &mut self.turn.slots[self.slot]
+        else {
+            return;
+        };
+        let has_conditions = !instance.condition_waiters.is_empty();
+        match *event {
+            VariablesSet { scope, .. } if has_conditions => drop(agenda.changed.insert(scope)),
+            ResultMerged { token } if has_conditions => {
+                let written = instance.token(token).result.to_variables();
+                agenda.changed.extend(written.iter().map(|(name, _)| instance.owner_of(token, name)));
+            }
+            WaiterOpened { awaits: Awaits::Message | Awaits::Condition, .. } => {
+                agenda.fresh.insert(instance.next_waiter());
+            }
+            TokenParked { token } => drop(agenda.moved.insert(instance.token(token).scope)),
+            NodeCompleted { token, .. } | TokenCancelled { token } | TokenSwallowed { token } => {
+                let scope = instance.token(token).scope;
+                agenda.moved.extend(instance.token(scope).state.has_joins().then_some(scope));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn wake(&mut self) {
+        if !std::mem::replace(&mut self.agenda().is_awake, true) {
+            self.turn.awake.push_back(self.slot);
+        }
+    }
+
+    pub fn give_way(&mut self) {
+        self.agenda().gives_way = true;
+    }
+
+    fn is_at_work(&self) -> bool {
+        !self.instance().is_halted() && !self.instance().state.has_ended()
+    }
+
+    /// Moves tokens until all wait, or it is another instance's turn.
+    pub fn advance(&mut self) -> Result<(), Fault> {
+        self.turn.suspect = Some(self.instance().id);
+        while self.is_at_work() {
+            if std::mem::take(&mut self.agenda().gives_way) {
+                self.turn.awake.push_back(self.slot);
+                return Ok(());
+            }
+            if self.settle_one()? {
+                continue;
+            }
+            // A backlog is not on record, so the turn cannot end before it does.
+            let has_backlog = !self.agenda().backlog.is_empty();
+            match self.next_to_move() {
+                Some(token) if self.turn.steps_left > 0 || has_backlog => {
+                    self.turn.steps_left = self.turn.steps_left.saturating_sub(1);
+                    // What the step sets off, such as a conditional event, goes on with its streak.
+                    self.turn.streak = self.token(token).streak;
+                    self.step(token)?;
+                }
+                None if has_backlog => self.take_oldest_held()?,
+                _ => {
+                    self.mark_stuck();
+                    break;
+                }
+            }
+        }
+        *self.agenda() = Agenda::default();
+        Ok(())
+    }
+
+    /// Does one thing from the agenda, if there is any that cannot wait.
+    fn settle_one(&mut self) -> Result<bool, Fault> {
+        if let Some(waiter) = self.agenda().fresh.pop_first() {
+            match self.instance().waiters.get(&waiter).map(|waiter| waiter.awaits) {
+                Some(Awaits::Message) => self.look_for_held(waiter, 0)?,
+                Some(Awaits::Condition) => self.test_condition(waiter)?,
+                _ => {}
+            }
+        } else if self.agenda().backlog.is_urgent() {
+            self.take_oldest_held()?;
+        } else if let Some(scope) = self.agenda().changed.pop_first() {
+            let waiters = self.conditions_under(scope);
+            self.agenda().fresh.extend(waiters);
+        } else if let Some(scope) = self.agenda().moved.pop_first() {
+            join::test_all(self, scope)?;
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
+    }
+
+    /// The oldest token that can move, but for one whose waiters still have held messages to take.
+    fn next_to_move(&self) -> Option<TokenId> {
+        let backlog = &self.turn.slots[self.slot].agenda.backlog;
+        self.instance().ready.iter().copied().find(|token| !backlog.is_for_any(&self.token(*token).waiters))
+    }
+
+    /// Takes a token's next step at once, unless the instance is halted.
+    pub fn proceed(&mut self, token: TokenId) -> Result<(), Fault> {
+        if self.is_at_work() && self.token(token).can_move() { self.step(token) } else { Ok(()) }
+    }
+
+    fn step(&mut self, token: TokenId) -> Result<(), Fault> {
+        let streak = self.token(token).streak;
+        let cause = std::mem::replace(&mut self.turn.streak, streak);
+        let limit = self.turn.limits.nodes_without_waiting;
+        let outcome = match self.token(token).phase {
+            Phase::Active => nodes::step(self, token),
+            _ if streak > limit => Err(Stop::Incident(
+                IncidentKind::Limit,
+                format!(
+                    "a token has passed {limit} nodes without waiting, which is the limit (nodes_without_waiting)"
+                ),
+            )),
+            Phase::Arrived | Phase::Joined => self.enter(token),
+            Phase::Raising { .. } => self.raise_error(token),
+            Phase::Finishing => self.finish(token),
+            Phase::Leaving => self.leave(token),
+            Phase::Parked => unreachable!("a parked token cannot move"),
+        };
+        self.turn.streak = cause;
+        self.or_incident(token, outcome).map(drop)
+    }
+
+    /// Turns a step's failure into its token's incident.
+    pub fn or_incident<T>(&mut self, token: TokenId, outcome: Step<T>) -> Result<Option<T>, Fault> {
+        match outcome {
+            Ok(value) => return Ok(Some(value)),
+            Err(Stop::Fault(fault)) => return Err(fault),
+            Err(Stop::Incident(kind, message)) => self.raise_incident(token, kind, &message),
+        }
+        Ok(None)
+    }
+
+    pub fn raise_incident(&mut self, token: TokenId, kind: IncidentKind, message: &str) {
+        self.emit(InstanceEvent::IncidentRaised { token, kind, message: message.into() });
+    }
+
+    pub fn clear_incident(&mut self, token: TokenId) {
+        if self.token(token).incident.is_some() {
+            self.emit(InstanceEvent::IncidentResolved { token });
+        }
+    }
+
+    pub fn place(&mut self, scope: TokenId, node: perdure_journal::NodeIx) -> TokenId {
+        let token = self.instance().next_token;
+        self.emit(InstanceEvent::TokenPlaced { scope, node, streak: self.turn.streak });
+        token
+    }
+
+    /// An active instance waits for something outside the engine, or has an incident.
+    fn mark_stuck(&mut self) {
+        let instance = self.instance();
+        if !instance.ready.is_empty() || !instance.resting.is_empty() {
+            return;
+        }
+        let stranded = instance
+            .tokens
+            .iter()
+            .filter(|(_, token)| token.phase == Phase::Parked && token.incident.is_none());
+        for token in stranded.map(|(id, _)| *id).collect::<Vec<_>>() {
+            self.raise_incident(
+                token,
+                IncidentKind::Stuck,
+                "this token waits for others, and none is left that could come",
+            );
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! What a catching node does once its trigger has come.
+
+use perdure_journal::{InstanceEvent, NodeIx, TokenId, Variables};
+use perdure_model::Kind;
+
+use super::Run;
+use crate::nodes::{event_gateway, scope};
+use crate::{Fault, ROOT_TOKEN};
+
+impl Run<'_, '_> {
+    /// `owner` is the token on whose behalf `node` was listening.
+    pub fn react(&mut self, owner: TokenId, node: NodeIx, variables: Variables) -> Result<(), Fault> {
+        let catch = self.template.catch(node).expect("only a catching node reacts");
+        let (interrupting, is_boundary) = (catch.interrupting, catch.attached_to.is_some());
+        if is_boundary {
+            let scope = self.token(owner).scope;
+            if interrupting {
+                self.cancel(vec![owner])?;
+            }
+            let token = self.place(scope, node);
+            return self.pass(token, variables);
+        }
+        if let Kind::Scope(_) = self.node_of(owner).kind {
+            return scope::start_event_subprocess(self, owner, node, interrupting, variables);
+        }
+        self.win_race(owner)?;
+        if self.token(owner).node == node {
+            self.pass(owner, variables)
+        } else {
+            event_gateway::take_arm(self, owner, node, variables)
+        }
+    }
+
+    /// Gives a token its result, and writes that before anything else can.
+    pub fn pass(&mut self, token: TokenId, variables: Variables) -> Result<(), Fault> {
+        self.give_result(token, variables);
+        self.proceed(token)
+    }
+
+    pub fn give_result(&mut self, token: TokenId, variables: Variables) {
+        self.clear_incident(token);
+        self.emit(InstanceEvent::Triggered { token, streak: self.turn.streak, variables });
+    }
+
+    /// Where a manual start waits at several start nodes, the first to fire wins.
+    fn win_race(&mut self, winner: TokenId) -> Result<(), Fault> {
+        let is_start = |token: TokenId| self.template.root().starts.contains(&self.token(token).node);
+        if !is_start(winner) {
+            return Ok(());
+        }
+        let losers = self
+            .token(ROOT_TOKEN)
+            .children
+            .iter()
+            .copied()
+            .filter(|other| *other != winner && is_start(*other));
+        self.cancel(losers.collect())
+    }
+}
