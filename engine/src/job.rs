@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::SetOnce;
 use uuid::Uuid;
 
-use crate::{Error, ErrorKind, Json, Result, input, time};
+use crate::{Error, ErrorKind, Json, Result, input, json, time};
 
 /// A failure's message goes into the journal with each attempt, so a whole response body must not.
 const MESSAGE_BYTES: usize = 16 << 10;
@@ -58,9 +58,9 @@ impl Job {
         self.offer().key.as_deref()
     }
 
-    /// The variables that its node sees, read as a `T`.
+    /// The variables that its node sees, read as a `T`. A struct costs only as much as its own fields.
     pub fn variables<T: DeserializeOwned>(&self) -> Result<T> {
-        self.variables_json().to()
+        json::read_variables(&self.offer().variables)
     }
 
     /// The variables that its node sees, as one object.
@@ -108,7 +108,8 @@ impl Job {
 
     pub(crate) fn new(offer: Offer) -> Self {
         let mut idempotency_key = [0; _];
-        Uuid::from_bytes(offer.idempotency_key).hyphenated().encode_lower(&mut idempotency_key);
+        // With the marks of version 4, which some services insist on.
+        uuid::Builder::from_random_bytes(offer.idempotency_key).into_uuid().hyphenated().encode_lower(&mut idempotency_key);
         Self(Arc::new(Attempt { offer, idempotency_key, cancelled: SetOnce::new() }))
     }
 

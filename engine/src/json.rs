@@ -5,8 +5,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use perdure_journal::Variables;
-use serde::de::DeserializeOwned;
-use serde::{Serialize, Serializer};
+use serde::de::{self, DeserializeOwned, Visitor};
+use serde::{Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::{Error, ErrorKind, Result};
@@ -65,6 +65,37 @@ impl Json {
     }
 }
 
+/// Reads variables as a `T`. A struct gets null for those that it has no field for, so they cost nothing: each
+/// iteration of a loop sees the whole collection, and passing over that every time would be quadratic.
+pub(crate) fn read_variables<T: DeserializeOwned>(variables: &Variables) -> Result<T> {
+    let mut fields = None;
+    let _ = T::deserialize(FieldNames(&mut fields));
+    let is_wanted = |name: &str| fields.is_none_or(|fields| fields.contains(&name));
+    let wanted = variables.iter().map(|(name, json)| (name.clone(), if is_wanted(name) { json.clone() } else { "null".into() }));
+    Json::object(&wanted.collect()).to()
+}
+
+/// Deserializes nothing, but notes the fields that a struct asks for.
+struct FieldNames<'a>(&'a mut Option<&'static [&'static str]>);
+
+impl<'de> Deserializer<'de> for FieldNames<'_> {
+    type Error = de::value::Error;
+
+    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, fields: &'static [&'static str], visitor: V) -> Result<V::Value, Self::Error> {
+        *self.0 = Some(fields);
+        self.deserialize_any(visitor)
+    }
+
+    fn deserialize_any<V: Visitor<'de>>(self, _: V) -> Result<V::Value, Self::Error> {
+        Err(de::Error::custom(""))
+    }
+
+    serde::forward_to_deserialize_any! {
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str string bytes byte_buf option unit unit_struct
+        newtype_struct seq tuple tuple_struct map enum identifier ignored_any
+    }
+}
+
 fn invalid(what: &str, cause: serde_json::Error) -> Error {
     Error::new(ErrorKind::Invalid, format_args!("{what}: {cause}"))
 }
@@ -107,5 +138,25 @@ impl fmt::Display for Json {
 impl fmt::Debug for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use super::read_variables;
+
+    #[derive(serde::Deserialize)]
+    struct Wanted {
+        #[serde(alias = "item")]
+        element: u8,
+    }
+
+    #[test]
+    fn a_struct_reads_its_own_fields_only_and_a_map_reads_all() {
+        let variables = vec![("item".into(), "7".into()), ("other".into(), "8".into())];
+        assert_eq!(read_variables::<Wanted>(&variables).unwrap().element, 7);
+        assert_eq!(read_variables::<BTreeMap<String, u8>>(&variables).unwrap()["other"], 8);
     }
 }
