@@ -27,7 +27,7 @@ pub struct Token {
     pub(crate) via: Option<FlowIx>,
     pub(crate) streak: u32,
     /// What its node waited for or worked out, until that is written.
-    pub(crate) result: Locals,
+    pub result: Locals,
     /// What has completed under it and can be compensated, in order.
     pub(crate) completions: BTreeMap<u64, Completion>,
 }

@@ -32,7 +32,7 @@ impl Waiter {
 }
 
 impl Instance {
-    pub(crate) fn next_waiter(&self) -> WaiterId {
+    pub fn next_waiter(&self) -> WaiterId {
         self.next_waiter
     }
 
