@@ -36,7 +36,9 @@ pub async fn run() -> Result<Value> {
 
 async fn open(path: &Path) -> Result<Engine> {
     let builder = Engine::builder().concurrency(2 * CALLERS as usize);
-    let builder = ["a", "b", "c"].into_iter().fold(builder, |builder, name| builder.handler(name, |_| async { Ok(()) }));
+    let builder = ["a", "b", "c"]
+        .into_iter()
+        .fold(builder, |builder, name| builder.handler(name, |_| async { Ok(()) }));
     let engine = builder.open(path).await?;
     engine.deploy(include_str!("chain.bpmn")).await?;
     Ok(engine)

@@ -11,7 +11,8 @@ use std::time::Duration;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Workload = fn() -> Result<serde_json::Value>;
 
-const WORKLOADS: [(&str, Workload); 3] = [("ceiling", ceiling::run), ("chain", chain::run), ("fanout", fanout::run)];
+const WORKLOADS: [(&str, Workload); 3] =
+    [("ceiling", ceiling::run), ("chain", chain::run), ("fanout", fanout::run)];
 /// Each figure is the median of so many runs, each on a new file.
 const RUNS: usize = 3;
 

@@ -109,6 +109,8 @@ impl Builder {
 
 impl fmt::Debug for Builder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Builder").field("handlers", &self.handlers.types().collect::<Vec<_>>()).finish_non_exhaustive()
+        f.debug_struct("Builder")
+            .field("handlers", &self.handlers.types().collect::<Vec<_>>())
+            .finish_non_exhaustive()
     }
 }

@@ -74,7 +74,8 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn all(findings: Vec<perdure_model::Finding>) -> Vec<Self> {
-        let own = |perdure_model::Finding { line, node, message, excerpt }| Self { line, node, message, excerpt };
+        let own =
+            |perdure_model::Finding { line, node, message, excerpt }| Self { line, node, message, excerpt };
         findings.into_iter().map(own).collect()
     }
 }

@@ -19,10 +19,16 @@ pub(crate) fn variables(json_object: &str, limits: &Limits) -> Result<Variables,
         )));
     }
     // The object that holds the variables is no level of their values.
-    let value = Value::from_json(json_object, limits.nesting.saturating_add(1)).map_err(|error| match error.is_limit() {
-        true => Refusal::limit(format!("a variable is nested past the limit of {} (nesting)", limits.nesting)),
-        false => Refusal::invalid(format!("the variables cannot be read: {error}")),
-    })?;
+    let value =
+        Value::from_json(json_object, limits.nesting.saturating_add(1)).map_err(|error| {
+            match error.is_limit() {
+                true => Refusal::limit(format!(
+                    "a variable is nested past the limit of {} (nesting)",
+                    limits.nesting
+                )),
+                false => Refusal::invalid(format!("the variables cannot be read: {error}")),
+            }
+        })?;
     let fields = match &value {
         Value::Null => return Ok(Vec::new()),
         Value::Object(fields) => fields,
@@ -36,7 +42,8 @@ pub(crate) fn variables(json_object: &str, limits: &Limits) -> Result<Variables,
     let stored = fields.iter().map(|(name, value)| {
         limits.check_name("a variable's name", name).map_err(Refusal::limit)?;
         let json = value.to_stored_json(limits.nesting, room);
-        let json = json.map_err(|error| Refusal::limit(format!("the variable `{name}` cannot be stored: {error}")))?;
+        let json =
+            json.map_err(|error| Refusal::limit(format!("the variable `{name}` cannot be stored: {error}")))?;
         room = room.saturating_sub(json.len());
         Ok((name.clone(), json.into()))
     });

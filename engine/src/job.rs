@@ -109,7 +109,10 @@ impl Job {
     pub(crate) fn new(offer: Offer) -> Self {
         let mut idempotency_key = [0; _];
         // With the marks of version 4, which some services insist on.
-        uuid::Builder::from_random_bytes(offer.idempotency_key).into_uuid().hyphenated().encode_lower(&mut idempotency_key);
+        uuid::Builder::from_random_bytes(offer.idempotency_key)
+            .into_uuid()
+            .hyphenated()
+            .encode_lower(&mut idempotency_key);
         Self(Arc::new(Attempt { offer, idempotency_key, cancelled: SetOnce::new() }))
     }
 
@@ -145,7 +148,8 @@ impl FromStr for Lease {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let invalid = |_| Error::new(ErrorKind::Invalid, format_args!("expected a lease (a UUID), found `{text}`"));
+        let invalid =
+            |_| Error::new(ErrorKind::Invalid, format_args!("expected a lease (a UUID), found `{text}`"));
         Ok(Self(Uuid::try_parse(text).map_err(invalid)?.into_bytes()))
     }
 }

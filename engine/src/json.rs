@@ -44,8 +44,9 @@ impl Json {
 
     /// Reads it as a `T`.
     pub fn to<T: DeserializeOwned>(&self) -> Result<T> {
-        serde_json::from_str(self.as_str())
-            .map_err(|error| invalid(&format!("the JSON does not fit `{}`", std::any::type_name::<T>()), error))
+        serde_json::from_str(self.as_str()).map_err(|error| {
+            invalid(&format!("the JSON does not fit `{}`", std::any::type_name::<T>()), error)
+        })
     }
 
     /// An object's fields, by name. Anything else has none.
@@ -71,7 +72,9 @@ pub(crate) fn read_variables<T: DeserializeOwned>(variables: &Variables) -> Resu
     let mut fields = None;
     let _ = T::deserialize(FieldNames(&mut fields));
     let is_wanted = |name: &str| fields.is_none_or(|fields| fields.contains(&name));
-    let wanted = variables.iter().map(|(name, json)| (name.clone(), if is_wanted(name) { json.clone() } else { "null".into() }));
+    let wanted = variables
+        .iter()
+        .map(|(name, json)| (name.clone(), if is_wanted(name) { json.clone() } else { "null".into() }));
     Json::object(&wanted.collect()).to()
 }
 
@@ -81,7 +84,12 @@ struct FieldNames<'a>(&'a mut Option<&'static [&'static str]>);
 impl<'de> Deserializer<'de> for FieldNames<'_> {
     type Error = de::value::Error;
 
-    fn deserialize_struct<V: Visitor<'de>>(self, _: &str, fields: &'static [&'static str], visitor: V) -> Result<V::Value, Self::Error> {
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &str,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Self::Error> {
         *self.0 = Some(fields);
         self.deserialize_any(visitor)
     }

@@ -109,7 +109,9 @@ impl Reading {
             Subject::Instance(id) => Stream::Instance(id),
             Subject::Definition(name) => {
                 let id = query::definition(self.reader.index(), &name)?;
-                Stream::Definition(id.ok_or_else(|| Refusal::not_found(format!("there is no definition `{name}`")))?)
+                Stream::Definition(
+                    id.ok_or_else(|| Refusal::not_found(format!("there is no definition `{name}`")))?,
+                )
             }
         };
         let entries = self.reader.history(stream, page.after, page.limit)?;
@@ -129,7 +131,11 @@ impl Reading {
             },
         });
         let (position, hash) = found.head;
-        Ok(Verification { records: found.records, head: Head { position, hash }, problems: problems.collect() })
+        Ok(Verification {
+            records: found.records,
+            head: Head { position, hash },
+            problems: problems.collect(),
+        })
     }
 }
 

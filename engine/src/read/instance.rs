@@ -186,7 +186,9 @@ impl Reading {
     pub(super) fn no_instance(&mut self, id: u64) -> Result<Refusal, Failure> {
         let first = self.reader.history(perdure_journal::Stream::Instance(id), 0, 1)?;
         Ok(Refusal::not_found(match first.first() {
-            Some(first) => format!("instance {id} had not begun by then; its first position is {}", first.position),
+            Some(first) => {
+                format!("instance {id} had not begun by then; its first position is {}", first.position)
+            }
             None => format!("there is no instance {id}"),
         }))
     }

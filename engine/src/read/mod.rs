@@ -40,11 +40,14 @@ impl Engine {
         let file = Arc::clone(self.file());
         let reading = runtime::unblocked(move || {
             let view = file.view()?;
-            let answer = Reading::new(view.snapshot, view.is_unattended).and_then(|mut reading| read(&mut reading));
+            let answer =
+                Reading::new(view.snapshot, view.is_unattended).and_then(|mut reading| read(&mut reading));
             drop(view.store);
             answer.map_err(|failure| match failure {
                 Failure::Refused(refusal) => Error::refused(refusal),
-                Failure::Fault(fault) => file.unavailable().unwrap_or_else(|| Error::fault(file.path(), fault)),
+                Failure::Fault(fault) => {
+                    file.unavailable().unwrap_or_else(|| Error::fault(file.path(), fault))
+                }
             })
         });
         reading.await

@@ -56,7 +56,13 @@ pub(super) fn open_task(seen: &Seen, token: &Token) -> Option<Task> {
     let (NodeState::Task(task), Phase::Active) = (&token.state, &token.phase) else { return None };
     let owned = |names: &[Text]| names.iter().map(Text::to_string).collect();
     let node = seen.table.node(token.node).id.to_string();
-    Some(Task { id: task.id, node, instance: seen.instance.id, actors: owned(&task.actors), groups: owned(&task.groups) })
+    Some(Task {
+        id: task.id,
+        node,
+        instance: seen.instance.id,
+        actors: owned(&task.actors),
+        groups: owned(&task.groups),
+    })
 }
 
 impl Reading {
@@ -72,7 +78,9 @@ impl Reading {
             let Some(last) = places.last() else { break };
             page.after = last.id;
             let tasks = self.describe(&places, |_, seen, token| open_task(seen, token))?;
-            let is_theirs = |task: &Task| user.as_deref().is_none_or(|user| task.actors.iter().any(|actor| actor == user));
+            let is_theirs = |task: &Task| {
+                user.as_deref().is_none_or(|user| task.actors.iter().any(|actor| actor == user))
+            };
             found.extend(tasks.into_iter().filter(is_theirs));
         }
         found.truncate(page.limit);
@@ -80,13 +88,19 @@ impl Reading {
     }
 
     /// Loads each instance once, however many of the places are in it.
-    fn describe<T>(&mut self, places: &[Place], describe: impl Fn(&Self, &Seen, &Token) -> Option<T>) -> Result<Vec<T>, Failure> {
+    fn describe<T>(
+        &mut self,
+        places: &[Place],
+        describe: impl Fn(&Self, &Seen, &Token) -> Option<T>,
+    ) -> Result<Vec<T>, Failure> {
         let mut by_instance: BTreeMap<InstanceId, Vec<&Place>> = BTreeMap::new();
         places.iter().for_each(|place| by_instance.entry(place.instance).or_default().push(place));
         let mut described = BTreeMap::new();
         for (instance, places) in by_instance {
             let seen = self.indexed(instance)?;
-            let one = |place: &Place| Some((place.id, describe(self, &seen, seen.instance.tokens.get(&place.token)?)?));
+            let one = |place: &Place| {
+                Some((place.id, describe(self, &seen, seen.instance.tokens.get(&place.token)?)?))
+            };
             described.extend(places.into_iter().filter_map(one));
         }
         Ok(described.into_values().collect())

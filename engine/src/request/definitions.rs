@@ -27,7 +27,10 @@ impl Engine {
     /// # }
     /// ```
     pub fn deploy(&self, source: impl AsRef<[u8]>) -> Request<Deploy> {
-        self.request("deploy", Deploy { source: source.as_ref().into(), file_name: None, options: Default::default() })
+        self.request(
+            "deploy",
+            Deploy { source: source.as_ref().into(), file_name: None, options: Default::default() },
+        )
     }
 
     /// Removes a definition's starters and refuses new starts, until it is deployed again. Instances go on.
@@ -93,10 +96,15 @@ impl IntoFuture for Request<Deploy> {
         let Deploy { source, file_name, options } = self.kind;
         let limits = *self.envelope.engine.limits();
         Box::pin(async move {
-            let (command, warnings) = runtime::unblocked(move || input::deployment(source, file_name, options, &limits)).await?;
+            let (command, warnings) =
+                runtime::unblocked(move || input::deployment(source, file_name, options, &limits)).await?;
             let sent = self.envelope.send(Ok(command), |reply| {
                 let Answer::Deployed(all) = reply.answer else { return None };
-                let all = all.iter().map(|one| Deployed { id: one.id.to_string(), version: one.version, changed: one.changed });
+                let all = all.iter().map(|one| Deployed {
+                    id: one.id.to_string(),
+                    version: one.version,
+                    changed: one.changed,
+                });
                 Some(Deployment { definitions: all.collect(), warnings })
             });
             sent.await

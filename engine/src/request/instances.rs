@@ -12,7 +12,10 @@ use crate::{BoxFuture, Engine, Outcome, Published, Result, input, time};
 impl Engine {
     /// Starts an instance of a definition's latest version, and gives its id.
     pub fn start(&self, definition: impl AsRef<str>) -> Request<Start> {
-        self.request("start", Start { definition: text(definition), key: None, at: None, variables: Ok(Vec::new()) })
+        self.request(
+            "start",
+            Start { definition: text(definition), key: None, at: None, variables: Ok(Vec::new()) },
+        )
     }
 
     /// Sends a message, which reaches a waiting instance, starts one, or is held. None of those is an error.
@@ -139,9 +142,12 @@ impl IntoFuture for Request<Publish> {
 
     fn into_future(self) -> Self::IntoFuture {
         let Publish { message, variables } = self.kind;
-        let command = variables.map(|variables| Command::Publish(perdure_graph::Publish { variables, ..message }));
+        let command =
+            variables.map(|variables| Command::Publish(perdure_graph::Publish { variables, ..message }));
         self.envelope.send(command, |reply| match reply.answer {
-            Answer::Published { outcome, instances } => Some(Published { outcome: Outcome::of(outcome), instances }),
+            Answer::Published { outcome, instances } => {
+                Some(Published { outcome: Outcome::of(outcome), instances })
+            }
             _ => None,
         })
     }
@@ -167,9 +173,12 @@ impl IntoFuture for Request<Signal> {
 
     fn into_future(self) -> Self::IntoFuture {
         let Signal { name, variables } = self.kind;
-        self.envelope.send(variables.map(|variables| Command::Signal { name, variables }), |reply| match reply.answer {
-            Answer::Signalled(instances) => Some(instances),
-            _ => None,
-        })
+        self.envelope.send(
+            variables.map(|variables| Command::Signal { name, variables }),
+            |reply| match reply.answer {
+                Answer::Signalled(instances) => Some(instances),
+                _ => None,
+            },
+        )
     }
 }

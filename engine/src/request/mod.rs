@@ -101,9 +101,15 @@ impl Envelope {
         let sending = async move {
             let request = perdure_graph::Request { command: command.map_err(Error::refused)?, origin };
             // A refusal's words may hold a key.
-            let reply = engine.submit(request).await.inspect_err(|error| tracing::debug!(kind = ?error.kind(), "failed"))?;
+            let reply = engine
+                .submit(request)
+                .await
+                .inspect_err(|error| tracing::debug!(kind = ?error.kind(), "failed"))?;
             read(reply).ok_or_else(|| {
-                Error::new(ErrorKind::Conflict, "the request id has been used for another kind of request; choose a new one")
+                Error::new(
+                    ErrorKind::Conflict,
+                    "the request id has been used for another kind of request; choose a new one",
+                )
             })
         };
         Box::pin(sending.instrument(tracing::info_span!("command", name)))

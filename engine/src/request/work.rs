@@ -47,18 +47,25 @@ impl Engine {
 
     /// Reports a failed attempt at a job, and gives its instance.
     pub fn fail(&self, job: u64, message: impl AsRef<str>) -> Request<Fail> {
-        self.request("fail", Fail { job, worker: Worker::Anyone, message: shortened(message.as_ref()), backoff: None })
+        self.request(
+            "fail",
+            Fail { job, worker: Worker::Anyone, message: shortened(message.as_ref()), backoff: None },
+        )
     }
 
     /// Answers a job with a BPMN error, and gives its instance.
     pub fn throw(&self, job: u64, code: impl AsRef<str>) -> Request<Throw> {
-        let throw = Throw { job, worker: Worker::Anyone, code: text(code), message: None, variables: Ok(Vec::new()) };
+        let throw =
+            Throw { job, worker: Worker::Anyone, code: text(code), message: None, variables: Ok(Vec::new()) };
         self.request("throw", throw)
     }
 
     /// Completes a human task as the request's [actor](Request::actor), and gives its instance.
     pub fn approve(&self, task: u64) -> Request<Approve> {
-        self.request("approve", Approve { task, variables: Ok(Vec::new()), comment: None, as_operator: false })
+        self.request(
+            "approve",
+            Approve { task, variables: Ok(Vec::new()), comment: None, as_operator: false },
+        )
     }
 }
 
@@ -91,7 +98,8 @@ impl IntoFuture for Request<Take> {
         let Take { job_type, lease, limit } = self.kind;
         let command = Command::Lease { job_type, lease_ms: time::span_ms(lease), most: limit };
         self.envelope.send(Ok(command), |reply| {
-            matches!(reply.answer, Answer::Leased(_)).then(|| reply.offers.into_iter().map(Job::new).collect())
+            matches!(reply.answer, Answer::Leased(_))
+                .then(|| reply.offers.into_iter().map(Job::new).collect())
         })
     }
 }
@@ -248,7 +256,8 @@ impl IntoFuture for Request<Approve> {
 
     fn into_future(self) -> Self::IntoFuture {
         let Approve { task, variables, comment, as_operator } = self.kind;
-        let command = variables.map(|variables| Command::CompleteTask { task, variables, comment, as_operator });
+        let command =
+            variables.map(|variables| Command::CompleteTask { task, variables, comment, as_operator });
         self.envelope.send(command, worked)
     }
 }

@@ -48,7 +48,8 @@ impl StoreFile {
     }
 
     pub(super) fn open(&self, create: bool) -> Result<Identity> {
-        let store = self.patiently(|| Store::open(&self.absolute, Options { create, ..Options::default() }))?;
+        let store =
+            self.patiently(|| Store::open(&self.absolute, Options { create, ..Options::default() }))?;
         let identity = store.identity();
         self.set(State::Open(store));
         Ok(identity)
@@ -102,7 +103,9 @@ impl StoreFile {
         let began = Instant::now();
         loop {
             match open() {
-                Err(perdure_store::Error::Busy) if began.elapsed() < self.lock_timeout => std::thread::sleep(LOCK_RETRY),
+                Err(perdure_store::Error::Busy) if began.elapsed() < self.lock_timeout => {
+                    std::thread::sleep(LOCK_RETRY)
+                }
                 opened => return opened.map_err(|error| Error::store(&self.path, error)),
             }
         }

@@ -118,7 +118,8 @@ async fn run(handler: Handler, job: Job, limits: Limits, mut reporter: Reporter)
     let mut attempt = None;
     let answer = poll_fn(|context| {
         let poll = || attempt.get_or_insert_with(|| handler(job.clone(), limits)).as_mut().poll(context);
-        catch_unwind(AssertUnwindSafe(poll)).map_or_else(|panic| Poll::Ready(Err(panic)), |polled| polled.map(Ok))
+        catch_unwind(AssertUnwindSafe(poll))
+            .map_or_else(|panic| Poll::Ready(Err(panic)), |polled| polled.map(Ok))
     });
     let result = match answer.await {
         Ok(Ok(result)) => result,
@@ -126,7 +127,11 @@ async fn run(handler: Handler, job: Job, limits: Limits, mut reporter: Reporter)
             tracing::warn!("the handler's answer cannot be recorded");
             let message = shortened(&format!("the handler's answer cannot be recorded: {refusal}"));
             // The body has run to its end. A reported failure would let it run again.
-            if job.is_idempotent() { JobResult::Failed { message, backoff_ms: None } } else { JobResult::Panicked(message) }
+            if job.is_idempotent() {
+                JobResult::Failed { message, backoff_ms: None }
+            } else {
+                JobResult::Panicked(message)
+            }
         }
         Err(panic) => {
             tracing::warn!("the handler panicked");

@@ -55,7 +55,10 @@ pub(super) fn new() -> (Mailbox, Inbox) {
     let (ask, asks) = crossbeam_channel::bounded(CAPACITY);
     let (notify, notices) = crossbeam_channel::unbounded();
     let room = Arc::new(Semaphore::new(CAPACITY));
-    (Mailbox { asks: RwLock::new(Some(ask)), room: Arc::clone(&room), notices: notify }, Inbox { asks, room, notices })
+    (
+        Mailbox { asks: RwLock::new(Some(ask)), room: Arc::clone(&room), notices: notify },
+        Inbox { asks, room, notices },
+    )
 }
 
 impl Mailbox {

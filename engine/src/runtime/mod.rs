@@ -64,13 +64,16 @@ impl WriterHandle {
                 opened.send(()).map_or(Ok(()), |()| writer.run())
             };
             let outcome = catch_unwind(AssertUnwindSafe(write)).unwrap_or_else(|panic| {
-                let message = format!("the writer has stopped for a fault in Perdure: {}", panic_text(&*panic));
+                let message =
+                    format!("the writer has stopped for a fault in Perdure: {}", panic_text(&*panic));
                 Err(Error::at(shared.file.path(), ErrorKind::Internal, message))
             });
             shared.close(&inbox, outcome);
         };
-        let thread = thread::Builder::new().name("perdure-writer".into()).stack_size(WRITER_STACK_BYTES).spawn(body);
-        let thread = thread.map_err(|error| Error::new(ErrorKind::Io, format_args!("no thread can be started: {error}")))?;
+        let thread =
+            thread::Builder::new().name("perdure-writer".into()).stack_size(WRITER_STACK_BYTES).spawn(body);
+        let thread = thread
+            .map_err(|error| Error::new(ErrorKind::Io, format_args!("no thread can be started: {error}")))?;
         if is_open.await.is_err() {
             handle.shared.closed.wait().await.clone()?;
         }
@@ -100,7 +103,9 @@ impl Drop for WriterHandle {
     fn drop(&mut self) {
         self.shared.mailbox.notify(Notice::Stop);
         // A handler may hold the last clone, and the writer drops the handlers.
-        if let Some(writer) = self.thread.take().filter(|writer| writer.thread().id() != thread::current().id()) {
+        if let Some(writer) =
+            self.thread.take().filter(|writer| writer.thread().id() != thread::current().id())
+        {
             let _ = writer.join();
         }
     }
@@ -125,10 +130,14 @@ fn current_runtime() -> Result<tokio::runtime::Handle> {
 }
 
 /// Runs work that blocks, or takes long, where it holds up no other task.
-pub(crate) async fn unblocked<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) async fn unblocked<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
     current_runtime()?.spawn_blocking(work).await.unwrap_or_else(|error| {
         Err(match error.try_into_panic() {
-            Ok(panic) => Error::new(ErrorKind::Internal, format_args!("a fault in Perdure: {}", panic_text(&*panic))),
+            Ok(panic) => {
+                Error::new(ErrorKind::Internal, format_args!("a fault in Perdure: {}", panic_text(&*panic)))
+            }
             Err(_) => Error::new(ErrorKind::Closed, "the tokio runtime is shutting down"),
         })
     })
@@ -136,7 +145,8 @@ pub(crate) async fn unblocked<T: Send + 'static>(work: impl FnOnce() -> Result<T
 
 pub(crate) fn random_seed() -> Result<[u8; 32]> {
     let mut seed = [0; 32];
-    getrandom::fill(&mut seed)
-        .map_err(|error| Error::new(ErrorKind::Io, format_args!("the system gives no random numbers: {error}")))?;
+    getrandom::fill(&mut seed).map_err(|error| {
+        Error::new(ErrorKind::Io, format_args!("the system gives no random numbers: {error}"))
+    })?;
     Ok(seed)
 }

@@ -44,13 +44,20 @@ fn clock(began: Instant) -> Clock {
 }
 
 impl<'a> Writer<'a> {
-    pub fn open(shared: &'a Arc<Shared>, inbox: &'a Inbox, config: Config, handlers: Handlers, runtime: Handle) -> Result<Self> {
+    pub fn open(
+        shared: &'a Arc<Shared>,
+        inbox: &'a Inbox,
+        config: Config,
+        handlers: Handlers,
+        runtime: Handle,
+    ) -> Result<Self> {
         let _span = tracing::info_span!("open", path = %shared.file.path().display()).entered();
         let identity = shared.file.open(config.create)?;
         let began = Instant::now();
         let opening = clock(began);
         let tasks = Tasks::new(handlers, runtime, config.machine.limits);
-        let machine = Machine::open(shared.file.view()?.snapshot, identity, config.machine, random_seed()?, opening);
+        let machine =
+            Machine::open(shared.file.view()?.snapshot, identity, config.machine, random_seed()?, opening);
         let mut writer = Self {
             shared,
             inbox,
@@ -156,10 +163,15 @@ impl<'a> Writer<'a> {
         let batch = self.machine.take_batch();
         let mut snapshot = None;
         if !batch.is_empty() {
-            let _span = tracing::debug_span!("commit", records = batch.records.len(), rows = batch.rows.len()).entered();
+            let _span =
+                tracing::debug_span!("commit", records = batch.records.len(), rows = batch.rows.len())
+                    .entered();
             let committed = file.commit(&batch);
-            committed.map_err(|cause| Error::outcome_unknown(file.path(), format_args!("a commit failed: {cause}")))?;
-            snapshot = Some(file.view().map_err(|cause| Error::outcome_unknown(file.path(), cause))?.snapshot);
+            committed.map_err(|cause| {
+                Error::outcome_unknown(file.path(), format_args!("a commit failed: {cause}"))
+            })?;
+            snapshot =
+                Some(file.view().map_err(|cause| Error::outcome_unknown(file.path(), cause))?.snapshot);
             self.is_failing = false;
         }
         for output in self.machine.committed(snapshot) {
@@ -214,7 +226,11 @@ impl<'a> Writer<'a> {
 
     fn reopen(&mut self) -> Result<()> {
         let file = &self.shared.file;
-        file.give_up(Error::at(file.path(), ErrorKind::Io, "a commit failed, and the store is being opened again"));
+        file.give_up(Error::at(
+            file.path(),
+            ErrorKind::Io,
+            "a commit failed, and the store is being opened again",
+        ));
         let reopened = file.open(false).and_then(|_| {
             let recovered = self.machine.recover(file.view()?.snapshot, clock(self.began));
             recovered.map_err(|fault| Error::fault(file.path(), fault))
@@ -230,7 +246,8 @@ impl<'a> Writer<'a> {
     /// While there is no store, callers are told why. Handlers' reports are kept for when it is back.
     fn refuse_for_a_while(&mut self, cause: &Error, reports: &mut Vec<Notice>) {
         let began = Instant::now();
-        while let Some(left) = REOPEN_PAUSE.checked_sub(began.elapsed()).filter(|_| self.closes_at.is_none()) {
+        while let Some(left) = REOPEN_PAUSE.checked_sub(began.elapsed()).filter(|_| self.closes_at.is_none())
+        {
             self.inbox.wait(left);
             if let Some(ask) = self.inbox.next_ask() {
                 ask.refuse(cause.clone());

@@ -57,7 +57,9 @@ async fn a_panic_or_an_unusable_result_is_a_failed_attempt_unless_the_job_must_n
     let mut limits = Limits::default();
     limits.variables_bytes = 100;
     for (answer, words) in answers {
-        for (idempotent, expected) in [(true, (IncidentKind::Job, 3)), (false, (IncidentKind::Interrupted, 1))] {
+        for (idempotent, expected) in
+            [(true, (IncidentKind::Job, 3)), (false, (IncidentKind::Interrupted, 1))]
+        {
             let (site, calls) = (Site::new(), Arc::new(AtomicU32::new(0)));
             let counted = Arc::clone(&calls);
             let builder = Engine::builder().limits(limits).handler("charge", move |_| {

@@ -62,7 +62,10 @@ async fn dropping_the_last_clone_frees_the_file_and_an_idempotent_job_is_offered
     let (builder, mut shown) = gated(Engine::builder().lock_timeout(Duration::ZERO));
     let _engine = site.open(builder).await;
     let (again, _gate) = shown.recv().await.unwrap();
-    assert_eq!((again.id(), again.attempt(), again.idempotency_key()), (first.id(), 1, first.idempotency_key()));
+    assert_eq!(
+        (again.id(), again.attempt(), again.idempotency_key()),
+        (first.id(), 1, first.idempotency_key())
+    );
 }
 
 #[test]
@@ -86,7 +89,8 @@ async fn the_writer_wakes_for_a_timer() {
     let site = Site::new();
     let engine = site.open(Engine::builder()).await;
     engine.deploy(CASE).await.unwrap();
-    let id = engine.start("case").variables(&json(r#"{"patience":"PT0.02S","reviewer":"ada"}"#)).await.unwrap();
+    let id =
+        engine.start("case").variables(&json(r#"{"patience":"PT0.02S","reviewer":"ada"}"#)).await.unwrap();
     assert!(engine.ended(id).await.unwrap().passed.contains(&("late".into(), 1)));
 }
 

@@ -9,9 +9,17 @@ async fn an_instance_shows_what_it_waits_for() {
     let site = Site::new();
     let engine = site.open(Engine::builder()).await;
     engine.deploy(CASE).await.unwrap();
-    let id = engine.start("case").key("7").variables(&json(r#"{"patience":"P1D","reviewer":"ada"}"#)).await.unwrap();
+    let id = engine
+        .start("case")
+        .key("7")
+        .variables(&json(r#"{"patience":"P1D","reviewer":"ada"}"#))
+        .await
+        .unwrap();
     let case = engine.instance(id).await.unwrap();
-    assert_eq!((&*case.timers[0].node, case.timers[0].due), ("late", case.started + Duration::from_secs(86_400)));
+    assert_eq!(
+        (&*case.timers[0].node, case.timers[0].due),
+        ("late", case.started + Duration::from_secs(86_400))
+    );
     assert_eq!((&*case.messages[0].name, case.messages[0].key.as_deref()), ("note", Some("7")));
     let review = engine.instance(case.children[0]).await.unwrap();
     assert_eq!((review.parent, &review.waiting[..]), (Some(id), &["decide".to_owned()][..]));

@@ -9,10 +9,14 @@ async fn deploying_gives_versions_and_a_refusal_has_every_finding() {
     let site = Site::new();
     let engine = site.open(Engine::builder()).await;
     let deploy = async |types: [&str; 2]| {
-        let deployment = engine.deploy(ORDER).non_idempotent(types[0]).non_idempotent(types[1]).await.unwrap();
+        let deployment =
+            engine.deploy(ORDER).non_idempotent(types[0]).non_idempotent(types[1]).await.unwrap();
         (deployment.definitions[0].version, deployment.definitions[0].changed)
     };
-    assert_eq!([deploy(["a", "b"]).await, deploy(["b", "a"]).await, deploy(["a", "c"]).await], [(1, true), (1, false), (2, true)]);
+    assert_eq!(
+        [deploy(["a", "b"]).await, deploy(["b", "a"]).await, deploy(["a", "c"]).await],
+        [(1, true), (1, false), (2, true)]
+    );
 
     let broken = ORDER.replace(r#"targetRef="charge""#, r#"targetRef="nowhere""#);
     let refusal = engine.deploy(&broken).file_name("order.bpmn").await.unwrap_err();
