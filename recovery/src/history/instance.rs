@@ -55,7 +55,7 @@ impl Teller<'_> {
             }
             ResultMerged { token } => self
                 .token(*token, "result-merged", "wrote its result")
-                .with_variables(":", &self.instance.token(*token).result()),
+                .with_variables(":", &self.instance.token(*token).result.to_variables()),
             OutputsMapped { token } => self.token(*token, "outputs-mapped", "mapped its outputs"),
             NodeCompleted { token, taken } => {
                 let flows = || taken.iter().map(|flow| self.table.flow(*flow));

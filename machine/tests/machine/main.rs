@@ -1,0 +1,11 @@
+//! The machine on a real store, with a clock that the tests move.
+
+mod batches;
+mod clocks;
+mod faults;
+mod models;
+mod random_runs;
+mod reading;
+mod rig;
+mod rules;
+mod verifying;

@@ -1,0 +1,270 @@
+//! A driver with no threads, and short ways to write models.
+
+use std::sync::Arc;
+
+use perdure_graph::index::Place;
+use perdure_graph::{Command, Instance, JobResult, Limits, Offer, Publish, Request, Worker};
+use perdure_journal::{Answer, DeployOptions, IncidentKind, InstanceId, Position, Variables};
+use perdure_machine::{Clock, Failure, Machine, Output, Settings};
+use perdure_recovery::{At, Filter, Reader};
+use perdure_store::{Options, Store};
+use tempfile::TempDir;
+
+pub const MINUTE: i64 = 60_000;
+pub const HOUR: i64 = 60 * MINUTE;
+/// 2030-01-01T00:00:00Z.
+pub const NEW_YEAR: i64 = 1_893_456_000_000;
+
+pub struct Rig {
+    pub machine: Machine<()>,
+    pub clock: Clock,
+    /// The jobs that handlers have been given.
+    pub running: Vec<Offer>,
+    /// All that commits have released, but for offers.
+    pub outputs: Vec<Output<()>>,
+    pub journal_bytes: usize,
+    store: Option<Store>,
+    settings: Settings,
+    boots: u8,
+    folder: TempDir,
+}
+
+impl Rig {
+    pub fn new() -> Self {
+        Self::with(Settings::default())
+    }
+
+    pub fn with(settings: Settings) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let store = Store::open(&folder.path().join("store"), Options::default()).unwrap();
+        let clock = Clock { wall_ms: NEW_YEAR, monotonic_ms: 0 };
+        let machine =
+            Machine::open(store.snapshot().unwrap(), store.identity(), settings, [0; 32], clock).unwrap();
+        let (running, outputs) = (Vec::new(), Vec::new());
+        Self {
+            machine,
+            clock,
+            running,
+            outputs,
+            journal_bytes: 0,
+            store: Some(store),
+            settings,
+            boots: 0,
+            folder,
+        }
+    }
+
+    pub fn store(&self) -> &Store {
+        self.store.as_ref().unwrap()
+    }
+
+    pub fn reader(&self) -> Reader {
+        Reader::new(self.store().snapshot().unwrap()).unwrap()
+    }
+
+    fn reopen_store(&mut self) {
+        self.store.take().unwrap().abandon();
+        self.store = Some(Store::open(&self.folder.path().join("store"), Options::default()).unwrap());
+    }
+
+    /// Kills the process, with all that is not committed, and starts another when the wall clock says `wall_ms`.
+    pub fn crash_until(&mut self, wall_ms: i64) {
+        self.machine.failed();
+        self.reopen_store();
+        self.running.clear();
+        self.boots += 1;
+        self.clock = Clock { wall_ms, monotonic_ms: -5 * i64::from(self.boots) };
+        let (snapshot, identity) = (self.store().snapshot().unwrap(), self.store().identity());
+        self.machine =
+            Machine::open(snapshot, identity, self.settings, [self.boots; 32], self.clock).unwrap();
+    }
+
+    pub fn crash(&mut self) {
+        self.crash_until(self.clock.wall_ms);
+    }
+
+    /// Gives how many callers were told that the outcome is unknown.
+    pub fn fail_commit(&mut self, is_durable: bool) -> usize {
+        self.machine.work(self.clock);
+        let batch = self.machine.take_batch();
+        if is_durable {
+            self.store().commit(&batch).unwrap();
+        }
+        let unknown = self.machine.failed().len();
+        self.reopen_store();
+        self.machine.recover(self.store().snapshot().unwrap(), self.clock).unwrap();
+        unknown
+    }
+
+    /// One round of a driver's loop.
+    pub fn commit(&mut self) {
+        self.machine.work(self.clock);
+        let batch = self.machine.take_batch();
+        self.journal_bytes += batch.records.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
+        let snapshot = (!batch.is_empty()).then(|| {
+            self.store().commit(&batch).unwrap();
+            self.store().snapshot().unwrap()
+        });
+        for output in self.machine.committed(snapshot) {
+            match output {
+                Output::Run(offer) => self.running.push(offer),
+                other => self.outputs.push(other),
+            }
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.machine.next_work_in(self.clock) == Some(0)
+    }
+
+    pub fn settle(&mut self) {
+        for _ in 0..100 {
+            self.commit();
+            if !self.is_busy() {
+                return;
+            }
+        }
+        panic!("the machine never comes to rest");
+    }
+
+    /// Both clocks run on.
+    pub fn pass(&mut self, ms: i64) {
+        self.clock = Clock { wall_ms: self.clock.wall_ms + ms, monotonic_ms: self.clock.monotonic_ms + ms };
+    }
+
+    pub fn wait(&mut self, ms: i64) {
+        self.pass(ms);
+        self.settle();
+    }
+
+    pub fn submit(&mut self, request: impl Into<Request>) {
+        self.machine.submit(request.into(), (), self.clock);
+    }
+
+    pub fn ask(&mut self, request: impl Into<Request>) -> Result<Answer, Failure> {
+        self.submit(request);
+        self.settle();
+        self.last_answer()
+    }
+
+    pub fn last_answer(&self) -> Result<Answer, Failure> {
+        let replies = self.outputs.iter().rev().find_map(|output| match output {
+            Output::Reply((), reply) => {
+                Some(reply.as_ref().map(|reply| reply.answer.clone()).map_err(Clone::clone))
+            }
+            _ => None,
+        });
+        replies.expect("a reply")
+    }
+
+    pub fn deploy(&mut self, xml: &str) {
+        self.ask(deployment(xml, DeployOptions::default())).unwrap();
+    }
+
+    pub fn start(&mut self, definition: &str) -> InstanceId {
+        match self.ask(start(definition, &[])) {
+            Ok(Answer::Started(id)) => id,
+            other => panic!("{other:?}"),
+        }
+    }
+
+    pub fn position(&self) -> Position {
+        self.reader().tip().unwrap().position
+    }
+
+    pub fn instance(&self, id: InstanceId) -> Instance {
+        self.reader().instance(id, At::Latest).unwrap().unwrap().instance
+    }
+
+    pub fn instances(&self) -> Vec<InstanceId> {
+        self.reader().instances(Filter::default(), 0, usize::MAX).unwrap()
+    }
+
+    pub fn has_ended(&self, id: InstanceId) -> bool {
+        self.instance(id).state.has_ended()
+    }
+
+    pub fn incidents(&self, id: InstanceId) -> Vec<IncidentKind> {
+        self.instance(id).tokens.values().filter_map(|token| Some(token.incident.as_ref()?.kind)).collect()
+    }
+
+    pub fn problems(&self) -> Vec<String> {
+        self.reader().verify(None).unwrap().problems.into_iter().map(|problem| problem.message).collect()
+    }
+
+    pub fn assert_sound(&mut self) {
+        self.machine.compare_with_replay().unwrap();
+        assert_eq!(self.problems(), [""; 0]);
+    }
+}
+
+pub fn variables(pairs: &[(&str, &str)]) -> Variables {
+    pairs.iter().map(|&(name, json)| (name.into(), json.into())).collect()
+}
+
+pub fn start(definition: &str, pairs: &[(&str, &str)]) -> Command {
+    Command::Start { definition: definition.into(), key: None, at: None, variables: variables(pairs) }
+}
+
+pub fn publish(name: &str) -> Command {
+    Command::Publish(Publish { name: name.into(), ..Publish::default() })
+}
+
+pub fn report(place: Place, result: JobResult) -> Command {
+    Command::Report { job: place.id, worker: Worker::Handler(place), result }
+}
+
+pub fn complete(offer: &Offer) -> Command {
+    report(offer.place, JobResult::Completed(Vec::new()))
+}
+
+pub fn deployment(xml: &str, options: DeployOptions) -> Command {
+    let reading = perdure_model::read(xml.as_bytes(), Limits::default().for_reading());
+    assert_eq!(reading.errors, [], "{xml}");
+    let definitions = reading.definitions.into_iter().map(Arc::new).collect();
+    Command::Deploy { source: xml.as_bytes().into(), file_name: None, definitions, options }
+}
+
+/// A file that declares two each of messages, signals, errors and escalations: `m0`, `m1`, `s0`, `e0`, `x0`…
+pub fn file(id: &str, body: &str) -> String {
+    let declared = [0, 1].map(|n| {
+        format!(
+            r#"<message id="m{n}" name="m{n}"/><signal id="s{n}" name="s{n}"/>
+<error id="e{n}" errorCode="e{n}"/><escalation id="x{n}" escalationCode="x{n}"/>"#
+        )
+    });
+    format!(
+        r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
+xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" xmlns:perdure="urn:perdure:bpmn">{}
+<process id="{id}" isExecutable="true">{body}</process></definitions>"#,
+        declared.concat()
+    )
+}
+
+/// A process whose nodes follow one another. They get the ids `n0`, `n1`… and the flows `f1`, `f2`…
+pub fn chain(id: &str, nodes: &[&str]) -> String {
+    let linked = nodes.iter().enumerate().map(|(at, node)| {
+        let (element, rest) = node.split_at(node.find([' ', '/', '>']).unwrap());
+        let flow = at
+            .checked_sub(1)
+            .map(|from| format!(r#"<sequenceFlow id="f{at}" sourceRef="n{from}" targetRef="n{at}"/>"#));
+        format!(r#"{element} id="n{at}"{rest}{}"#, flow.unwrap_or_default())
+    });
+    file(id, &linked.collect::<String>())
+}
+
+pub const START: &str = "<startEvent/>";
+pub const JOB: &str = "<serviceTask/>";
+pub const PAYMENT: &str = r#"<serviceTask perdure:idempotent="false"/>"#;
+pub const RECEIVE: &str = r#"<receiveTask messageRef="m0"/>"#;
+
+/// `form` is `Date`, `Duration` or `Cycle`.
+pub fn timer(element: &str, form: &str, text: &str) -> String {
+    format!(
+        "<{element}><timerEventDefinition><time{form}>{text}</time{form}></timerEventDefinition></{element}>"
+    )
+}
+
+pub fn pause(form: &str, text: &str) -> String {
+    timer("intermediateCatchEvent", form, text)
+}
