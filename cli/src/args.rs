@@ -1,0 +1,291 @@
+//! The commands and their arguments. The doc comments are the help.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::parse::{self, Moment};
+use crate::variables::VariableArgs;
+
+#[derive(Parser)]
+#[command(name = "perdure", version, about = "A durable workflow engine in one process and one file")]
+#[command(after_help = "Exit status: 0 done; 1 refused or failed; 2 wrong usage; 3 `run` left its instance waiting.")]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// The store; only `run` and `deploy` create it
+    #[arg(long, global = true, value_name = "FILE", env = "PERDURE_STORE", default_value = "perdure.db")]
+    pub store: PathBuf,
+    /// Print one JSON object, or one a line for a list
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Who acts, for the record
+    #[arg(long, global = true, value_name = "NAME")]
+    pub actor: Option<String>,
+    /// Why, for the record
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub reason: Option<String>,
+    /// Repeated with this id within 24 hours, a command gives its first answer and has no effect
+    #[arg(long, global = true, value_name = "ID")]
+    pub request_id: Option<String>,
+    #[arg(long, global = true, hide = true)]
+    pub directory: Option<PathBuf>,
+    #[arg(long, global = true, hide = true)]
+    pub server: Option<String>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Read definitions and report all that is wrong with them, with no store
+    Check {
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Deploy, start the first definition, and work until it ends or needs the outside
+    Run(Run),
+    /// Deploy definitions; the same bytes with the same options change nothing
+    Deploy(Deploy),
+    /// List the definitions
+    Definitions,
+    /// Refuse new instances of a definition until it is deployed again
+    Undeploy { id: String },
+    /// Allow new instances of a disabled definition
+    Enable { id: String },
+    /// Refuse new instances of a definition until it is enabled
+    Disable { id: String },
+    /// Start an instance
+    Start {
+        /// The definition
+        id: String,
+        #[command(flatten)]
+        start: Start,
+    },
+    /// Publish a message
+    Publish(Publish),
+    /// Send a signal to all that wait for it
+    Signal {
+        name: String,
+        #[command(flatten)]
+        variables: VariableArgs,
+    },
+    /// Execute jobs until none is left that the handlers can do
+    Work(Handlers),
+    /// List instances
+    List(List),
+    /// Show an instance, as it is or as it was
+    Show {
+        instance: u64,
+        /// A position in the journal, or an RFC 3339 time
+        #[arg(long, value_name = "POSITION|TIME", value_parser = parse::moment)]
+        at: Option<Moment>,
+    },
+    /// Tell all that happened to an instance or a definition
+    History(History),
+    /// Act as an outside worker
+    #[command(subcommand)]
+    Job(JobAction),
+    /// List and approve human tasks
+    #[command(subcommand)]
+    Task(TaskAction),
+    /// Try again at each incident of an instance
+    Retry { instance: u64 },
+    /// Write variables of an instance
+    #[command(group = clap::ArgGroup::new("written").args(["var", "vars"]).multiple(true).required(true))]
+    Set {
+        instance: u64,
+        #[command(flatten)]
+        variables: VariableArgs,
+    },
+    /// End an instance and its children
+    Cancel { instance: u64 },
+    /// Stop an instance until it is resumed
+    Suspend { instance: u64 },
+    /// Go on with a suspended instance
+    Resume { instance: u64 },
+    /// Check the hash chain, replay every stream and compare the indexes
+    Verify {
+        /// A head noted earlier, to find a journal that was cut short or rewritten since
+        #[arg(long, value_name = "POSITION:HASH")]
+        head: Option<perdure::Head>,
+    },
+    /// Evaluate FEEL, or ${…}
+    Eval {
+        #[arg(allow_hyphen_values = true)]
+        expression: String,
+        #[command(flatten)]
+        variables: VariableArgs,
+    },
+    /// Run scenarios: files, or the *.scenario.yaml under folders
+    Test {
+        #[arg(required = true, value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Crash and recover after every step
+        #[arg(long)]
+        restart_each_step: bool,
+    },
+    #[command(external_subcommand)]
+    Other(Vec<String>),
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub deploy: Deploy,
+    #[command(flatten)]
+    pub start: Start,
+    #[command(flatten)]
+    pub handlers: Handlers,
+    /// Wait for timers that are due within this long
+    #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = parse::duration)]
+    pub wait: Duration,
+}
+
+#[derive(Args)]
+pub struct Deploy {
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Open no starters: an instance is started explicitly, and waits at its start nodes
+    #[arg(long)]
+    pub manual_start: bool,
+    /// Allow at most this many unfinished instances
+    #[arg(long, value_name = "N")]
+    pub max_active: Option<u64>,
+    /// Allow at most N starts in any period, such as 10/PT1M
+    #[arg(long, value_name = "N/DURATION", value_parser = parse::rate)]
+    pub max_rate: Option<(u64, Duration)>,
+    /// Never run a job of this type twice unasked, whatever the model says
+    #[arg(long, value_name = "TYPE")]
+    pub non_idempotent: Vec<String>,
+    #[arg(long, hide = true)]
+    pub open_routing: bool,
+}
+
+#[derive(Args)]
+pub struct Start {
+    /// The instance's key, unique among the definition's unfinished instances
+    #[arg(long)]
+    pub key: Option<String>,
+    /// The start node to pass
+    #[arg(long, value_name = "NODE")]
+    pub at: Option<String>,
+    #[command(flatten)]
+    pub variables: VariableArgs,
+}
+
+#[derive(Args)]
+pub struct Handlers {
+    /// Run jobs of TYPE (* for all others) under `sh -c`: variables in as JSON, a JSON object or nothing out
+    #[arg(long, value_name = "TYPE=COMMAND", value_parser = parse::assignment)]
+    pub exec: Vec<(String, String)>,
+    /// How many commands of each --exec may run at once
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
+    pub concurrency: u16,
+}
+
+#[derive(Args)]
+pub struct Publish {
+    pub name: String,
+    /// The correlation key; without it, each definition derives one from the variables
+    #[arg(long)]
+    pub key: Option<String>,
+    /// A second message with this id, name and key is a duplicate
+    #[arg(long)]
+    pub id: Option<String>,
+    /// How long it is held if nothing takes it [default: 1h]
+    #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
+    pub ttl: Option<Duration>,
+    /// If it joins an instance that ends without it, start the next instance with it
+    #[arg(long)]
+    pub queue: bool,
+    #[command(flatten)]
+    pub variables: VariableArgs,
+}
+
+#[derive(Args)]
+pub struct List {
+    /// active, suspended, completed, failed, cancelled, rejected or withdrawn
+    #[arg(long)]
+    pub state: Option<perdure::InstanceState>,
+    /// Only instances of this definition
+    #[arg(long, value_name = "ID")]
+    pub definition: Option<String>,
+    /// Only instances with this key
+    #[arg(long)]
+    pub key: Option<String>,
+}
+
+#[derive(Args)]
+pub struct History {
+    #[arg(required_unless_present = "definition", conflicts_with = "definition")]
+    pub instance: Option<u64>,
+    /// Tell of a definition: its deployments and starters
+    #[arg(long, value_name = "ID")]
+    pub definition: Option<String>,
+    #[arg(long, hide = true)]
+    pub as_scenario: bool,
+}
+
+#[derive(Subcommand)]
+pub enum JobAction {
+    /// List the open jobs
+    List,
+    /// Lease the oldest job of a type; refused if none is on offer
+    Take {
+        #[arg(value_name = "TYPE")]
+        job_type: String,
+        /// How long the job is yours
+        #[arg(long, value_name = "DURATION", default_value = "5m", value_parser = parse::duration)]
+        lease: Duration,
+    },
+    /// Complete a job, an interrupted one too, with the variables as its result
+    Complete {
+        job: u64,
+        #[command(flatten)]
+        variables: VariableArgs,
+    },
+    /// Report a failed attempt
+    Fail {
+        job: u64,
+        /// What went wrong
+        #[arg(long, value_name = "TEXT", default_value = "failed from the command line")]
+        message: String,
+    },
+    /// End a job with a BPMN error
+    Throw {
+        job: u64,
+        code: String,
+        #[command(flatten)]
+        variables: VariableArgs,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum TaskAction {
+    /// List the open human tasks
+    List {
+        /// Only those that have this user as an actor
+        #[arg(long = "for", value_name = "USER")]
+        user: Option<String>,
+    },
+    /// Complete a task, as --actor
+    Approve {
+        task: u64,
+        /// A remark, for the record
+        #[arg(long, value_name = "TEXT")]
+        comment: Option<String>,
+        #[command(flatten)]
+        variables: VariableArgs,
+        #[arg(long, hide = true)]
+        to: Option<String>,
+    },
+    #[command(external_subcommand)]
+    Other(Vec<String>),
+}

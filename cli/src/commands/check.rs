@@ -1,0 +1,101 @@
+//! `check`, and the reading of files that `deploy` and `run` begin with.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use perdure::{Checked, Finding, Limits};
+
+use crate::args::Global;
+use crate::json::{self, object};
+use crate::output::{self, BAD, BOLD, DIM, GOOD, NOTICE, count, escape, paint};
+use crate::{Status, input};
+
+pub struct Source {
+    pub name: String,
+    pub bytes: Vec<u8>,
+    pub checked: Checked,
+}
+
+impl Source {
+    fn read(path: &Path) -> Result<Self> {
+        let bytes = input::read(path)?;
+        Ok(Self { name: path.display().to_string(), checked: perdure::check(&bytes, &Limits::default()), bytes })
+    }
+
+    fn is_ok(&self) -> bool {
+        self.checked.errors.is_empty()
+    }
+
+    fn report_findings(&self) {
+        self.checked.errors.iter().for_each(|error| self.report(&paint(BAD, "error:"), error));
+        self.checked.warnings.iter().for_each(|warning| self.report(&paint(NOTICE, "warning:"), warning));
+    }
+
+    fn report(&self, severity: &str, finding: &Finding) {
+        let place = paint(BOLD, format_args!("{}:{}:", self.name, finding.line));
+        let node = finding.node.as_ref().map(|node| format!("{}: ", escape(node))).unwrap_or_default();
+        output::aside(format_args!("{place} {severity} {node}{}", output::escape_lines(&finding.message)));
+        if let Some(excerpt) = finding.excerpt.as_deref().map(str::trim).filter(|excerpt| !excerpt.is_empty()) {
+            output::aside(paint(DIM, format_args!("{:>6} | {excerpt}", finding.line)));
+        }
+    }
+}
+
+pub fn check(global: &Global, files: &[PathBuf]) -> Result<Status> {
+    let mut status = Status::Done;
+    for path in files {
+        let source = Source::read(path);
+        match &source {
+            Ok(source) => source.report_findings(),
+            Err(error) => output::error(format_args!("{error:#}")),
+        }
+        if !source.as_ref().is_ok_and(Source::is_ok) {
+            status = Status::Failed;
+        }
+        if global.json {
+            output::json(verdict_as_json(path, &source));
+        } else {
+            output::line(format_args!("{}: {}", escape(path.display()), verdict(&source)));
+        }
+    }
+    Ok(status)
+}
+
+fn verdict(source: &Result<Source>) -> String {
+    let Ok(Source { checked, .. }) = source else { return paint(BAD, "refused") };
+    let verdict = match checked.errors.len() {
+        0 => format!("{}, defines {}", paint(GOOD, "ok"), escape(checked.definitions.join(", "))),
+        errors => format!("{}, {}", paint(BAD, "refused"), count(errors, "error")),
+    };
+    match checked.warnings.len() {
+        0 => verdict,
+        warnings => format!("{verdict} ({})", count(warnings, "warning")),
+    }
+}
+
+fn verdict_as_json(path: &Path, source: &Result<Source>) -> json::Object {
+    let (definitions, errors, warnings) = match source {
+        Ok(Source { checked, .. }) => (
+            checked.definitions.as_slice(),
+            json::each(&checked.errors, json::finding),
+            json::each(&checked.warnings, json::finding),
+        ),
+        Err(error) => (&[][..], vec![object! { line: 1, node: (), message: format!("{error:#}") }], Vec::new()),
+    };
+    object! {
+        file: path.to_string_lossy(),
+        ok: errors.is_empty(),
+        definitions: definitions,
+        errors: errors,
+        warnings: warnings,
+    }
+}
+
+/// Reads every file before the store is opened, so that a bad one neither creates nor changes it.
+pub fn read_all(files: &[PathBuf]) -> Result<Vec<Source>> {
+    let sources = files.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
+    sources.iter().for_each(Source::report_findings);
+    let refused: Vec<_> = sources.iter().filter(|source| !source.is_ok()).map(|source| source.name.as_str()).collect();
+    ensure!(refused.is_empty(), "refused {}; nothing was deployed", refused.join(", "));
+    Ok(sources)
+}

@@ -1,0 +1,57 @@
+//! `list`, and the commands that repair one instance.
+
+use anstyle::Style;
+use anyhow::Result;
+use perdure::request::Plain;
+use perdure::{Engine, InstanceState, Request, Summary};
+
+use crate::args::{Global, List};
+use crate::json::{self, object};
+use crate::output::{self, BAD, DIM, GOOD, NOTICE, PLAIN};
+use crate::session::{Given, PAGE, visit};
+use crate::table::{Table, cell, styled};
+
+pub fn style(state: InstanceState) -> Style {
+    match state {
+        InstanceState::Active => PLAIN,
+        InstanceState::Completed => GOOD,
+        InstanceState::Suspended => NOTICE,
+        InstanceState::Failed => BAD,
+        _ => DIM,
+    }
+}
+
+pub async fn list(global: &Global, filter: &List) -> Result<()> {
+    let engine = global.read().await?;
+    let page = |after| {
+        engine
+            .instances()
+            .given(filter.state, |query, state| query.state(state))
+            .given(filter.definition.as_ref(), |query, id| query.definition(id))
+            .given(filter.key.as_ref(), |query, key| query.key(key))
+            .after(after)
+            .limit(PAGE)
+    };
+    if global.json {
+        return visit(page, |instance| instance.id, |instance| output::json(json::summary(&instance))).await;
+    }
+    let mut table = Table::new(["INSTANCE", "DEFINITION", "VERSION", "STATE", "KEY", "STARTED"]);
+    let add = |Summary { id, definition, version, state, key, started, incidents, .. }| {
+        let state = match incidents {
+            0 => styled(style(state), state),
+            _ => styled(BAD, format_args!("{state}, {}", output::count(incidents, "incident"))),
+        };
+        let (key, started) = (key.unwrap_or_default(), output::time(started));
+        table.row([cell(id), cell(definition), cell(version), state, cell(key), cell(started)]);
+    };
+    visit(page, |instance| instance.id, add).await?;
+    table.finish("No instances.");
+    Ok(())
+}
+
+pub async fn repair(global: &Global, id: u64, did: &str, request: impl FnOnce(&Engine) -> Request<Plain>) -> Result<()> {
+    global.change(async |engine| Ok(global.signed(request(engine)).await?)).await?;
+    global.answer(object! { instance: id }, format_args!("{did} instance {id}."));
+    global.suggest(format_args!("show {id}"));
+    Ok(())
+}

@@ -1,0 +1,103 @@
+//! `job`: the command line as an outside worker.
+
+use std::time::Duration;
+
+use anstyle::Style;
+use anyhow::{Context, Result};
+use perdure::{Engine, JobStatus, OpenJob, Request};
+
+use crate::args::{Global, JobAction};
+use crate::json::{self, object};
+use crate::output::{self, BAD, NOTICE, PLAIN};
+use crate::session::{PAGE, visit};
+use crate::table::{Table, cell, styled};
+
+pub async fn act(global: &Global, action: JobAction) -> Result<()> {
+    match action {
+        JobAction::List => list(global).await,
+        JobAction::Take { job_type, lease } => take(global, &job_type, lease).await,
+        JobAction::Complete { job, variables } => {
+            let variables = variables.read()?;
+            report(global, job, "Completed", |engine| engine.complete(job).variables(&variables)).await
+        }
+        JobAction::Fail { job, message } => {
+            report(global, job, "Failed an attempt of", |engine| engine.fail(job, message)).await
+        }
+        JobAction::Throw { job, code, variables } => {
+            let (variables, did) = (variables.read()?, format!("Threw {code} from"));
+            report(global, job, &did, |engine| engine.throw(job, code).variables(&variables)).await
+        }
+    }
+}
+
+async fn list(global: &Global) -> Result<()> {
+    let engine = global.read().await?;
+    let page = |after| engine.jobs().after(after).limit(PAGE);
+    if global.json {
+        return visit(page, |job| job.id, |job| output::json(json::open_job(&job))).await;
+    }
+    let mut table = Table::new(["JOB", "TYPE", "NODE", "INSTANCE", "STATUS"]);
+    let add = |job: OpenJob| {
+        let (style, status) = describe_status(&job);
+        table.row([cell(job.id), cell(job.job_type), cell(job.node), cell(job.instance), styled(style, status)]);
+    };
+    visit(page, |job| job.id, add).await?;
+    table.finish("No open jobs.");
+    Ok(())
+}
+
+pub fn describe_status(job: &OpenJob) -> (Style, String) {
+    let style = match job.status {
+        JobStatus::Abandoned => return (BAD, "in flight at a crash; the next writer will find it interrupted".into()),
+        JobStatus::Interrupted | JobStatus::Incident => BAD,
+        JobStatus::BackingOff | JobStatus::Suspended => NOTICE,
+        _ => PLAIN,
+    };
+    let mut text = job.status.to_string();
+    if let Some(until) = job.until {
+        text += &format!(" until {}", output::time(until));
+    }
+    if job.failures > 0 {
+        text += &format!(", {} of {} attempts failed", job.failures, job.attempts);
+    }
+    (style, text)
+}
+
+async fn take(global: &Global, job_type: &str, lease: Duration) -> Result<()> {
+    let taken = global.change(async |engine| Ok(global.signed(engine.take(job_type).lease(lease)).await?)).await?;
+    let job = taken
+        .first()
+        .with_context(|| format!("no job of type `{job_type}` is on offer; `perdure job list` shows the open ones"))?;
+    if global.json {
+        output::json(json::taken_job(job));
+        return Ok(());
+    }
+    output::say(format_args!("Took job {} at {} of instance {}.", job.id(), job.node(), job.instance()));
+    let mut table = Table::indented();
+    table.row([cell("attempt"), cell(job.attempt())]);
+    table.row([cell("idempotency key"), cell(job.idempotency_key())]);
+    for (name, value) in job.headers() {
+        table.row([cell(format_args!("header {name}")), cell(value)]);
+    }
+    table.row([cell("variables"), cell(job.variables_json())]);
+    table.print();
+    global.suggest(format_args!("job complete {}", job.id()));
+    Ok(())
+}
+
+async fn report<K>(global: &Global, id: u64, did: &str, request: impl FnOnce(&Engine) -> Request<K>) -> Result<()>
+where
+    Request<K>: IntoFuture<Output = perdure::Result<u64>>,
+{
+    let act = async |engine: &Engine| {
+        // A repeated request is answered although its job has ended.
+        let job = engine.jobs().after(id.saturating_sub(1)).limit(1).await?.pop().filter(|job| job.id == id);
+        Ok((job, global.signed(request(engine)).await?))
+    };
+    let (job, instance) = global.change(act).await?;
+    let (job_type, node) = job.map(|job| (job.job_type, job.node)).unzip();
+    let json = object! { job: id, type: job_type, node: node, instance: instance };
+    global.answer(json, format_args!("{did} job {id} of instance {instance}."));
+    global.suggest(format_args!("show {instance}"));
+    Ok(())
+}

@@ -1,0 +1,57 @@
+//! One file for each family of commands.
+
+mod check;
+mod definitions;
+mod history;
+mod instances;
+mod jobs;
+mod run;
+mod send;
+mod show;
+mod tasks;
+mod test;
+mod verify;
+
+use anyhow::Result;
+use perdure::Limits;
+
+use crate::args::{Cli, Command};
+use crate::{Status, not_built, output};
+
+pub async fn execute(cli: Cli) -> Result<Status> {
+    not_built::refuse(&cli)?;
+    let global = &cli.global;
+    match cli.command {
+        Command::Check { files } => return check::check(global, &files),
+        Command::Run(arguments) => return run::run(global, &arguments).await,
+        Command::Test { paths, restart_each_step } => return test::test(global, &paths, restart_each_step),
+        Command::Eval { expression, variables } => {
+            output::json(perdure::evaluate(&expression, &variables.read()?, &Limits::default())?);
+        }
+        Command::Deploy(arguments) => definitions::deploy(global, &arguments).await?,
+        Command::Definitions => definitions::list(global).await?,
+        Command::Undeploy { id } => definitions::switch(global, &id, "undeployed", |e| e.undeploy(&id)).await?,
+        Command::Enable { id } => definitions::switch(global, &id, "enabled", |e| e.enable(&id)).await?,
+        Command::Disable { id } => definitions::switch(global, &id, "disabled", |e| e.disable(&id)).await?,
+        Command::Start { id, start } => send::start(global, &id, &start).await?,
+        Command::Publish(arguments) => send::publish(global, &arguments).await?,
+        Command::Signal { name, variables } => send::signal(global, &name, &variables.read()?).await?,
+        Command::Work(handlers) => run::work(global, &handlers).await?,
+        Command::List(filter) => instances::list(global, &filter).await?,
+        Command::Show { instance, at } => show::show(global, instance, at).await?,
+        Command::History(arguments) => history::history(global, &arguments).await?,
+        Command::Job(action) => jobs::act(global, action).await?,
+        Command::Task(action) => tasks::act(global, action).await?,
+        Command::Retry { instance: id } => instances::repair(global, id, "Retried", |e| e.retry(id)).await?,
+        Command::Cancel { instance: id } => instances::repair(global, id, "Cancelled", |e| e.cancel(id)).await?,
+        Command::Suspend { instance: id } => instances::repair(global, id, "Suspended", |e| e.suspend(id)).await?,
+        Command::Resume { instance: id } => instances::repair(global, id, "Resumed", |e| e.resume(id)).await?,
+        Command::Set { instance: id, variables } => {
+            let variables = variables.read()?;
+            instances::repair(global, id, "Set variables of", |e| e.set_variables(id, &variables)).await?;
+        }
+        Command::Verify { head } => verify::verify(global, head).await?,
+        Command::Other(_) => unreachable!("refused above"),
+    }
+    Ok(Status::Done)
+}

@@ -1,0 +1,128 @@
+//! `show`: one instance, what it waits for, and what would move it on.
+
+use anyhow::Result;
+use perdure::{Instance, InstanceState, JobStatus};
+
+use super::{instances, jobs, tasks};
+use crate::args::Global;
+use crate::json;
+use crate::output::{self, BAD, BOLD, PLAIN, escape, paint, quote};
+use crate::parse::Moment;
+use crate::table::{Cell, Table, cell, styled};
+
+/// A loop can wait at a million places; `--json` has them all.
+const MOST_WAITS: usize = 50;
+
+pub async fn show(global: &Global, id: u64, at: Option<Moment>) -> Result<()> {
+    let engine = global.read().await?;
+    let instance = match at {
+        None => engine.instance(id).await?,
+        Some(Moment::Position(position)) => engine.instance(id).at(position).await?,
+        Some(Moment::Time(time)) => engine.instance(id).at_time(time).await?,
+    };
+    if global.json {
+        output::json(json::instance(&instance));
+        return Ok(());
+    }
+    print_heading(&instance);
+    print_details(&instance);
+    match at {
+        None => suggest_next(global, &instance),
+        Some(_) => global.suggest(format_args!("history {id}")),
+    }
+    Ok(())
+}
+
+pub fn print_heading(instance: &Instance) {
+    let Instance { id, definition, version, state, .. } = instance;
+    let (title, state) = (paint(BOLD, format_args!("Instance {id}")), paint(instances::style(*state), state));
+    output::line(format_args!("{title} of {}, version {version}: {state}", escape(definition)));
+    let facts = [
+        ("key", instance.key.clone()),
+        ("called by", instance.parent.map(|parent| format!("instance {parent}"))),
+        ("started", Some(output::time(instance.started))),
+        ("ended", instance.ended.map(output::time)),
+        ("position", Some(instance.position.to_string())),
+    ];
+    let mut table = Table::indented();
+    facts.into_iter().filter_map(|(name, value)| Some([cell(name), cell(value?)])).for_each(|row| table.row(row));
+    table.print();
+}
+
+pub fn print_details(instance: &Instance) {
+    let variables = instance.variables.fields();
+    section("Variables", variables.iter().map(|(name, value)| [cell(name), cell(output::shorten(value.as_str()))]));
+    section("Waiting", at_most(MOST_WAITS, waits(instance)));
+    let incidents = instance.incidents.iter().map(|i| [cell(&i.node), styled(BAD, i.kind), cell(&i.message)]);
+    section("Incidents", at_most(MOST_WAITS, incidents.collect()));
+    output::line("");
+}
+
+pub fn section<const COLUMNS: usize>(title: &str, rows: impl IntoIterator<Item = [Cell; COLUMNS]>) {
+    let (mut rows, mut table) = (rows.into_iter().peekable(), Table::indented());
+    if rows.peek().is_some() {
+        output::line(format_args!("\n{}", paint(BOLD, title)));
+        rows.for_each(|row| table.row(row));
+        table.print();
+    }
+}
+
+pub fn at_most<const COLUMNS: usize>(most: usize, mut rows: Vec<[Cell; COLUMNS]>) -> Vec<[Cell; COLUMNS]> {
+    if rows.len() > most {
+        let rest = format!("… {} more", rows.len() - most);
+        rows.truncate(most);
+        rows.push(std::array::from_fn(|column| cell(if column == 0 { &rest } else { "" })));
+    }
+    rows
+}
+
+fn waits(instance: &Instance) -> Vec<[Cell; 2]> {
+    let mut waits = Vec::new();
+    for job in &instance.jobs {
+        let (style, status) = jobs::describe_status(job);
+        waits.push((job.node.as_str(), style, format!("job {} of type {}: {status}", job.id, job.job_type)));
+    }
+    for task in &instance.tasks {
+        waits.push((&task.node, PLAIN, format!("task {} for {}", task.id, tasks::describe_actors(task))));
+    }
+    for message in &instance.messages {
+        let key = message.key.as_ref().map(|key| format!(" with the key {}", quote(key))).unwrap_or_default();
+        waits.push((&message.node, PLAIN, format!("message {}{key}", quote(&message.name))));
+    }
+    for timer in &instance.timers {
+        waits.push((&timer.node, PLAIN, format!("timer, due at {}", output::time(timer.due))));
+    }
+    let mut explained: std::collections::BTreeSet<_> = waits.iter().map(|wait| wait.0).collect();
+    explained.extend(instance.incidents.iter().map(|incident| incident.node.as_str()));
+    let others = instance.waiting.iter().filter(|node| !explained.contains(node.as_str()));
+    waits.extend(others.map(|node| (node.as_str(), PLAIN, "an event".into())));
+    waits.extend(instance.children.iter().map(|child| ("(call)", PLAIN, format!("instance {child}"))));
+    waits.into_iter().map(|(node, style, what)| [cell(node), styled(style, what)]).collect()
+}
+
+pub fn suggest_next(global: &Global, instance: &Instance) {
+    let id = instance.id;
+    let job_that_is = |statuses: &[_]| instance.jobs.iter().find(|job| statuses.contains(&job.status));
+    if instance.state == InstanceState::Suspended {
+        global.suggest(format_args!("resume {id}"));
+    } else if let Some(job) = job_that_is(&[JobStatus::Interrupted, JobStatus::Abandoned]) {
+        global.suggest(format_args!("job complete {}   # if it took effect", job.id));
+        global.suggest(format_args!("retry {id}   # if it did not"));
+    } else if !instance.incidents.is_empty() {
+        global.suggest(format_args!("retry {id}   # once the cause is mended"));
+    } else if let Some(job) = job_that_is(&[JobStatus::Ready]) {
+        global.suggest(format_args!("work --exec {}", quote(&format!("{}=COMMAND", job.job_type))));
+    } else if let Some(task) = instance.tasks.first() {
+        let actor = task.actors.first().map_or("NAME".into(), |actor| quote(actor));
+        global.suggest(format_args!("task approve {} --actor {actor}", task.id));
+    } else if let Some(message) = instance.messages.first() {
+        let key = message.key.as_ref().map(|key| format!(" --key {}", quote(key))).unwrap_or_default();
+        global.suggest(format_args!("publish {}{key}", quote(&message.name)));
+    } else if let Some(child) = instance.children.first() {
+        global.suggest(format_args!("show {child}"));
+    } else if !instance.timers.is_empty() {
+        global.suggest("work   # once the timer is due");
+    } else {
+        global.suggest(format_args!("history {id}"));
+    }
+}

@@ -1,0 +1,141 @@
+//! What `--json` prints. Scripts are written against these fields: add to them, but change none.
+
+use std::fmt;
+
+use perdure::{Definition, Event, Finding, Instance, Job, OpenJob, Record, Summary, Task};
+use serde::{Serialize, Serializer};
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::output::time;
+
+/// Unlike `serde_json::Value`, it keeps the order of fields and every digit of a number.
+#[derive(Default)]
+pub struct Object(Vec<(&'static str, Option<Box<RawValue>>)>);
+
+macro_rules! object {
+    ($($name:ident: $value:expr),* $(,)?) => {
+        $crate::json::Object::default()$(.with(stringify!($name), &$value))*
+    };
+}
+pub(crate) use object;
+
+impl Object {
+    pub fn with(mut self, name: &'static str, value: &impl Serialize) -> Self {
+        self.0.push((name, to_raw_value(value).ok()));
+        self
+    }
+}
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+impl fmt::Display for Object {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}
+
+pub fn each<T>(items: &[T], object: impl Fn(&T) -> Object) -> Vec<Object> {
+    items.iter().map(object).collect()
+}
+
+pub fn finding(finding: &Finding) -> Object {
+    object! { line: finding.line, node: finding.node, message: finding.message, excerpt: finding.excerpt }
+}
+
+pub fn definition(definition: &Definition) -> Object {
+    object! {
+        definition: definition.id,
+        version: definition.version,
+        deployed: definition.deployed,
+        enabled: definition.enabled,
+        manual_start: definition.manual_start,
+        starters: each(&definition.starters, |s| object! { node: s.node, kind: s.kind, name: s.name, due: s.due.map(time) }),
+    }
+}
+
+pub fn summary(instance: &Summary) -> Object {
+    object! {
+        instance: instance.id,
+        definition: instance.definition,
+        version: instance.version,
+        state: instance.state.name(),
+        key: instance.key,
+        started: time(instance.started),
+        ended: instance.ended.map(time),
+        incident_count: instance.incidents,
+    }
+}
+
+pub fn instance(instance: &Instance) -> Object {
+    object! {
+        instance: instance.id,
+        definition: instance.definition,
+        version: instance.version,
+        state: instance.state.name(),
+        key: instance.key,
+        started: time(instance.started),
+        ended: instance.ended.map(time),
+        position: instance.position,
+        variables: instance.variables,
+        waiting: instance.waiting,
+        incidents: each(&instance.incidents, |i| object! { node: i.node, kind: i.kind.name(), message: i.message }),
+        jobs: each(&instance.jobs, open_job),
+        tasks: each(&instance.tasks, task),
+        timers: each(&instance.timers, |timer| object! { node: timer.node, due: time(timer.due) }),
+        messages: each(&instance.messages, |m| object! { node: m.node, name: m.name, key: m.key }),
+        parent: instance.parent,
+        children: instance.children,
+    }
+}
+
+pub fn open_job(job: &OpenJob) -> Object {
+    object! {
+        job: job.id,
+        type: job.job_type,
+        node: job.node,
+        instance: job.instance,
+        status: job.status.name(),
+        failures: job.failures,
+        attempts: job.attempts,
+        idempotent: job.idempotent,
+        until: job.until.map(time),
+    }
+}
+
+pub fn taken_job(job: &Job) -> Object {
+    let headers: std::collections::BTreeMap<_, _> = job.headers().iter().cloned().collect();
+    object! {
+        job: job.id(),
+        type: job.job_type(),
+        node: job.node(),
+        instance: job.instance(),
+        key: job.key(),
+        attempt: job.attempt(),
+        idempotency_key: job.idempotency_key(),
+        headers: headers,
+        variables: job.variables_json(),
+    }
+}
+
+pub fn task(task: &Task) -> Object {
+    object! { task: task.id, node: task.node, instance: task.instance, actors: task.actors, groups: task.groups }
+}
+
+pub fn record(record: &Record) -> Object {
+    object! {
+        position: record.position,
+        time: time(record.time),
+        actor: record.actor,
+        reason: record.reason,
+        events: each(&record.events, event),
+    }
+}
+
+fn event(event: &Event) -> Object {
+    let common = object! { type: event.kind, node: event.node, text: event.text };
+    event.details.iter().fold(common, |object, (name, value)| object.with(name, value))
+}

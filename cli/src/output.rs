@@ -1,0 +1,106 @@
+//! All that reaches the terminal passes through here, so that no user's text can steer it.
+
+use std::fmt::Display;
+use std::io::{ErrorKind, Write};
+use std::sync::OnceLock;
+use std::time::SystemTime;
+
+use anstyle::{AnsiColor, Style};
+
+pub const PLAIN: Style = Style::new();
+pub const BOLD: Style = Style::new().bold();
+pub const DIM: Style = Style::new().dimmed();
+pub const GOOD: Style = AnsiColor::Green.on_default();
+pub const BAD: Style = AnsiColor::Red.on_default().bold();
+pub const NOTICE: Style = AnsiColor::Yellow.on_default();
+
+/// Once set, nothing more is written. The command still ends as it would have, with the store closed cleanly.
+static WRITE_FAILURE: OnceLock<std::io::Error> = OnceLock::new();
+
+/// Writes a line whose foreign parts have been through [`escape`] or [`paint`].
+pub fn line(text: impl Display) {
+    if !is_closed()
+        && let Err(error) = writeln!(anstream::stdout(), "{text}")
+    {
+        let _ = WRITE_FAILURE.set(error);
+    }
+}
+
+/// Writes a line for people on standard output.
+pub fn say(text: impl Display) {
+    line(escape(text));
+}
+
+pub fn json(value: impl Display) {
+    // JSON allows these raw, and they can stand only inside its strings.
+    let is_raw = |c| c >= '\u{7f}' && is_unsafe(c);
+    line(replace(value.to_string(), is_raw, |c| format!("\\u{:04x}", c as u32)));
+}
+
+pub fn is_closed() -> bool {
+    WRITE_FAILURE.get().is_some()
+}
+
+/// A reader that has seen enough, as `head` has, is no failure.
+pub fn write_failure() -> Option<&'static std::io::Error> {
+    WRITE_FAILURE.get().filter(|error| error.kind() != ErrorKind::BrokenPipe)
+}
+
+/// As [`line`], on standard error.
+pub fn aside(text: impl Display) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn error(cause: impl Display) {
+    aside(format_args!("{} {}", paint(BAD, "error:"), escape_lines(cause)));
+}
+
+pub fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", escape(text))
+}
+
+pub fn escape(text: impl Display) -> String {
+    replace(text.to_string(), is_unsafe, |c| c.escape_default().to_string())
+}
+
+/// Keeps line breaks, and indents what follows one, so that it cannot pass for a line of ours.
+pub fn escape_lines(text: impl Display) -> String {
+    text.to_string().lines().map(escape).collect::<Vec<_>>().join("\n    ")
+}
+
+/// Control characters, and the marks that reorder text.
+fn is_unsafe(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn replace(text: String, matches: fn(char) -> bool, with: fn(char) -> String) -> String {
+    if !text.contains(matches) {
+        return text;
+    }
+    text.chars().map(|c| if matches(c) { with(c) } else { c.to_string() }).collect()
+}
+
+/// Cuts a value down to what fits beside its name.
+pub fn shorten(text: &str) -> String {
+    const MOST_CHARS: usize = 200;
+    match text.char_indices().nth(MOST_CHARS) {
+        Some((end, _)) => format!("{}… ({} bytes; --json has all)", &text[..end], text.len()),
+        None => text.into(),
+    }
+}
+
+pub fn time(time: SystemTime) -> String {
+    jiff::Timestamp::try_from(time).map_or_else(|_| "beyond the year 9999".into(), |time| format!("{time:.3}"))
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Makes one word of `text` for a shell, in a command that is offered for pasting.
+pub fn quote(text: &str) -> String {
+    if !text.is_empty() && text.chars().all(|c| c.is_alphanumeric() || "_-./:=@,".contains(c)) {
+        return text.into();
+    }
+    format!("'{}'", text.replace('\'', r"'\''"))
+}

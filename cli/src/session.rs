@@ -1,0 +1,117 @@
+//! One command's use of the store, and of the options that every command has.
+
+use std::fmt::Display;
+use std::io::IsTerminal;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use perdure::{Builder, Engine, ErrorKind, Request};
+
+use crate::args::Global;
+use crate::json::Object;
+use crate::output::{self, DIM};
+use crate::stop::Stop;
+
+/// How many rows of a list are read at a time.
+pub const PAGE: usize = 1_000;
+
+impl Global {
+    /// Opens the store so that no byte of it changes, whether or not another process is writing.
+    pub async fn read(&self) -> Result<Engine> {
+        self.open(Engine::builder().read_only(true)).await
+    }
+
+    /// Changes a store that exists, and runs no jobs.
+    pub async fn change<T>(&self, act: impl AsyncFnOnce(&Engine) -> Result<T>) -> Result<T> {
+        self.write(Engine::builder().create(false), async |engine, _| act(engine).await).await
+    }
+
+    /// Fires what is due, acts, lets all that follows from it happen, and closes the store cleanly.
+    ///
+    /// `builder` may have handlers, which are at work from the start.
+    pub async fn write<T>(&self, builder: Builder, act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>) -> Result<T> {
+        let stop = Stop::listen().context("cannot listen for signals")?;
+        let engine = stop.unless_stopped(self.open(builder)).await.context("stopped before the store was open")??;
+        let result = act(&engine, &stop).await;
+        let idle = stop.unless_stopped(engine.idle()).await.transpose();
+        let closed = engine.shutdown().await;
+        let answer = result?;
+        idle.and(closed)?;
+        Ok(answer)
+    }
+
+    async fn open(&self, builder: Builder) -> Result<Engine> {
+        builder.open(&self.store).await.map_err(|error| match error.kind() {
+            ErrorKind::StoreMissing => anyhow::anyhow!(
+                "there is no store at {}; `perdure deploy FILE` or `perdure run FILE` creates one, and --store names another",
+                self.store.display()
+            ),
+            _ => error.into(),
+        })
+    }
+
+    /// Adds the actor, the reason and the request id.
+    pub fn signed<K>(&self, request: Request<K>) -> Request<K> {
+        self.signed_part("", request)
+    }
+
+    /// For a command that makes several requests, each of which needs an id of its own.
+    pub fn signed_part<K>(&self, part: &str, request: Request<K>) -> Request<K> {
+        request
+            .given(self.actor.as_ref(), Request::actor)
+            .given(self.reason.as_ref(), Request::reason)
+            .given(self.request_id.as_ref().map(|id| format!("{id}{part}")), Request::request_id)
+    }
+
+    pub fn answer(&self, json: Object, sentence: impl Display) {
+        if self.json { output::json(json) } else { output::say(sentence) }
+    }
+
+    /// Offers the next command to try.
+    pub fn suggest(&self, arguments: impl Display) {
+        if self.json {
+            return;
+        }
+        let default = std::env::var_os("PERDURE_STORE").unwrap_or_else(|| "perdure.db".into());
+        let store = match self.store.as_path() {
+            store if store == Path::new(&default) => String::new(),
+            store => format!(" --store {}", output::quote(&store.to_string_lossy())),
+        };
+        output::line(output::paint(DIM, format_args!("Next: perdure{store} {arguments}")));
+    }
+
+    /// Whether a person is watching.
+    pub fn shows_progress(&self) -> bool {
+        !self.json && std::io::stderr().is_terminal()
+    }
+}
+
+/// Passes an optional argument on to a builder.
+pub trait Given: Sized {
+    fn given<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
+        match value {
+            Some(value) => set(self, value),
+            None => self,
+        }
+    }
+}
+
+impl<B> Given for B {}
+
+/// Visits a list that is read in pages, until it ends or nobody reads our output any more.
+pub async fn visit<T, Page: IntoFuture<Output = perdure::Result<Vec<T>>>>(
+    page_after: impl Fn(u64) -> Page,
+    id: impl Fn(&T) -> u64,
+    mut visit: impl FnMut(T),
+) -> Result<()> {
+    let mut after = 0;
+    loop {
+        let page = page_after(after).await?;
+        let is_last = page.len() < PAGE;
+        after = page.last().map_or(after, &id);
+        page.into_iter().for_each(&mut visit);
+        if is_last || output::is_closed() {
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! The `perdure` binary, driven as a user would.
+
+mod bad_input;
+mod commands;
+mod exec;
+mod output;
+mod sandbox;
+mod sigkill;
