@@ -64,7 +64,7 @@ fn a_newer_format_is_left_as_it_was() {
     let s = Sandbox::deployed(&chain(&[JOB]));
     let database = redb::Database::open(s.path("perdure.db")).unwrap();
     let transaction = database.begin_write().unwrap();
-    let meta = redb::TableDefinition::<&str, &[u8]>::new("meta");
+    let meta = redb::TableDefinition::<&str, &[u8]>::new("perdure");
     transaction.open_table(meta).unwrap().insert("format", &999u32.to_be_bytes()[..]).unwrap();
     transaction.commit().unwrap();
     drop(database);
