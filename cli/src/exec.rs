@@ -5,12 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
-use perdure::{Builder, Engine, Job, JobError};
+use perdure::{Builder, Engine, Job, JobError, Json};
 
 use crate::args::{Global, Handlers};
 use crate::output::{self, DIM, NOTICE};
 use crate::shell;
-use crate::variables::{self, Variables};
+use crate::variables;
 
 /// How the commands that were run have ended.
 #[derive(Default)]
@@ -48,25 +48,34 @@ struct Command {
 }
 
 impl Command {
-    async fn handle(self: Arc<Self>, job: Job) -> Result<Variables, JobError> {
+    async fn handle(self: Arc<Self>, job: Job) -> Result<Json, JobError> {
         let title = format!("job {} ({}) of instance {}", job.id(), job.job_type(), job.instance());
         if self.shows_progress {
             output::aside(output::paint(DIM, format_args!("running {title}")));
         }
-        let result = tokio::select! {
-            result = self.run(&job) => result,
+        let printed = tokio::select! {
+            printed = self.run(&job) => printed,
             () = job.cancelled() => return Err(JobError::new("the job was cancelled")),
         };
-        let count = if result.is_ok() { &self.tally.succeeded } else { &self.tally.failed };
-        count.fetch_add(1, Relaxed);
-        result.map_err(|error| {
-            let (heading, message) = (format!("{title} failed attempt {}:", job.attempt()), format!("{error:#}"));
-            output::aside(format_args!("{} {}", output::paint(NOTICE, heading), output::escape_lines(&message)));
-            JobError::new(message)
-        })
+        let has_succeeded = printed.is_ok();
+        let message = match printed.and_then(|printed| result(&printed)) {
+            Ok(result) => {
+                self.tally.succeeded.fetch_add(1, Relaxed);
+                return Ok(result);
+            }
+            Err(error) => format!("{error:#}"),
+        };
+        self.tally.failed.fetch_add(1, Relaxed);
+        let heading = output::paint(NOTICE, format_args!("{title} failed attempt {}:", job.attempt()));
+        output::aside(format_args!("{heading} {}", output::escape_lines(&message)));
+        if has_succeeded && !job.is_idempotent() {
+            // A reported failure could let it run again. An answer that is no object makes it `interrupted`.
+            return Ok(Json::of(&message)?);
+        }
+        Err(JobError::new(message))
     }
 
-    async fn run(&self, job: &Job) -> Result<Variables> {
+    async fn run(&self, job: &Job) -> Result<Vec<u8>> {
         let environment = [
             ("PERDURE_JOB", job.id().to_string()),
             ("PERDURE_NODE", job.node().into()),
@@ -75,13 +84,18 @@ impl Command {
         ];
         // The line break lets `read` take it.
         let input = format!("{}\n", job.variables_json());
-        let printed = shell::run(&self.script, &environment, input.as_bytes()).await?;
-        if printed.trim_ascii().is_empty() {
-            return Ok(Variables::new());
-        }
-        variables::object(&printed).with_context(|| {
-            let start: String = String::from_utf8_lossy(printed.trim_ascii()).chars().take(80).collect();
-            format!("the command must print a JSON object or nothing, but printed `{start}`")
-        })
+        shell::run(&self.script, &environment, input.as_bytes()).await
     }
+}
+
+fn result(printed: &[u8]) -> Result<Json> {
+    let printed = printed.trim_ascii();
+    if printed.is_empty() {
+        return Ok(Json::default());
+    }
+    let variables = variables::object(printed).with_context(|| {
+        let start: String = String::from_utf8_lossy(printed).chars().take(80).collect();
+        format!("the command must print a JSON object or nothing, but printed `{start}`")
+    })?;
+    Ok(Json::of(&variables)?)
 }

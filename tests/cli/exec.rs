@@ -58,6 +58,14 @@ fn failures_use_up_the_attempts_and_retry_gives_them_back() {
 }
 
 #[test]
+fn a_payment_that_succeeds_but_prints_nonsense_is_not_repeated() {
+    let s = Sandbox::deployed(&chain(&[CHARGE]));
+    let id = s.start(&[]);
+    s.ok(&["work", "--exec", "charge=echo paid"]);
+    assert_eq!(s.show(&id)["incidents"][0]["kind"], "interrupted");
+}
+
+#[test]
 fn large_variables_do_not_deadlock_whether_or_not_they_are_read() {
     let s = Sandbox::deployed(&chain(&[JOB, CHARGE]));
     s.write("vars.json", json!({"text": "x".repeat(1 << 20)}).to_string());

@@ -1,5 +1,6 @@
 //! `run` and `work`: the commands that execute jobs.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -18,7 +19,8 @@ use crate::table::{Cell, cell};
 /// `history` has all of a longer path.
 const MOST_STEPS: usize = 100;
 
-/// How long a timer that is due gets to fire before we look again.
+/// How long what is already due gets to happen, even under `--wait 0s`, and how often we look meanwhile.
+const TIME_TO_FIRE: Duration = Duration::from_secs(1);
 const SHORTEST_SLEEP: Duration = Duration::from_millis(5);
 
 pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
@@ -55,12 +57,12 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
 ///
 /// `--wait` counts from when it last moved on, so that a cycle that leads nowhere does not hold us for ever.
 async fn follow(global: &Global, engine: &Engine, id: u64, arguments: &Run) -> Result<()> {
-    let (mut rested_at, mut rested_since) = (Vec::new(), Instant::now());
+    let (mut rested_at, mut rested_since) = (BTreeSet::new(), Instant::now());
     loop {
         engine.idle().await?;
         let family = with_descendants(engine, id).await?;
-        let rests_at: Vec<_> = family.iter().flat_map(|instance| instance.waiting.clone()).collect();
-        if rests_at.iter().any(|node| !rested_at.contains(node)) {
+        let rests_at: BTreeSet<_> = family.iter().flat_map(|instance| instance.waiting.clone()).collect();
+        if !rests_at.is_subset(&rested_at) {
             (rested_at, rested_since) = (rests_at, Instant::now());
         }
         let active = family.iter().filter(|instance| instance.state == InstanceState::Active);
@@ -68,7 +70,8 @@ async fn follow(global: &Global, engine: &Engine, id: u64, arguments: &Run) -> R
             return Ok(());
         };
         let sleep = due.duration_since(SystemTime::now()).unwrap_or_default();
-        if !sleep.is_zero() && rested_since.elapsed() + sleep > arguments.wait {
+        let patience = if sleep.is_zero() { arguments.wait.max(TIME_TO_FIRE) } else { arguments.wait };
+        if rested_since.elapsed() + sleep > patience {
             return Ok(());
         }
         if global.shows_progress() && sleep > Duration::from_secs(1) {
