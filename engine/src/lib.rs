@@ -60,6 +60,8 @@ pub mod query;
 mod read;
 pub mod request;
 mod runtime;
+#[cfg(feature = "scenarios")]
+pub mod scenario;
 mod standalone;
 mod time;
 

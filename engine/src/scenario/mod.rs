@@ -1,0 +1,137 @@
+//! Runs scenarios: YAML files that test a definition against the real engine and store, on a virtual clock.
+//!
+//! ```no_run
+//! use perdure::scenario::{self, Options};
+//!
+//! for file in scenario::find("processes".as_ref())? {
+//!     for outcome in scenario::run_file(&file, &Options::default()) {
+//!         assert_eq!(outcome.failure, None, "{}: {}", file.display(), outcome.name);
+//!     }
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod act;
+mod expect;
+mod read;
+mod rig;
+mod script;
+mod yaml;
+
+use std::path::{Path, PathBuf};
+use std::{fmt, fs, io};
+
+use rig::{Rig, Stop};
+use script::{Scenario, Step};
+
+/// How scenarios are run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    restart_each_step: bool,
+}
+
+impl Options {
+    /// Crashes and recovers after every step, except while a job is in flight.
+    #[must_use]
+    pub fn restart_each_step(mut self, restart: bool) -> Self {
+        self.restart_each_step = restart;
+        self
+    }
+}
+
+/// How one scenario went.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// Its own, or else that of its file.
+    pub name: String,
+    /// None if it passed.
+    pub failure: Option<Failure>,
+}
+
+/// The first thing that was wrong in a scenario.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Failure {
+    /// In the file, from 1.
+    pub line: u32,
+    /// What was expected beside what was found, a line for each difference.
+    pub message: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// The file at `path`, or else the `*.scenario.yaml` files under that folder, sorted.
+pub fn find(path: &Path) -> io::Result<Vec<PathBuf>> {
+    if !fs::metadata(path)?.is_dir() {
+        return Ok(vec![path.to_owned()]);
+    }
+    let (mut found, mut folders) = (Vec::new(), vec![path.to_owned()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            // A link to a folder is not followed, since it may lead in a circle.
+            if entry.file_type()?.is_dir() {
+                folders.push(entry.path());
+            } else if entry.file_name().as_encoded_bytes().ends_with(b".scenario.yaml") {
+                found.push(entry.path());
+            }
+        }
+    }
+    found.sort();
+    Ok(found)
+}
+
+/// Runs each YAML document of a file, on a store of its own. An unreadable or empty file is one failure.
+pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
+    let file_name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+    let failed = |failure| Outcome { name: file_name.to_string(), failure: Some(failure) };
+    let documents = match fs::read_to_string(path) {
+        Ok(text) => yaml::documents(&text),
+        Err(error) => {
+            return vec![failed(Failure { line: 1, message: format!("it cannot be read: {error}") })];
+        }
+    };
+    if documents.is_empty() {
+        return vec![failed(Failure { line: 1, message: "the file holds no scenario".into() })];
+    }
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let outcome = |document: yaml::Node| Outcome {
+        name: read::name(&document).unwrap_or(&file_name).to_owned(),
+        failure: read::scenario(&document).and_then(|scenario| run(&scenario, folder, options)).err(),
+    };
+    documents.into_iter().map(|document| document.map_or_else(failed, outcome)).collect()
+}
+
+fn run(scenario: &Scenario, folder: &Path, options: &Options) -> Result<(), Failure> {
+    let at = |line| move |stop: Stop| Failure { line, message: stop.to_string() };
+    let mut rig = Rig::new(scenario.now_ms).map_err(at(scenario.line))?;
+    for step in &scenario.steps {
+        run_step(&mut rig, step, folder).map_err(at(step.line))?;
+        if options.restart_each_step && !rig.has_job_in_flight() {
+            rig.restart(0).map_err(at(step.line))?;
+        }
+    }
+    rig.verify().map_err(at(scenario.line))
+}
+
+fn run_step(rig: &mut Rig, step: &Step, folder: &Path) -> Result<(), Stop> {
+    match (act::perform(rig, &step.action, step.actor.as_ref(), folder), &step.refused) {
+        (Ok(()), Some(_)) => Err(Stop::Failed("expected a refusal, found that the step was accepted".into())),
+        (Err(Stop::Refused(message)), Some(words)) => {
+            let missing: Vec<_> = words.iter().filter(|word| !message.contains(&***word)).collect();
+            if missing.is_empty() {
+                return Ok(());
+            }
+            Err(Stop::Failed(format!("expected a refusal that contains {missing:?}, found: {message}")))
+        }
+        (result, _) => result,
+    }
+}

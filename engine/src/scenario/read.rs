@@ -1,0 +1,281 @@
+//! From YAML to a scenario. All of it is read before any of it runs.
+
+use perdure_expr::Value;
+use perdure_graph::{Command, Limits, Publish};
+use perdure_journal::{DeployOptions, Rate, Text};
+use perdure_model::parse_duration_ms;
+
+use super::Failure;
+use super::script::{Action, Check, Expected, Json, Scenario, Step, Target};
+use super::yaml::{Entry, Node, Read, Shape};
+
+/// 2030-01-01T00:00:00Z.
+const DEFAULT_NOW_MS: i64 = 1_893_456_000_000;
+
+/// Each step with its fields, of which the first may stand alone, and with those that are not built yet.
+const STEPS: &[(&str, &[&str], &[&str])] = &[
+    ("deploy", &["file", "manual_start", "max_active", "max_rate"], &["open_routing"]),
+    ("undeploy", &["definition"], &[]),
+    ("enable", &["definition"], &["trigger"]),
+    ("disable", &["definition"], &["trigger"]),
+    ("start", &["definition", "variables", "key", "at", "actor"], &[]),
+    ("publish", &["name", "key", "variables", "id", "ttl", "queue"], &[]),
+    ("signal", &["name", "variables"], &[]),
+    ("take", &["node", "instance", "nth"], &[]),
+    ("complete", &["node", "variables", "instance", "nth"], &["output", "route", "cost", "tokens"]),
+    ("fail", &["node", "message", "instance", "nth"], &["cost", "tokens"]),
+    ("throw", &["node", "code", "variables", "instance", "nth"], &[]),
+    ("act", &["node", "actor", "action", "variables", "comment", "instance", "nth"], &["to"]),
+    ("advance", &[], &[]),
+    ("restart", &["after"], &[]),
+    ("set", &["variables", "instance"], &[]),
+    ("retry", &["instance", "actor"], &[]),
+    ("cancel", &["instance", "actor"], &[]),
+    ("suspend", &["instance", "actor"], &[]),
+    ("resume", &["instance", "actor"], &[]),
+    ("expect", &[], &[]),
+];
+
+const EXPECTATIONS: &[&str] = &[
+    "instance",
+    "instances",
+    "held",
+    "state",
+    "version",
+    "key",
+    "variables",
+    "waiting",
+    "incidents",
+    "tasks",
+    "passed",
+];
+
+pub(super) fn name(document: &Node) -> Option<&str> {
+    match &document.map().ok()?.iter().find(|entry| &*entry.key == "name")?.value.shape {
+        Shape::Scalar { text, .. } => Some(text),
+        _ => None,
+    }
+}
+
+pub(super) fn scenario(document: &Node) -> Read<Scenario> {
+    let fields = Fields::of("a scenario", document, &["name", "now", "steps"], &["directory"])?;
+    fields.optional("name", Node::text)?;
+    let now_ms = fields.optional("now", time)?.unwrap_or(DEFAULT_NOW_MS);
+    let steps: Vec<_> = fields.required("steps", |steps| steps.list()?.iter().map(step).collect())?;
+    let checks = |step: &Step| {
+        step.refused.is_some()
+            || matches!(step.action, Action::Expect(_) | Action::Publish { outcome: Some(_), .. })
+    };
+    if !steps.iter().any(checks) {
+        return Err(document
+            .mistake("this scenario checks nothing: give it an `expect`, an `outcome` or a `refused`"));
+    }
+    Ok(Scenario { line: document.line, now_ms, steps })
+}
+
+fn step(node: &Node) -> Read<Step> {
+    let entries = node.map().map_err(|_| node.expected("a step, such as `start: order` or `restart: {}`"))?;
+    let keys: Vec<_> = STEPS.iter().map(|(name, ..)| *name).chain(["outcome", "refused"]).collect();
+    let beside = Fields::of("a step", node, &keys, &["withdraw"])?;
+    let mut named =
+        entries.iter().filter_map(|entry| Some((entry, STEPS.iter().find(|step| *step.0 == *entry.key)?)));
+    let (Entry { value, .. }, &(name, known, unbuilt)) = match (named.next(), named.next()) {
+        (Some(only), None) => only,
+        (Some((first, _)), Some((second, _))) => {
+            let message =
+                format!("`{}` and `{}` are two steps: begin each with a dash", first.key, second.key);
+            return Err(Failure { line: second.line, message });
+        }
+        _ => return Err(node.mistake("this step does nothing: `outcome` and `refused` go beside a step")),
+    };
+    let refused = beside.optional("refused", refusal)?.flatten();
+    let outcome = beside.optional("outcome", Node::text)?;
+    if outcome.is_some() && (name != "publish" || refused.is_some()) {
+        return Err(node.mistake("`outcome` goes only beside a `publish` that is not refused"));
+    }
+    let (action, actor) = match name {
+        "expect" if refused.is_some() => return Err(node.mistake("an `expect` cannot be refused")),
+        "expect" => (Action::Expect(expected(value)?), None),
+        "advance" => (Action::Advance { span_ms: duration(value)? }, None),
+        _ => {
+            let what = format!("`{name}`");
+            let fields = match &value.shape {
+                // The first field of `set` is a map itself.
+                Shape::Map(entries)
+                    if name != "set" || entries.iter().any(|entry| known.contains(&&*entry.key)) =>
+                {
+                    Fields::of(&what, value, known, unbuilt)?
+                }
+                _ => Fields { what: &what, line: node.line, given: vec![(known[0], value)] },
+            };
+            (action(name, &fields, outcome)?, fields.optional("actor", Node::text)?)
+        }
+    };
+    Ok(Step { line: node.line, action, actor, refused })
+}
+
+fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
+    let text = |key| fields.optional(key, Node::text);
+    let needed = |key| fields.required(key, Node::text);
+    let flag = |key| fields.optional(key, Node::flag).map(Option::unwrap_or_default);
+    let variables = fields.optional("variables", object)?.unwrap_or_else(|| "{}".into());
+    let named_instance = fields.optional("instance", ordinal)?;
+    let instance = named_instance.unwrap_or(1);
+    let nth = fields.optional("nth", ordinal)?.unwrap_or(1);
+    let target = || needed("node").map(|node| Target { node, instance: named_instance, nth });
+    Ok(match name {
+        "deploy" => Action::Deploy {
+            file: needed("file")?,
+            options: DeployOptions {
+                manual_start: flag("manual_start")?,
+                max_active: fields.optional("max_active", Node::count)?,
+                max_rate: fields.optional("max_rate", rate)?,
+                ..DeployOptions::default()
+            },
+        },
+        "undeploy" => Action::Plain(Command::Undeploy(needed("definition")?)),
+        "enable" => Action::Plain(Command::Enable(needed("definition")?)),
+        "disable" => Action::Plain(Command::Disable(needed("definition")?)),
+        "start" => {
+            Action::Start { definition: needed("definition")?, key: text("key")?, at: text("at")?, variables }
+        }
+        "publish" => {
+            let (name, key, id, queue) = (needed("name")?, text("key")?, text("id")?, flag("queue")?);
+            let ttl_ms = fields.optional("ttl", duration)?;
+            let message = Publish { name, key, id, ttl_ms, queue, variables: Vec::new() };
+            Action::Publish { message, variables, outcome }
+        }
+        "signal" => Action::Signal { name: needed("name")?, variables },
+        "take" => Action::Take(target()?),
+        "complete" => Action::Complete { target: target()?, variables },
+        "fail" => {
+            Action::Fail { target: target()?, message: text("message")?.unwrap_or("the job failed".into()) }
+        }
+        "throw" => Action::Throw { target: target()?, code: needed("code")?, variables },
+        "act" => {
+            if let Some(other) = text("action")?.filter(|action| &**action != "approve") {
+                return Err(not_built(fields.line, &format!("the action `{other}`")));
+            }
+            needed("actor")?;
+            Action::Approve { target: target()?, variables, comment: text("comment")? }
+        }
+        "restart" => Action::Restart { down_ms: fields.optional("after", duration)?.unwrap_or(0) },
+        "set" => Action::Set { instance, variables: fields.required("variables", object)? },
+        "retry" => Action::Plain(Command::Retry(instance)),
+        "cancel" => Action::Plain(Command::Cancel(instance)),
+        "suspend" => Action::Plain(Command::Suspend(instance)),
+        "resume" => Action::Plain(Command::Resume(instance)),
+        _ => unreachable!("`{name}` is in the table of steps"),
+    })
+}
+
+fn expected(node: &Node) -> Read<Expected> {
+    let fields = Fields::of("`expect`", node, EXPECTATIONS, &["cost", "tokens", "skipped", "copies"])?;
+    let check = |&(key, node): &(&str, &Node)| {
+        Ok(match key {
+            "instances" => Check::Instances(node.count()?),
+            "held" => Check::Held(node.count()?),
+            "state" => Check::State(node.text()?),
+            "version" => Check::Version(node.count()?),
+            "key" if node.is_null() => Check::Key(None),
+            "key" => Check::Key(Some(node.text()?).filter(|key| !key.is_empty())),
+            "variables" => Check::Variables(pairs(node, value)?),
+            "waiting" => Check::Waiting(texts(node)?),
+            "incidents" => Check::Incidents(pairs(node, Node::text)?),
+            "tasks" => Check::Tasks(pairs(node, texts)?),
+            "passed" => Check::Passed(pairs(node, Node::count)?),
+            _ => unreachable!("`{key}` is in the table of expectations"),
+        })
+    };
+    let checks =
+        fields.given.iter().filter(|(key, _)| *key != "instance").map(check).collect::<Read<Vec<_>>>()?;
+    let is_void = |check: &Check| match check {
+        Check::Variables(named) => named.is_empty(),
+        Check::Passed(named) => named.is_empty(),
+        _ => false,
+    };
+    if checks.iter().all(is_void) {
+        return Err(node.mistake("this `expect` checks nothing"));
+    }
+    Ok(Expected { instance: fields.optional("instance", ordinal)?, checks })
+}
+
+/// A map whose keys are all known.
+struct Fields<'a> {
+    what: &'a str,
+    line: u32,
+    given: Vec<(&'a str, &'a Node)>,
+}
+
+impl<'a> Fields<'a> {
+    fn of(what: &'a str, node: &'a Node, known: &[&str], unbuilt: &[&str]) -> Read<Self> {
+        let field = |Entry { key, line, value }: &'a Entry| match &**key {
+            key if known.contains(&key) => Ok((key, value)),
+            key if unbuilt.contains(&key) => Err(not_built(*line, &format!("`{key}`"))),
+            key => {
+                let message = format!("unknown key `{key}` in {what}: expected one of {}", known.join(", "));
+                Err(Failure { line: *line, message })
+            }
+        };
+        Ok(Self { what, line: node.line, given: node.map()?.iter().map(field).collect::<Read<_>>()? })
+    }
+
+    fn optional<T>(&self, key: &str, read: impl FnOnce(&Node) -> Read<T>) -> Read<Option<T>> {
+        let found = self.given.iter().find(|(given, node)| *given == key && !node.is_null());
+        found.map(|(_, node)| read(node)).transpose()
+    }
+
+    fn required<T>(&self, key: &str, read: impl FnOnce(&Node) -> Read<T>) -> Read<T> {
+        let missing = || Failure { line: self.line, message: format!("{} needs `{key}`", self.what) };
+        self.optional(key, read)?.ok_or_else(missing)
+    }
+}
+
+fn not_built(line: u32, what: &str) -> Failure {
+    Failure { line, message: format!("{what} is not built yet: it belongs to pipelines and approval flows") }
+}
+
+fn refusal(node: &Node) -> Read<Option<Vec<Text>>> {
+    match node.flag() {
+        Ok(refused) => Ok(refused.then(Vec::new)),
+        Err(_) => texts(node).map(Some).map_err(|_| node.expected("true, or a list of words")),
+    }
+}
+
+fn ordinal(node: &Node) -> Read<u64> {
+    node.count().ok().filter(|count| *count > 0).ok_or_else(|| node.expected("a number from 1"))
+}
+
+fn duration(node: &Node) -> Read<u64> {
+    let text = node.text().map_err(|_| node.expected("a duration such as PT5M"))?;
+    parse_duration_ms(&text).map_err(|cause| node.mistake(cause))
+}
+
+fn time(node: &Node) -> Read<i64> {
+    let time = node.text()?.parse().map_err(|_| node.expected("a time such as 2030-01-01T00:00:00Z"))?;
+    Ok(jiff::Timestamp::as_millisecond(time))
+}
+
+fn rate(node: &Node) -> Read<Rate> {
+    let parse = |(starts, period): (&str, &str)| {
+        Some(Rate { starts: starts.parse().ok()?, period_ms: parse_duration_ms(period).ok()? })
+    };
+    node.text()?.split_once('/').and_then(parse).ok_or_else(|| node.expected("a rate such as 10/PT1M"))
+}
+
+fn object(node: &Node) -> Read<Json> {
+    node.map().and_then(|_| node.json())
+}
+
+fn value(node: &Node) -> Read<Value> {
+    Value::from_json(&node.json()?, Limits::default().nesting)
+        .map_err(|cause| node.mistake(cause.to_string()))
+}
+
+fn texts<C: FromIterator<Text>>(node: &Node) -> Read<C> {
+    node.list()?.iter().map(Node::text).collect()
+}
+
+fn pairs<T, C: FromIterator<(Text, T)>>(node: &Node, read: fn(&Node) -> Read<T>) -> Read<C> {
+    node.map()?.iter().map(|entry| Ok((entry.key.clone(), read(&entry.value)?))).collect()
+}

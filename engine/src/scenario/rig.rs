@@ -1,0 +1,234 @@
+//! The machine and a store in a temporary file, driven by hand on a virtual clock.
+
+use std::collections::{BTreeSet, HashMap};
+use std::rc::Rc;
+use std::{fmt, io};
+
+use perdure_graph::index::Place;
+use perdure_graph::{Command, Fault, JobResult, Origin, Request, Worker};
+use perdure_journal::{Actor, Answer, InstanceId, Text, WorkId};
+use perdure_machine::{Clock, Failure, Machine, Output, Reply, Settings};
+use perdure_recovery::{At, Reader, Seen};
+use perdure_store::{Options, Store};
+use tempfile::TempDir;
+
+/// With the clock standing still, more than either of these means that the definitions feed themselves for ever.
+const ROUNDS_UNTIL_IDLE: u32 = 10_000;
+const RECORDS_UNTIL_IDLE: usize = 200_000;
+
+/// Why a step did not go through.
+pub(super) enum Stop {
+    /// By the engine, which a scenario may expect.
+    Refused(String),
+    Failed(String),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(message) => {
+                write!(f, "expected the step to be accepted, found a refusal: {message}")
+            }
+            Self::Failed(message) => f.write_str(message),
+        }
+    }
+}
+
+macro_rules! fail_on {
+    ($($error:ty),*) => {$(
+        impl From<$error> for Stop {
+            fn from(error: $error) -> Self {
+                Self::Failed(error.to_string())
+            }
+        }
+    )*};
+}
+fail_on!(Fault, io::Error, perdure_store::Error, perdure_expr::JsonError);
+
+pub(super) struct Rig {
+    /// None only in the middle of a restart.
+    process: Option<Process>,
+    clock: Clock,
+    restarts: u64,
+    /// Last, so that the file is closed before it is removed.
+    folder: TempDir,
+}
+
+/// All that a crash takes away.
+struct Process {
+    machine: Machine<()>,
+    in_flight: BTreeSet<WorkId>,
+    /// This and `seen` last until the next commit.
+    reader: Option<Reader>,
+    seen: HashMap<InstanceId, Option<Rc<Seen>>>,
+    store: Store,
+}
+
+impl Rig {
+    pub fn new(wall_ms: i64) -> Result<Self, Stop> {
+        let folder = TempDir::with_prefix("perdure-scenario-")?;
+        let mut rig = Self { process: None, clock: Clock { wall_ms, monotonic_ms: 0 }, restarts: 0, folder };
+        rig.open()?;
+        Ok(rig)
+    }
+
+    fn open(&mut self) -> Result<(), Stop> {
+        let store = Store::open(&self.folder.path().join("perdure.db"), Options::default())?;
+        // The same in every run, so that a failure can be repeated, and yet never the same twice in one store.
+        let mut seed = [0; 32];
+        seed[..8].copy_from_slice(&self.restarts.to_le_bytes());
+        let machine =
+            Machine::open(store.snapshot()?, store.identity(), Settings::default(), seed, self.clock)?;
+        self.process =
+            Some(Process { machine, in_flight: BTreeSet::new(), reader: None, seen: HashMap::new(), store });
+        self.run_until_idle().map(drop)
+    }
+
+    fn process(&mut self) -> &mut Process {
+        self.process.as_mut().expect("a scenario ends if a restart fails")
+    }
+
+    pub fn restart(&mut self, down_ms: u64) -> Result<(), Stop> {
+        if let Some(process) = self.process.take() {
+            process.store.abandon();
+        }
+        self.clock = Clock { wall_ms: self.wall_after(down_ms)?, monotonic_ms: 0 };
+        self.restarts += 1;
+        self.open()
+    }
+
+    /// Stops at each time that the machine has something to do.
+    pub fn advance(&mut self, mut span_ms: u64) -> Result<(), Stop> {
+        self.wall_after(span_ms)?;
+        while span_ms > 0 {
+            let clock = self.clock;
+            let stride =
+                self.process().machine.next_work_in(clock).map_or(span_ms, |next| next.clamp(1, span_ms));
+            self.clock.wall_ms += stride.cast_signed();
+            self.clock.monotonic_ms += stride.cast_signed();
+            span_ms -= stride;
+            self.run_until_idle()?;
+        }
+        Ok(())
+    }
+
+    fn wall_after(&self, span_ms: u64) -> Result<i64, Stop> {
+        let wall_ms = self.clock.wall_ms.saturating_add_unsigned(span_ms);
+        match jiff::Timestamp::from_millisecond(wall_ms) {
+            Ok(_) => Ok(wall_ms),
+            Err(_) => Err(Stop::Failed("this takes the clock past the year 9999".into())),
+        }
+    }
+
+    pub fn command(&mut self, command: Command, actor: Option<&Text>) -> Result<Answer, Stop> {
+        let actor = actor.map(|name| Actor { name: name.clone(), authenticated: false });
+        let (request, clock) =
+            (Request { command, origin: Origin { actor, ..Origin::default() } }, self.clock);
+        self.process().machine.submit(request, (), clock);
+        self.answer()
+    }
+
+    pub fn take(&mut self, job: Place) -> Result<(), Stop> {
+        let clock = self.clock;
+        self.process().machine.take(job, (), clock);
+        self.process().in_flight.insert(job.id);
+        self.answer().map(drop).inspect_err(|_| _ = self.process().in_flight.remove(&job.id))
+    }
+
+    /// Answers as the job's handler, taking it first if need be.
+    pub fn report(&mut self, job: Place, result: JobResult) -> Result<(), Stop> {
+        if !self.is_in_flight(job) {
+            self.take(job)?;
+        }
+        self.process().in_flight.remove(&job.id);
+        self.command(Command::Report { job: job.id, worker: Worker::Handler(job), result }, None).map(drop)
+    }
+
+    pub fn is_in_flight(&mut self, job: Place) -> bool {
+        self.process().in_flight.contains(&job.id)
+    }
+
+    pub fn has_job_in_flight(&mut self) -> bool {
+        !self.process().in_flight.is_empty()
+    }
+
+    fn answer(&mut self) -> Result<Answer, Stop> {
+        match self.run_until_idle()? {
+            Some(Ok(reply)) => Ok(reply.answer),
+            Some(Err(Failure::Refused(refusal))) => Err(Stop::Refused(refusal.message)),
+            Some(Err(Failure::Fault(fault))) => Err(fault.into()),
+            Some(Err(Failure::Internal(cause))) => {
+                Err(Stop::Failed(format!("a fault of the engine's: {cause}")))
+            }
+            None => Err(Stop::Failed("a fault of the engine's: it gave no answer".into())),
+        }
+    }
+
+    /// Returns the reply to what was submitted, if anything was.
+    fn run_until_idle(&mut self) -> Result<Option<Result<Reply, Failure>>, Stop> {
+        let clock = self.clock;
+        let Process { machine, in_flight, reader, seen, store } = self.process();
+        let (mut reply, mut records) = (None, 0);
+        for _ in 0..ROUNDS_UNTIL_IDLE {
+            machine.work(clock);
+            let batch = machine.take_batch();
+            let mut snapshot = None;
+            if !batch.is_empty() {
+                *reader = None;
+                seen.clear();
+                store.commit(&batch)?;
+                snapshot = Some(store.snapshot()?);
+            }
+            for output in machine.committed(snapshot) {
+                match output {
+                    Output::Reply((), result) => reply = Some(result),
+                    Output::JobEnded(job) => _ = in_flight.remove(&job),
+                    Output::Run(_) | Output::InstanceEnded(_) => {}
+                }
+            }
+            records += batch.records.len();
+            if machine.next_work_in(clock) != Some(0) {
+                return Ok(reply);
+            } else if records > RECORDS_UNTIL_IDLE {
+                break;
+            }
+        }
+        Err(Stop::Failed(format!(
+            "the engine is never idle: it wrote {records} records while the clock stood still. \
+             Look for a loop through messages, signals, calls or timers that are due at once"
+        )))
+    }
+
+    pub fn reader(&mut self) -> Result<&mut Reader, Stop> {
+        let Process { reader, store, .. } = self.process();
+        Ok(match reader {
+            Some(reader) => reader,
+            None => reader.insert(Reader::new(store.snapshot()?)?),
+        })
+    }
+
+    /// How many were ever created.
+    pub fn instance_count(&mut self) -> Result<u64, Stop> {
+        Ok(self.reader()?.tip().counters.instance)
+    }
+
+    /// As replaying its records gives it.
+    pub fn instance(&mut self, id: InstanceId) -> Result<Option<Rc<Seen>>, Stop> {
+        if !self.process().seen.contains_key(&id) {
+            let seen = self.reader()?.instance(id, At::Latest)?;
+            self.process().seen.insert(id, seen.map(Rc::new));
+        }
+        Ok(self.process().seen[&id].clone())
+    }
+
+    /// Checks that the rows which the live engine wrote are those that replay gives.
+    pub fn verify(&mut self) -> Result<(), Stop> {
+        match self.reader()?.verify(None)?.problems.first() {
+            Some(problem) => Err(Stop::Failed(format!(
+                "a fault of the engine's: the store does not verify: {}",
+                problem.message
+            ))),
+            None => Ok(()),
+        }
+    }
+}

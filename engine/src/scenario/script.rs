@@ -1,0 +1,105 @@
+//! A scenario as it has been read.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use perdure_expr::Value;
+use perdure_graph::{Command, Publish};
+use perdure_journal::{DeployOptions, InstanceId, Text};
+
+pub(super) struct Scenario {
+    pub line: u32,
+    pub now_ms: i64,
+    pub steps: Vec<Step>,
+}
+
+pub(super) struct Step {
+    pub line: u32,
+    pub action: Action,
+    pub actor: Option<Text>,
+    /// Set if the engine must refuse it: the words that its message must contain.
+    pub refused: Option<Vec<Text>>,
+}
+
+/// The text of a JSON object. Whether it is within the limits is for the engine to say.
+pub(super) type Json = String;
+
+pub(super) enum Action {
+    Deploy {
+        file: Text,
+        options: DeployOptions,
+    },
+    /// One that brings no variables and needs nothing looked up.
+    Plain(Command),
+    Start {
+        definition: Text,
+        key: Option<Text>,
+        at: Option<Text>,
+        variables: Json,
+    },
+    Publish {
+        message: Publish,
+        variables: Json,
+        outcome: Option<Text>,
+    },
+    Signal {
+        name: Text,
+        variables: Json,
+    },
+    Set {
+        instance: InstanceId,
+        variables: Json,
+    },
+    Take(Target),
+    Complete {
+        target: Target,
+        variables: Json,
+    },
+    Fail {
+        target: Target,
+        message: Text,
+    },
+    Throw {
+        target: Target,
+        code: Text,
+        variables: Json,
+    },
+    Approve {
+        target: Target,
+        variables: Json,
+        comment: Option<Text>,
+    },
+    Advance {
+        span_ms: u64,
+    },
+    Restart {
+        down_ms: u64,
+    },
+    Expect(Expected),
+}
+
+/// Which job or task a step means.
+pub(super) struct Target {
+    pub node: Text,
+    pub instance: Option<InstanceId>,
+    /// From 1, for the oldest.
+    pub nth: u64,
+}
+
+pub(super) struct Expected {
+    pub instance: Option<InstanceId>,
+    pub checks: Vec<Check>,
+}
+
+pub(super) enum Check {
+    Instances(u64),
+    Held(u64),
+    State(Text),
+    Version(u64),
+    Key(Option<Text>),
+    Variables(Vec<(Text, Value)>),
+    Waiting(Vec<Text>),
+    /// Nodes, each with a kind.
+    Incidents(BTreeSet<(Text, Text)>),
+    Tasks(BTreeMap<Text, BTreeSet<Text>>),
+    Passed(Vec<(Text, u64)>),
+}

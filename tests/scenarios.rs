@@ -1,0 +1,41 @@
+//! Every scenario under `tests/scenarios/`, as written and again with a crash after each step.
+
+#[path = "scenarios/runner.rs"]
+mod runner;
+
+use std::path::Path;
+
+use perdure::scenario::{self, Options};
+
+fn check(folder: &str, restart_each_step: bool) {
+    let options = Options::default().restart_each_step(restart_each_step);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios").join(folder);
+    let files = scenario::find(&folder).unwrap();
+    assert!(!files.is_empty(), "{} holds no scenarios", folder.display());
+    let mut failures = Vec::new();
+    for file in files {
+        for outcome in scenario::run_file(&file, &options) {
+            let name = outcome.name;
+            failures.extend(outcome.failure.map(|failure| format!("{}: {name}\n{failure}", file.display())));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+macro_rules! folders {
+    ($($folder:ident),*) => {$(
+        mod $folder {
+            #[test]
+            fn as_written() {
+                super::check(stringify!($folder), false);
+            }
+
+            #[test]
+            fn with_a_crash_after_each_step() {
+                super::check(stringify!($folder), true);
+            }
+        }
+    )*};
+}
+
+folders!(core, gateways, loops, messages, scopes, time);
