@@ -209,7 +209,7 @@ impl Rig {
 
     /// How many were ever created.
     pub fn instance_count(&mut self) -> Result<u64, Stop> {
-        Ok(self.reader()?.tip().counters.instance)
+        Ok(self.reader()?.tip()?.counters.instance)
     }
 
     /// As replaying its records gives it.
