@@ -14,9 +14,9 @@ pub fn moment(text: &str) -> Result<Moment, String> {
     if let Ok(position) = text.parse() {
         return Ok(Moment::Position(position));
     }
-    let time = text.parse::<Timestamp>();
-    time.map(|time| Moment::Time(time.into()))
-        .map_err(|_| "expected a position from `perdure history`, or a time like 2030-01-31T09:30:00Z".into())
+    let time = text.parse::<Timestamp>().ok().and_then(|time| time.try_into().ok());
+    let expected = "expected a position from `perdure history`, or a time like 2030-01-31T09:30:00Z";
+    Ok(Moment::Time(time.ok_or(expected)?))
 }
 
 pub fn duration(text: &str) -> Result<Duration, String> {
