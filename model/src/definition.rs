@@ -2,6 +2,7 @@
 
 use perdure_expr::Expression;
 
+use crate::pipeline::{Pipeline, RunTrigger, Step};
 use crate::schedule::TimerForm;
 
 /// A place in [`Definition::nodes`].
@@ -24,6 +25,8 @@ pub struct Definition {
     pub flows: Vec<Flow>,
     /// The messages that its nodes catch or throw.
     pub messages: Vec<Message>,
+    /// Set if it was read from a pipeline.
+    pub pipeline: Option<Pipeline>,
 }
 
 impl Definition {
@@ -71,6 +74,8 @@ pub struct Flow {
     pub source: NodeIx,
     pub target: NodeIx,
     pub condition: Option<Expression>,
+    /// Of a pipeline's edge that is taken only when its router chooses so.
+    pub route: Option<String>,
 }
 
 /// Writes the value of `source` to the variable `target[0]`, or along the rest of that path into it.
@@ -114,6 +119,8 @@ pub enum Kind {
     EventGateway {
         parallel: bool,
     },
+    RunTrigger(RunTrigger),
+    Step(Box<Step>),
 }
 
 #[derive(Debug, Default)]
