@@ -10,7 +10,9 @@ use crate::variables::VariableArgs;
 
 #[derive(Parser)]
 #[command(name = "perdure", version, about = "A durable workflow engine in one process and one file")]
-#[command(after_help = "Exit status: 0 done; 1 refused or failed; 2 wrong usage; 3 `run` left its instance waiting.")]
+#[command(
+    after_help = "Exit status: 0 done; 1 refused or failed; 2 wrong usage; 3 `run` left its instance waiting."
+)]
 pub struct Cli {
     #[command(flatten)]
     pub global: Global,

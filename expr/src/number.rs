@@ -164,7 +164,8 @@ impl Number {
         }
     }
 
-    pub(crate) fn add(&self, other: &Number) -> Option<Number> {
+    /// None if the sum is too large.
+    pub fn add(&self, other: &Number) -> Option<Number> {
         self.combine(other, i64::checked_add, |a, b| Some(a + b))
     }
 

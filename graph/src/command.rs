@@ -40,6 +40,11 @@ pub enum Command {
     Undeploy(Text),
     Disable(Text),
     Enable(Text),
+    SwitchTrigger {
+        definition: Text,
+        trigger: Text,
+        enabled: bool,
+    },
     Start {
         definition: Text,
         key: Option<Text>,
@@ -81,6 +86,8 @@ pub enum Command {
         variables: Variables,
         comment: Option<Text>,
         as_operator: bool,
+        /// Only the task of a pipeline's gate can be rejected.
+        rejects: bool,
     },
 
     // The rest are the engine's own.
@@ -92,7 +99,12 @@ pub enum Command {
         token: TokenId,
         cause: Text,
     },
-    Fire(Stream, Alarm),
+    /// `missed` says that it fell due while the engine was down.
+    Fire {
+        stream: Stream,
+        alarm: Alarm,
+        missed: bool,
+    },
     /// Goes on with an instance that has let others have their turn.
     Continue(InstanceId),
     CorrectClock {
@@ -128,7 +140,20 @@ pub enum Worker {
 
 #[derive(Clone, Debug)]
 pub enum JobResult {
+    /// For a pipeline's step, the object of these variables is its output.
     Completed(Variables),
+    /// Of a pipeline's step: any JSON text, and the route that a router takes.
+    Output {
+        output: Option<Text>,
+        route: Option<Text>,
+    },
+    /// A pipeline's step waits for a message, whose variables are then its output.
+    Suspended {
+        message: Text,
+        key: Option<Text>,
+    },
+    /// Any other result, with what the attempt at a pipeline's step has cost.
+    Costing(Usage, Box<JobResult>),
     /// With no backoff of its own, the model's holds.
     Failed {
         message: Text,
@@ -140,6 +165,13 @@ pub enum JobResult {
         variables: Variables,
     },
     Panicked(Text),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    /// A decimal number.
+    pub cost: Option<Text>,
+    pub tokens: u64,
 }
 
 /// To be acted on only once the command is on disk.

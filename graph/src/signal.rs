@@ -22,7 +22,12 @@ impl Turn<'_> {
         }
         for row in query::all(self.index(), &prefix::signal_starters(name))? {
             let [definition, starter] = row.tail();
-            reached.extend(self.start_unless_full(definition as DefinitionId, starter, variables.clone())?);
+            reached.extend(self.start_unless_full(
+                definition as DefinitionId,
+                starter,
+                variables.clone(),
+                false,
+            )?);
         }
         Ok(reached)
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use perdure_journal::{DeployOptions, Deployment, FlowRow, NodeIx, NodeRow, NodeTable, Text};
-use perdure_model::{Catch, Definition, Kind, Message, Node, Scope, Thrown, Trigger};
+use perdure_model::{Body, Catch, Definition, Kind, Message, Node, Scope, Thrown, Trigger};
 
 use crate::Fault;
 use crate::limits::STORED;
@@ -32,7 +32,9 @@ impl Template {
             Trigger::Message(message) => Some(*message),
             _ => None,
         });
-        let (table, caught) = (Arc::new(table_of(&model)), caught.collect());
+        // A pipeline has no messages but those that its steps wait for.
+        let awaited = (0..model.messages.len() as u32).filter(|_| model.pipeline.is_some());
+        let (table, caught) = (Arc::new(table_of(&model)), caught.chain(awaited).collect());
         let weight = source_bytes + 512 * model.nodes.len();
         Self { model, table, options, weight, compensates, caught }
     }
@@ -82,6 +84,18 @@ impl Template {
         }
     }
 
+    /// The names of the messages that it may catch. The empty name stands for those that are not known yet: computed
+    /// ones, and any that a step's handler may suspend it for.
+    pub(crate) fn catches(&self) -> Vec<Text> {
+        let has_handlers =
+            self.model.pipeline.is_some() && self.table.nodes.iter().any(|node| node.job_type.is_some());
+        let names = self
+            .caught_messages()
+            .map(|(name, _)| name.unwrap_or_default())
+            .chain(has_handlers.then_some(""));
+        names.collect::<BTreeSet<_>>().into_iter().map(Text::from).collect()
+    }
+
     /// The messages that its nodes catch, each with its name unless that is computed.
     pub(crate) fn caught_messages(&self) -> impl Iterator<Item = (Option<&str>, &Message)> {
         let messages = self.caught.iter().map(|message| self.model.message(*message));
@@ -104,6 +118,10 @@ fn table_of(model: &Definition) -> NodeTable {
         scope: node.scope,
         job_type: match &node.kind {
             Kind::Job(job) => job.job_type.constant().and_then(|job_type| job_type.as_text()).map(Text::from),
+            Kind::Step(step) => match &step.body {
+                Some(Body::Job { job_type, .. }) => Some(job_type.as_str().into()),
+                _ => None,
+            },
             _ => None,
         },
     });

@@ -43,7 +43,7 @@ fn stored(occurrence: model::Occurrence) -> Occurrence {
 
 impl Turn<'_> {
     /// The caller has just seen the alarm's row, and that it is due.
-    pub(crate) fn fire_alarm(&mut self, stream: Stream, alarm: Alarm) -> Result<(), Fault> {
+    pub(crate) fn fire_alarm(&mut self, stream: Stream, alarm: Alarm, missed: bool) -> Result<(), Fault> {
         match (stream, alarm) {
             (Stream::Message(message), _) => self.expire(message),
             (Stream::Instance(instance), Alarm::Waiter(waiter)) => {
@@ -54,7 +54,7 @@ impl Turn<'_> {
                 Ok(())
             }
             (Stream::Definition(definition), Alarm::Waiter(starter)) => {
-                self.fire_timer_starter(definition, starter)
+                self.fire_timer_starter(definition, starter, missed)
             }
             (Stream::Definition(definition), _) => {
                 self.errands.push_back(Errand::Admit { definition, after: 0 });

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use perdure_journal::{
-    Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, MessageEvent, MessageId,
-    Nonce, Position, Stream, Text, Time,
+    Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, InstanceState, MessageEvent,
+    MessageId, Nonce, Position, Stream, Text, Time,
 };
 
 use crate::index::Row;
 use crate::instance::{Part, Rows};
 use crate::limits::STEPS_PER_TURN;
 use crate::nodes::{human, job};
+use crate::pipeline::failure;
 use crate::run::{Agenda, Run};
 use crate::{
     Command, Definition, Effect, Error, Fault, Index, Limits, Message, Offer, Random, Refusal, Request,
@@ -197,14 +198,22 @@ impl<'a> Turn<'a> {
                 return job::extend(self, job, worker, lease_ms);
             }
             Command::Report { job, worker, result } => return job::report(self, job, worker, result),
-            Command::CompleteTask { task, variables, comment, as_operator } => {
-                return human::complete(self, task, variables, comment, as_operator);
+            Command::CompleteTask { task, variables, comment, as_operator, rejects } => {
+                return human::complete(self, task, variables, comment, as_operator, rejects);
             }
             Command::Undeploy(name) => self.undeploy(&name)?,
             Command::Disable(name) => self.set_enabled(&name, false)?,
             Command::Enable(name) => self.set_enabled(&name, true)?,
             Command::SetVariables { instance, variables } => {
                 self.unfinished(instance)?.set_variables(variables)
+            }
+            Command::SwitchTrigger { definition, trigger, enabled } => {
+                self.switch_trigger(&definition, trigger, enabled)?
+            }
+            Command::Retry(instance)
+                if self.existing(instance)?.instance().state == InstanceState::Failed =>
+            {
+                failure::reopen(&mut self.run(instance)?)?
             }
             Command::Retry(instance) => self.unfinished(instance)?.retry()?,
             Command::Cancel(instance) => self.unfinished(instance)?.cancel_instance()?,
@@ -214,7 +223,7 @@ impl<'a> Turn<'a> {
             Command::Interrupt { instance, token, cause } => {
                 job::abandon(&mut self.unfinished(instance)?, token, cause)
             }
-            Command::Fire(stream, alarm) => self.fire_alarm(stream, alarm)?,
+            Command::Fire { stream, alarm, missed } => self.fire_alarm(stream, alarm, missed)?,
             Command::Continue(instance) => self.unfinished(instance)?.wake(),
             Command::CorrectClock { from_wall_ms } => self.correct_clock(from_wall_ms)?,
             Command::Halt { instance, cause } => self.unfinished(instance)?.halt(cause),
@@ -284,12 +293,16 @@ impl<'a> Turn<'a> {
         Ok(Run::new(self, slot))
     }
 
-    fn unfinished(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
+    fn existing(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
         let slot = self.find(Stream::Instance(instance))?;
-        let run = Run::new(
+        Ok(Run::new(
             self,
             slot.ok_or_else(|| Refusal::not_found(format!("there is no instance {instance}")))?,
-        );
+        ))
+    }
+
+    fn unfinished(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
+        let run = self.existing(instance)?;
         match run.instance().state {
             state if state.has_ended() => {
                 Err(Refusal::conflict(format!("instance {instance} has ended: it is {}", state.name()))
@@ -305,6 +318,11 @@ impl<'a> Turn<'a> {
             unreachable!("streams keep their kind")
         };
         Ok(definition)
+    }
+
+    pub(crate) fn latest_template(&mut self, id: DefinitionId) -> Result<Arc<Template>, Fault> {
+        let version = self.definition(id)?.latest();
+        self.view.template(id, version)
     }
 
     pub(crate) fn message(&mut self, id: MessageId) -> Result<&Message, Fault> {

@@ -39,6 +39,20 @@ impl Locals {
         self.0.get(name).map(|variable| variable.parsed.get_or_init(|| parse(&variable.json)).clone())
     }
 
+    pub(crate) fn json(&self, name: &str) -> Option<&Text> {
+        self.0.get(name).map(|variable| &variable.json)
+    }
+
+    /// Adds items, as JSON texts, to a list. Anything else that has the name counts as an empty one.
+    pub(crate) fn append(&mut self, name: Text, items: &[Text]) {
+        let old = self
+            .json(&name)
+            .and_then(|json| json.strip_prefix('[')?.strip_suffix(']'))
+            .filter(|old| !old.is_empty());
+        let all: Vec<&str> = old.into_iter().chain(items.iter().map(|item| &**item)).collect();
+        self.set(name, format!("[{}]", all.join(",")).into());
+    }
+
     pub(crate) fn set(&mut self, name: Text, json: Text) {
         self.0.insert(name, Variable { json, parsed: OnceLock::new() });
     }

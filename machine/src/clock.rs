@@ -18,11 +18,22 @@ pub(crate) struct Timekeeper {
     monotonic_ms: i64,
     /// The last trusted time on record, until a trusted wall clock tells how long ago that was.
     down_since: Option<Time>,
+    /// The elapsed time at which the downtime had been counted.
+    up_since_ms: i64,
 }
 
 impl Timekeeper {
     pub fn new(tip: &Tip, clock: Clock) -> Self {
-        Self { elapsed_ms: tip.time.elapsed_ms, monotonic_ms: clock.monotonic_ms, down_since: tip.trusted }
+        Self {
+            elapsed_ms: tip.time.elapsed_ms,
+            monotonic_ms: clock.monotonic_ms,
+            down_since: tip.trusted,
+            up_since_ms: tip.time.elapsed_ms,
+        }
+    }
+
+    pub fn up_since_ms(&self) -> i64 {
+        self.up_since_ms
     }
 
     pub fn time(&self, clock: Clock) -> Time {
@@ -39,7 +50,9 @@ impl Timekeeper {
     pub fn observe(&mut self, clock: Clock) -> Time {
         let time = self.time(clock);
         (self.elapsed_ms, self.monotonic_ms) = (time.elapsed_ms, self.monotonic_ms.max(clock.monotonic_ms));
-        self.down_since.take_if(|_| time.is_trusted());
+        if self.down_since.take_if(|_| time.is_trusted()).is_some() {
+            self.up_since_ms = time.elapsed_ms;
+        }
         time
     }
 }

@@ -84,8 +84,11 @@ impl<T> Machine<T> {
             let readable =
                 heads.into_iter().filter_map(|head| head.map_err(|fault| outcome = Err(fault)).ok()?);
             match readable.max_by_key(|(late_ms, _)| *late_ms) {
-                Some((0.., Timer { stream, alarm, .. })) if self.view.overlay.staged_bytes() < most_bytes => {
-                    self.progress(stream, Command::Fire(stream, alarm), time);
+                Some((late_ms @ 0.., Timer { stream, alarm, .. }))
+                    if self.view.overlay.staged_bytes() < most_bytes =>
+                {
+                    let missed = time.elapsed_ms - late_ms < self.timekeeper.up_since_ms();
+                    self.progress(stream, Command::Fire { stream, alarm, missed }, time);
                 }
                 _ => break,
             }

@@ -1,6 +1,5 @@
 //! Deploying and switching definitions, and the opening and closing of their starters.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use perdure_journal::{
@@ -47,8 +46,7 @@ impl Turn<'_> {
                 (definition.latest() + u32::from(!is_same), !is_same || !definition.deployed);
             if !is_same {
                 let template = Arc::new(Template::new(model, options.clone(), source.len()));
-                let catches: BTreeSet<Text> =
-                    template.caught_messages().map(|(name, _)| name.unwrap_or_default().into()).collect();
+
                 let deployment = Box::new(Deployment {
                     id: name.clone(),
                     source: source.to_vec(),
@@ -56,7 +54,7 @@ impl Turn<'_> {
                     dialect: perdure_model::DIALECT,
                     options: options.clone(),
                     table: (*template.table).clone(),
-                    catches: catches.into_iter().collect(),
+                    catches: template.catches(),
                 });
                 self.view.add_template(id, version, template);
                 self.switch(id, DefinitionEvent::Deployed { version, deployment })?;
@@ -79,15 +77,16 @@ impl Turn<'_> {
     pub(crate) fn set_enabled(&mut self, name: &str, enabled: bool) -> Result<(), Error> {
         let id = self.definition_named(name)?;
         if self.definition(id)?.enabled != enabled {
-            self.switch(
-                id,
-                if enabled { DefinitionEvent::Enabled {} } else { DefinitionEvent::Disabled {} },
-            )?;
+            let event = if enabled { DefinitionEvent::Enabled {} } else { DefinitionEvent::Disabled {} };
+            match self.latest_template(id)?.model.pipeline {
+                Some(_) => self.emit_definition(id, event)?,
+                None => self.switch(id, event)?,
+            }
         }
         Ok(())
     }
 
-    pub(super) fn definition_named(&mut self, name: &str) -> Result<DefinitionId, Error> {
+    pub(crate) fn definition_named(&mut self, name: &str) -> Result<DefinitionId, Error> {
         let id = query::definition(self.index(), name)?;
         Ok(id
             .ok_or_else(|| Refusal::not_found(format!("there is no definition `{name}`; deploy it first")))?)
@@ -98,21 +97,23 @@ impl Turn<'_> {
         for starter in self.definition(id)?.starters.keys().copied().collect::<Vec<_>>() {
             self.emit_definition(id, DefinitionEvent::StarterClosed { starter, spent: false })?;
         }
+        let is_new_version = matches!(event, DefinitionEvent::Deployed { .. });
         self.emit_definition(id, event)?;
+        let template = self.latest_template(id)?;
         let definition = self.definition(id)?;
-        if definition.deployed && definition.enabled && !definition.options().manual_start {
-            self.open_starters(id)?;
+        if definition.deployed && template.model.pipeline.is_some() {
+            self.open_triggers(id, &template, is_new_version)?;
+        } else if definition.deployed && definition.enabled && !definition.options().manual_start {
+            self.open_starters(id, &template)?;
         }
         self.review_held(id)
     }
 
-    fn open_starters(&mut self, id: DefinitionId) -> Result<(), Fault> {
-        let version = self.definition(id)?.latest();
-        let template = self.view.template(id, version)?;
+    fn open_starters(&mut self, id: DefinitionId, template: &Template) -> Result<(), Fault> {
         for node in template.root().starts.iter().flat_map(|start| template.catching_nodes(*start)) {
             for (trigger, awaited) in (0..).zip(triggers(template.node(node))) {
                 if !self.definition(id)?.spent.contains(&(node, trigger))
-                    && let Some((awaits, name)) = self.plan_starter(&template, awaited)
+                    && let Some((awaits, name)) = self.plan_starter(template, awaited)
                 {
                     self.emit_definition(id, DefinitionEvent::StarterOpened { node, trigger, awaits, name })?;
                 }

@@ -23,6 +23,10 @@ pub struct Definition {
     pub deployed: bool,
     pub enabled: bool,
     pub starters: BTreeMap<WaiterId, Starter>,
+    /// Whether each trigger that a version of a pipeline has had is enabled.
+    pub triggers: BTreeMap<Text, bool>,
+    /// For each schedule, when the last run that it started was due.
+    pub(crate) last_due: BTreeMap<Text, i64>,
     next_starter: WaiterId,
     /// The nodes and triggers of the latest version's timers that have fired their last.
     spent: BTreeSet<(NodeIx, u32)>,
@@ -52,6 +56,10 @@ pub struct Starter {
 }
 
 impl Version {
+    pub(crate) fn names(&self, message: &str) -> bool {
+        self.catches.iter().any(|name| **name == *message)
+    }
+
     pub(crate) fn may_catch(&self, message: &str) -> bool {
         self.catches.iter().any(|name| name.is_empty() || **name == *message)
     }
@@ -115,6 +123,8 @@ impl Definition {
                 }
             }
             AdmissionSet { due_ms } => self.admission_ms = due_ms,
+            TriggerSwitched { trigger, enabled } => _ = self.triggers.insert(trigger, enabled),
+            TriggerDue { trigger, due_ms } => _ = self.last_due.insert(trigger, due_ms),
         }
     }
 

@@ -20,31 +20,26 @@ impl Turn<'_> {
         at: Option<Text>,
         variables: Variables,
     ) -> Result<Answer, Error> {
-        let (definition, at) = self.check_start(name, at.as_deref())?;
+        let birth = self.check_start(name, at.as_deref(), variables)?;
         let key = key.filter(|key| !key.is_empty());
         if let Some(key) = &key
-            && let Some(instance) = query::unfinished_with_key(self.index(), definition, key)?
+            && let Some(instance) = query::unfinished_with_key(self.index(), birth.definition, key)?
         {
             return Err(Refusal::conflict(format!(
                 "the key `{key}` is in use by instance {instance} of `{name}`, which has not ended"
             ))
             .into());
         }
-        Ok(Answer::Started(self.give_birth(Birth {
-            definition,
-            cause: Cause::Explicit,
-            key,
-            at,
-            variables,
-        })?))
+        Ok(Answer::Started(self.give_birth(Birth { key, ..birth })?))
     }
 
-    /// Whether a definition can be started now, other than by a starter. Gives it, and the node that `at` names.
+    /// Whether a definition can be started now, other than by a starter. Gives the birth of an explicit start with no key.
     pub(crate) fn check_start(
         &mut self,
         name: &str,
         at: Option<&str>,
-    ) -> Result<(DefinitionId, Option<NodeIx>), Error> {
+        variables: Variables,
+    ) -> Result<Birth, Error> {
         let id = self.definition_named(name)?;
         let definition = self.definition(id)?;
         match (definition.deployed, definition.enabled) {
@@ -58,35 +53,14 @@ impl Turn<'_> {
             }
             _ => {}
         }
-        let version = definition.latest();
-        let template = self.view.template(id, version)?;
-        let root = template.root();
-        let start_nodes = || root.starts.iter().flat_map(|start| template.catching_nodes(*start));
-        let ways_in = || start_nodes().map(|node| describe(&template, node)).collect::<Vec<_>>().join(", ");
-        let node = match at {
-            Some(at) => {
-                let node = root
-                    .starts
-                    .iter()
-                    .copied()
-                    .chain(start_nodes())
-                    .find(|node| template.node(*node).id == at);
-                Some(node.ok_or_else(|| {
-                    Refusal::invalid(format!("`{name}` has no start node `{at}`; it has: {}", ways_in()))
-                })?)
-            }
-            None if root.entry.is_empty() && !root.starts.is_empty() && !template.options.manual_start => {
-                let message = format!(
-                    "`{name}` has no none start event; send a trigger, or name a start node to begin at: {}",
-                    ways_in()
-                );
-                return Err(Refusal::invalid(message).into());
-            }
-            None => None,
+        let template = self.latest_template(id)?;
+        let (at, variables) = match &template.model.pipeline {
+            Some(pipeline) => self.check_run(id, &template, pipeline, at, variables)?,
+            None => (start_node(&template, at)?, variables),
         };
         match self.lack_of_room(id)? {
             Some(guard) => Err(Refusal::limit(format!("`{name}` cannot be started now: {guard}")).into()),
-            None => Ok((id, node)),
+            None => Ok(Birth { definition: id, cause: Cause::Explicit, key: None, at, variables }),
         }
     }
 
@@ -96,9 +70,16 @@ impl Turn<'_> {
         definition: DefinitionId,
         starter: WaiterId,
         variables: Variables,
+        missed: bool,
     ) -> Result<Option<InstanceId>, Fault> {
-        if self.lack_of_room(definition)?.is_some() {
-            self.emit_definition(definition, DefinitionEvent::StartSkipped { starter })?;
+        if self.latest_template(definition)?.model.pipeline.is_some() {
+            return self.trigger_run(definition, starter, variables, missed);
+        }
+        if let Some(guard) = self.lack_of_room(definition)? {
+            self.emit_definition(
+                definition,
+                DefinitionEvent::StartSkipped { starter, why: guard.to_string().into() },
+            )?;
             return Ok(None);
         }
         let Starter { node, trigger, .. } = self.definition(definition)?.starters[&starter];
@@ -110,6 +91,7 @@ impl Turn<'_> {
         &mut self,
         definition: DefinitionId,
         starter: WaiterId,
+        missed: bool,
     ) -> Result<(), Fault> {
         let time = self.time;
         let Starter { awaits: Awaits::Timer(fired), name, .. } =
@@ -121,10 +103,33 @@ impl Turn<'_> {
             Some(next) => DefinitionEvent::StarterRearmed { starter, next },
             None => DefinitionEvent::StarterClosed { starter, spent: true },
         };
-        if let Some(instance) = self.start_unless_full(definition, starter, Vec::new())? {
+        if let Some(instance) = self.start_unless_full(definition, starter, Vec::new(), missed)? {
             self.emit_definition(definition, DefinitionEvent::StarterFired { starter, instance })?;
         }
         self.emit_definition(definition, event)
+    }
+}
+
+/// The node that an explicit start of a process passes, if it names one.
+fn start_node(template: &Template, at: Option<&str>) -> Result<Option<NodeIx>, Refusal> {
+    let (name, root) = (&template.model.id, template.root());
+    let start_nodes = || root.starts.iter().flat_map(|start| template.catching_nodes(*start));
+    let ways_in = || start_nodes().map(|node| describe(template, node)).collect::<Vec<_>>().join(", ");
+    match at {
+        Some(at) => {
+            let node =
+                root.starts.iter().copied().chain(start_nodes()).find(|node| template.node(*node).id == at);
+            node.map(Some).ok_or_else(|| {
+                Refusal::invalid(format!("`{name}` has no start node `{at}`; it has: {}", ways_in()))
+            })
+        }
+        None if root.entry.is_empty() && !root.starts.is_empty() && !template.options.manual_start => {
+            Err(Refusal::invalid(format!(
+                "`{name}` has no none start event; send a trigger, or name a start node to begin at: {}",
+                ways_in()
+            )))
+        }
+        None => Ok(None),
     }
 }
 

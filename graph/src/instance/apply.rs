@@ -4,11 +4,12 @@ use perdure_journal::{Awaits, FlowIx, InstanceEvent, InstanceState, NodeTable, T
 
 use super::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
 use crate::nodes::{compensation, job, join, multi_instance};
-use crate::{Locals, NodeState, Stamp, Task};
+use crate::{Locals, NodeState, Progress, Stamp, Task};
 
 impl Instance {
     pub fn apply(&mut self, event: InstanceEvent, stamp: Stamp, table: &NodeTable) {
         use InstanceEvent::*;
+        self.track(&event, stamp.time.wall_ms, table);
         match event {
             Started { definition, version, nonce, cause, streak, key, initiator } => {
                 let started_ms = stamp.time.wall_ms;
@@ -47,7 +48,7 @@ impl Instance {
             TokenPlaced { scope, node, streak } => {
                 self.add_token(Token { scope, node, streak, ..Token::default() })
             }
-            NodeEntered { token } => self.activate(token, NodeState::Catching),
+            NodeEntered { token } | JobSuspended { token } => self.activate(token, NodeState::Catching),
             Triggered { token, streak, variables } => self.give_result(token, variables.into(), streak),
             ResultMerged { token } => {
                 for (name, json) in self.token(token).result.to_variables() {
@@ -136,8 +137,8 @@ impl Instance {
                 self.token_mut(token).role = Role::Loop;
                 self.activate(token, NodeState::StandardLoop { passes: 0 });
             }
-            MultiInstanceBegan { token, count, sequential, items, output } => {
-                multi_instance::begin(self, token, count, sequential, items, output);
+            MultiInstanceBegan { token, count, at_once, items, output } => {
+                multi_instance::begin(self, token, count, at_once, items, output);
             }
             IterationBegan { token } => {
                 let parent = self.token_mut(token);
@@ -167,6 +168,21 @@ impl Instance {
             UndoBegan { token, scope, completion, by_handler } => {
                 compensation::revive(self, token, scope, completion, by_handler);
             }
+
+            RunBegan { trigger } => self.progress = Some(Box::new(Progress::new(trigger, table))),
+            StepSettled { .. } | Spent { .. } => {}
+            StepFailed { token, fails_run, message } => {
+                self.change(token, |token| token.phase = Phase::Failing { message, fails_run })
+            }
+            AttemptFailed { token, .. } => {
+                self.token_mut(token).failed_calls += 1;
+                self.activate(token, NodeState::Catching);
+            }
+            RunReopened {} => {
+                (self.state, self.ended_ms) = (InstanceState::Active, None);
+                self.change(ROOT_TOKEN, |root| root.phase = Phase::Arrived);
+            }
+            ItemsAppended { name, items } => self.token_mut(ROOT_TOKEN).locals.append(name, &items),
         }
     }
 

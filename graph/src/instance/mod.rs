@@ -18,7 +18,7 @@ pub(crate) use rows::{Part, Rows};
 pub use token::{Incident, Phase, Role, Token};
 pub use waiter::Waiter;
 
-use crate::Locals;
+use crate::{Locals, Progress};
 
 /// Stands for the instance itself. It holds the instance's variables, and outlives its end.
 pub const ROOT_TOKEN: TokenId = 0;
@@ -39,6 +39,8 @@ pub struct Instance {
     pub waiters: BTreeMap<WaiterId, Waiter>,
     /// How often each node has completed.
     pub passed: BTreeMap<NodeIx, u64>,
+    /// Set if it is a pipeline's run.
+    pub progress: Option<Box<Progress>>,
 
     /// Makes its jobs' idempotency keys unlike those of any other store.
     pub(crate) nonce: Nonce,

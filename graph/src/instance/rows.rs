@@ -4,8 +4,8 @@ use perdure_journal::{Awaits, IncidentKind, InstanceEvent, Stream, TokenId, Wait
 use smallvec::SmallVec;
 
 use super::{Instance, Waiter};
-use crate::NodeState;
 use crate::index::{Alarm, Place, Row};
+use crate::{NodeState, Phase};
 
 pub(crate) type Rows = SmallVec<[Row; 2]>;
 
@@ -49,6 +49,8 @@ impl Instance {
             | JobReleased { token }
             | JobInterrupted { token }
             | JobRenewed { token }
+            | JobSuspended { token }
+            | StepFailed { token, .. }
             | TaskCreated { token, .. }
             | TaskCompleted { token, .. } => one(Part::Token(token)),
             _ => SmallVec::new(),
@@ -65,7 +67,7 @@ impl Instance {
             }
             Part::Token(id) => match self.tokens.get(&id).map(|token| (token, &token.state)) {
                 Some((token, NodeState::Job(job))) => job.rows(self, id, token),
-                Some((_, NodeState::Task(task))) => {
+                Some((token, NodeState::Task(task))) if token.phase == Phase::Active => {
                     [Row::Task(Place { id: task.id, instance: self.id, token: id })].into_iter().collect()
                 }
                 _ => Rows::new(),

@@ -26,6 +26,8 @@ pub struct Token {
     /// The flow that it came by.
     pub(crate) via: Option<FlowIx>,
     pub(crate) streak: u32,
+    /// How often the call of a pipeline's step has failed. A job counts for itself.
+    pub(crate) failed_calls: u32,
     /// What its node waited for or worked out, until that is written.
     pub result: Locals,
     /// What has completed under it and can be compensated, in order.
@@ -59,6 +61,11 @@ pub enum Phase {
         code: Text,
         message: Option<Text>,
     },
+    /// A pipeline's step has failed, where another node would have an incident.
+    Failing {
+        message: Text,
+        fails_run: bool,
+    },
     /// It has its result to write.
     Finishing,
     /// It has its flows to choose.
@@ -77,7 +84,7 @@ impl Token {
         self.incident.is_none()
             && match self.phase {
                 Phase::Parked => false,
-                Phase::Active => self.state.wants_step(self.children.is_empty()),
+                Phase::Active => self.state.wants_step(self.children.len() as u64),
                 _ => true,
             }
     }

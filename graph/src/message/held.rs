@@ -213,6 +213,18 @@ impl Turn<'_> {
     /// One that no definition has had stays until it expires, for those that may yet be deployed.
     pub(super) fn forget_if_done(&mut self, id: MessageId) -> Result<(), Fault> {
         let message = self.message(id)?;
+        if !message.settled.is_empty() {
+            let pending = message.claims.iter().filter(|(_, claim)| claim.standing == Standing::Pending);
+            let (name, pending): (_, Vec<_>) =
+                (message.name.clone(), pending.map(|(definition, _)| *definition).collect());
+            for definition in pending {
+                // It only might have caught it, by a name that is yet to be computed.
+                if !self.definition(definition)?.versions.iter().any(|version| version.names(&name)) {
+                    self.emit_message(id, MessageEvent::Released { definition })?;
+                }
+            }
+        }
+        let message = self.message(id)?;
         if message.is_kept
             && message.claims.is_empty()
             && (!message.settled.is_empty() || message.expires_ms.is_none())

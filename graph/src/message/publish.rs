@@ -71,7 +71,7 @@ impl Turn<'_> {
     fn plan(&mut self, message: &Publish) -> Result<Plan, Fault> {
         let Publish { name, key, variables, .. } = message;
         let locals = Locals::from(if key.is_none() { variables.clone() } else { Vec::new() });
-        let mut routes = Vec::new();
+        let (mut routes, mut naming) = (Vec::new(), Vec::new());
         for (definition, version) in self.catchers(name)? {
             let key = match key {
                 Some(_) => key.clone(),
@@ -79,7 +79,12 @@ impl Turn<'_> {
             };
             let addressed = Addressed { definition, name, key, variables, held: None };
             let route = self.route(&addressed, false)?;
+            naming.extend(self.definition(definition)?.version(version).names(name).then_some(definition));
             routes.push((definition, addressed.key, route));
+        }
+        // A definition that does not name the message has no claim on one that another takes.
+        if routes.iter().any(|(_, _, route)| *route != Route::Nowhere) {
+            routes.retain(|(definition, _, route)| *route != Route::Nowhere || naming.contains(definition));
         }
         Ok(Plan(routes))
     }

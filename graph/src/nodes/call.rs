@@ -3,11 +3,27 @@
 use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceState, TokenId};
 use perdure_model::{Call, Kind, Passes};
 
+use crate::pipeline::step;
 use crate::run::{Birth, Entry, Run, Step, Stop};
 use crate::{Error, Fault, Locals, ROOT_TOKEN, Refusal};
 
 pub(super) fn enter(run: &mut Run, entry: Entry, call: &Call) -> Step {
-    let (instance, token) = (run.instance().id, entry.token);
+    let name = run.name(&call.target, entry.site(), "the id of the definition to call")?;
+    let mut variables = match call.passes {
+        Passes::All => run.instance().variables_at(entry.token).into(),
+        Passes::Locals => run.token(entry.token).locals.clone(),
+        Passes::Nothing => Locals::default(),
+    };
+    if call.passes != Passes::Nothing {
+        variables.set_all(entry.inputs.to_variables());
+    }
+    variables.set_all(run.map(&call.arguments, entry.site(), None)?.to_variables());
+    let birth = plan(run, entry.token, &name, variables)?;
+    let token = entry.commit(run);
+    Ok(start(run, token, birth)?)
+}
+
+pub(crate) fn plan(run: &mut Run, token: TokenId, name: &str, variables: Locals) -> Step<Birth> {
     let depth = match run.instance().cause {
         Cause::Call { depth, .. } => depth + 1,
         _ => 1,
@@ -19,33 +35,19 @@ pub(super) fn enter(run: &mut Run, entry: Entry, call: &Call) -> Step {
             format!("calls are nested past the limit of {limit} (call_depth)"),
         ));
     }
-    let name = run.name(&call.target, entry.site(), "the id of the definition to call")?;
-    let (definition, _) = run.turn.check_start(&name, None).map_err(|error| match error {
+    let birth = run.turn.check_start(name, None, variables.to_variables()).map_err(|error| match error {
         Error::Refused(Refusal { message, .. }) => Stop::Incident(IncidentKind::Call, message),
         Error::Fault(fault) => fault.into(),
     })?;
-    let arguments = run.map(&call.arguments, entry.site(), None)?;
-
-    entry.commit(run);
-    let mut variables = match call.passes {
-        Passes::All => run.instance().variables_at(token).into(),
-        Passes::Locals => run.token(token).locals.clone(),
-        Passes::Nothing => Locals::default(),
-    };
-    variables.set_all(arguments.to_variables());
-    run.emit(InstanceEvent::ChildStarted { token, child: run.turn.next_instance() });
-    let cause = Cause::Call { instance, token, depth };
-    run.turn.give_birth(Birth {
-        definition,
-        cause,
-        key: None,
-        at: None,
-        variables: variables.to_variables(),
-    })?;
-    Ok(())
+    Ok(Birth { cause: Cause::Call { instance: run.instance().id, token, depth }, ..birth })
 }
 
-/// Calls again, after a retry, in the place of a child that was cancelled by hand.
+pub(crate) fn start(run: &mut Run, token: TokenId, birth: Birth) -> Result<(), Fault> {
+    run.emit(InstanceEvent::ChildStarted { token, child: run.turn.next_instance() });
+    run.turn.give_birth(birth).map(drop)
+}
+
+/// Calls again, after a retry, in the place of a child that failed or was cancelled by hand.
 pub(super) fn start_again(run: &mut Run, token: TokenId) -> Step {
     let template = run.template.clone();
     let Kind::Call(call) = &template.node(run.token(token).node).kind else { unreachable!("it calls") };
@@ -57,18 +59,28 @@ pub(crate) fn report_to_caller(child: &mut Run) -> Result<(), Fault> {
     let Cause::Call { instance, token, .. } = child.instance().cause else { return Ok(()) };
     let (id, state) = (child.instance().id, child.instance().state);
     let variables = child.token(ROOT_TOKEN).locals.to_variables();
+    let culprit = child.instance().progress.as_ref().and_then(|progress| progress.culprit());
+    let cause = culprit.map(|(node, step)| {
+        format!(" at `{}`: {}", child.template.table.node(node).id, step.error.as_deref().unwrap_or_default())
+    });
     let mut run = child.turn.run(instance)?;
     run.emit(InstanceEvent::ChildEnded { token, state });
-    if state == InstanceState::Completed {
+    if state == InstanceState::Completed && run.instance().progress.is_some() {
+        run.close_waiters(token);
+        run.give_result(token, step::result_of(&variables));
+    } else if state == InstanceState::Completed {
         let node = run.node_of(token);
         let wants_them =
             !node.outputs.is_empty() || matches!(&node.kind, Kind::Call(call) if call.returns_all);
         run.give_result(token, if wants_them { variables } else { Vec::new() });
     } else {
+        let ending =
+            if state == InstanceState::Failed { "failed".into() } else { format!("was {}", state.name()) };
+        run.close_inner_waiters(token);
         run.raise_incident(
             token,
             IncidentKind::Call,
-            &format!("the called instance {id} was {}", state.name()),
+            &format!("the called instance {id} {ending}{}", cause.unwrap_or_default()),
         );
     }
     Ok(())

@@ -25,7 +25,7 @@ use perdure_model::{Kind, Node};
 use serde::{Deserialize, Serialize};
 
 use crate::run::{Entry, Run, Step};
-use crate::{Job, Task};
+use crate::{Job, Task, pipeline};
 
 /// What a token keeps for the kind of node that it is at.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -61,7 +61,9 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, node: &Node) -> Step {
         Kind::Script { expression, result } => script::enter(run, entry, expression, result.as_deref()),
         Kind::Human(human) => human::enter(run, entry, human),
         Kind::Call(call) => call::enter(run, entry, call),
+        Kind::Step(step) => pipeline::step::enter(run, entry.token, step),
         Kind::Pass
+        | Kind::RunTrigger(_)
         | Kind::LinkCatch { .. }
         | Kind::Exclusive
         | Kind::Parallel
@@ -93,12 +95,12 @@ pub(crate) fn step(run: &mut Run, token: TokenId) -> Step {
 }
 
 impl NodeState {
-    pub(crate) fn wants_step(&self, is_childless: bool) -> bool {
+    pub(crate) fn wants_step(&self, children: u64) -> bool {
         match self {
             Self::None | Self::Catching | Self::Done | Self::Job(_) | Self::Task(_) => false,
             Self::Call { child } => child.is_none(),
-            Self::Scope(_) | Self::StandardLoop { .. } | Self::Thrown(_) => is_childless,
-            Self::MultiInstance(each) => is_childless || each.can_add_one(),
+            Self::Scope(_) | Self::StandardLoop { .. } | Self::Thrown(_) => children == 0,
+            Self::MultiInstance(each) => children == 0 || each.can_add_to(children),
         }
     }
 

@@ -2,20 +2,20 @@
 
 use std::collections::BTreeMap;
 
-use perdure_expr::Value;
+use perdure_expr::{Expression, Value};
 use perdure_journal::{IncidentKind, InstanceEvent, Text, TokenId, Variables};
 use perdure_model::{Items, MultiInstance, Node, Repeat};
 use serde::{Deserialize, Serialize};
 
 use crate::run::{Entry, Run, Site, Step, Stop};
 use crate::variables::parse;
-use crate::{Instance, Locals, NodeState, Role};
+use crate::{Instance, Locals, NodeState, Role, pipeline};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Iterations {
     count: u64,
     begun: u64,
-    sequential: bool,
+    at_once: Option<u64>,
     stopped: bool,
     /// Each iteration begins with this, so that many items are no runaway.
     streak: u32,
@@ -31,8 +31,12 @@ impl Iterations {
         !self.stopped && self.begun < self.count
     }
 
-    pub(super) fn can_add_one(&self) -> bool {
-        !self.sequential && self.has_more()
+    pub(super) fn can_add_to(&self, running: u64) -> bool {
+        self.has_more() && self.at_once.is_none_or(|most| running < most)
+    }
+
+    pub(crate) fn next_item(&self) -> Option<&Text> {
+        self.items.get(self.begun as usize)
     }
 
     pub(crate) fn next_iteration(&mut self) -> (u64, u32) {
@@ -53,7 +57,7 @@ impl Iterations {
     }
 
     /// With one more slot filled, if given.
-    fn collection_json(&self, filled: Option<(u64, &Text)>) -> Text {
+    pub(crate) fn collection_json(&self, filled: Option<(u64, &Text)>) -> Text {
         let slot =
             |index| filled.filter(|(at, _)| *at == index).map(|(_, json)| json).or(self.slots.get(&index));
         let slots: Vec<&str> = (0..self.count).map(|index| slot(index).map_or("null", |json| json)).collect();
@@ -72,11 +76,7 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
     let (count, items) = match &each.items {
         Items::Cardinality(count) => (run.count(count, entry.site(), "a loop's cardinality", 0)?, Vec::new()),
         Items::Collection(collection) => {
-            let list = |value: &Value| value.as_list().is_some().then(|| value.clone());
-            let list = run.evaluate_as(collection, entry.site(), ("a loop's collection", "a list"), list)?;
-            run.stored(&list, collection)?;
-            let items: Vec<Text> =
-                list.as_list().unwrap_or_default().iter().map(|item| item.to_json().into()).collect();
+            let items = items_of(run, collection, entry.token)?;
             (items.len() as u64, items)
         }
     };
@@ -84,19 +84,43 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
     run.make_room(count, 1)?;
     let token = entry.commit(run);
     let output = each.output.as_ref().map(|output| output.collection.as_str().into());
-    run.emit(InstanceEvent::MultiInstanceBegan { token, count, sequential: each.sequential, items, output });
+    run.emit(InstanceEvent::MultiInstanceBegan {
+        token,
+        count,
+        at_once: each.sequential.then_some(1),
+        items,
+        output,
+    });
     Ok(())
+}
+
+/// Each as JSON text.
+pub(crate) fn items_of(run: &mut Run, collection: &Expression, token: TokenId) -> Step<Vec<Text>> {
+    let list = |value: &Value| value.as_list().is_some().then(|| value.clone());
+    let list = run.evaluate_as(collection, Site::at(token), ("a loop's collection", "a list"), list)?;
+    run.stored(&list, collection)?;
+    Ok(list.as_list().unwrap_or_default().iter().map(|item| item.to_json().into()).collect())
+}
+
+/// Of any kind of loop, with the variables that it has to itself.
+pub(crate) fn begin_iteration(run: &mut Run, token: TokenId, variables: Variables) {
+    let scope = run.instance().next_token;
+    run.emit(InstanceEvent::IterationBegan { token });
+    run.emit(InstanceEvent::VariablesSet { scope, variables });
 }
 
 /// Begins the next iteration, or ends the loop.
 pub(super) fn step(run: &mut Run, token: TokenId) -> Step {
+    let template = run.template.clone();
+    if let Some(step) = pipeline::step::config_of(&template, run, token) {
+        pipeline::step::next_item(run, token, step);
+        return Ok(());
+    }
     let state = run.token(token).state.multi_instance();
     if state.has_more() {
         let variables = locals(config(run.node_of(token)).expect("it loops"), state);
         run.make_room(1, 1)?;
-        let scope = run.instance().next_token;
-        run.emit(InstanceEvent::IterationBegan { token });
-        run.emit(InstanceEvent::VariablesSet { scope, variables });
+        begin_iteration(run, token, variables);
         return Ok(());
     }
     if let Some(name) = state.output.clone() {
@@ -119,7 +143,7 @@ fn locals(each: &MultiInstance, state: &Iterations) -> Variables {
     if let Some(name) = each.output.as_ref().and_then(|output| output.element.root_name()) {
         locals.set(name.into(), "null".into());
     }
-    if let (Some(name), Some(item)) = (&each.element, state.items.get(state.begun as usize)) {
+    if let (Some(name), Some(item)) = (&each.element, state.next_item()) {
         locals.set(name.as_str().into(), item.clone());
     }
     locals.set("loopCounter".into(), (state.begun + u64::from(each.first_counter)).to_string().into());
@@ -176,13 +200,13 @@ pub(crate) fn begin(
     instance: &mut Instance,
     token: TokenId,
     count: u64,
-    sequential: bool,
+    at_once: Option<u64>,
     items: Vec<Text>,
     output: Option<Text>,
 ) {
     instance.token_mut(token).role = Role::Loop;
     let streak = instance.token(token).streak;
-    let state = Iterations { count, sequential, streak, items, output, ..Iterations::default() };
+    let state = Iterations { count, at_once, streak, items, output, ..Iterations::default() };
     instance.activate(token, NodeState::MultiInstance(Box::new(state)));
 }
 

@@ -28,8 +28,6 @@ pub(super) fn step(run: &mut Run, token: TokenId, passes: u64) -> Step {
     if !goes_on {
         return run.leave(token);
     }
-    let scope = run.instance().next_token;
-    run.emit(InstanceEvent::IterationBegan { token });
-    run.emit(InstanceEvent::VariablesSet { scope, variables: counter.to_variables() });
+    super::multi_instance::begin_iteration(run, token, counter.to_variables());
     Ok(())
 }

@@ -75,12 +75,16 @@ fn quoted(expression: &Expression) -> String {
 }
 
 impl Run<'_, '_> {
+    pub fn visible<'v>(&'v self, site: Site<'v>) -> impl Variables + 'v {
+        Visible(self.instance(), site)
+    }
+
     pub fn evaluate(&mut self, expression: &Expression, site: Site) -> Step<Value> {
         if let Some(value) = expression.constant() {
             return Ok(value.clone());
         }
         let seed = self.turn.random.bytes();
-        let visible = Visible(self.instance(), site);
+        let visible = self.visible(site);
         expression
             .evaluate(&environment(self.turn, &visible, seed))
             .map_err(|error| failed(expression, &error))

@@ -7,11 +7,15 @@ use perdure_model::{Kind, Node};
 
 use super::{Run, Site, Step, Stop};
 use crate::nodes::{compensation, gateway, multi_instance};
+use crate::pipeline::step;
 use crate::{Locals, NodeState, ROOT_TOKEN, Role};
 
 impl Run<'_, '_> {
     pub fn finish(&mut self, id: TokenId) -> Step {
         let template = self.template.clone();
+        if let Some(step) = step::config_of(&template, self, id) {
+            return step::finish(self, id, step);
+        }
         let token = self.token(id);
         let node = template.node(token.node);
         let takes_all = node.outputs.is_empty() || matches!(&node.kind, Kind::Call(call) if call.returns_all);

@@ -7,6 +7,7 @@ use perdure_journal::{
 
 use super::Run;
 use crate::nodes::{call, event_gateway};
+use crate::pipeline::scheduler;
 use crate::{Effect, Fault, NodeState, ROOT_TOKEN, Turn};
 
 pub(crate) struct Birth {
@@ -43,7 +44,7 @@ impl Turn<'_> {
                 .and_then(|node| template.catch(node))
                 .is_some_and(|catch| catch.needs_all && catch.triggers.len() > 1);
         // What a trigger brings is its node's result, and passes through that node's mappings.
-        if (!is_triggered || waits) && !variables.is_empty() {
+        if (!is_triggered || waits || template.model.pipeline.is_some()) && !variables.is_empty() {
             run.emit(InstanceEvent::VariablesSet {
                 scope: ROOT_TOKEN,
                 variables: std::mem::take(&mut variables),
@@ -51,6 +52,7 @@ impl Turn<'_> {
         }
         let root = template.root();
         match at {
+            _ if template.model.pipeline.is_some() => scheduler::begin(&mut run, at),
             Some(node) if root.starts.contains(&node) => {
                 let token = run.place(ROOT_TOKEN, node);
                 if template.catch(node).is_some() && !waits {
@@ -89,6 +91,12 @@ impl Run<'_, '_> {
         call::report_to_caller(self)
     }
 
+    pub fn fail_instance(&mut self) -> Result<(), Fault> {
+        self.cancel_others(ROOT_TOKEN, None)?;
+        self.end(InstanceState::Failed)?;
+        call::report_to_caller(self)
+    }
+
     pub fn cancel_instance(&mut self) -> Result<(), Fault> {
         self.cancel_instances(vec![self.instance().id])?;
         call::report_to_caller(self)
@@ -107,7 +115,7 @@ impl Run<'_, '_> {
         )
     }
 
-    pub(super) fn cancel_child(&mut self, call: TokenId) -> Result<(), Fault> {
+    pub fn cancel_child(&mut self, call: TokenId) -> Result<(), Fault> {
         let child = self.let_go_of_child(call);
         self.cancel_instances(child.into_iter().collect())
     }

@@ -24,9 +24,11 @@ pub(crate) use catchers::Signalled;
 pub(crate) use enter::Entry;
 pub(crate) use evaluate::{Site, evaluate_alone, key_text, timer_text};
 pub(crate) use life::Birth;
+pub(crate) use waiters::Arming;
 
 use crate::nodes::{self, join};
-use crate::{Fault, Instance, Phase, State, Template, Token, Turn};
+use crate::pipeline::failure;
+use crate::{Fault, Instance, Phase, ROOT_TOKEN, State, Template, Token, Turn};
 
 pub(crate) struct Run<'t, 'a> {
     pub turn: &'t mut Turn<'a>,
@@ -215,6 +217,7 @@ impl<'t, 'a> Run<'t, 'a> {
         let limit = self.turn.limits.nodes_without_waiting;
         let outcome = match self.token(token).phase {
             Phase::Active => nodes::step(self, token),
+            Phase::Failing { .. } => failure::step(self, token),
             _ if streak > limit => Err(Stop::Incident(
                 IncidentKind::Limit,
                 format!(
@@ -241,8 +244,15 @@ impl<'t, 'a> Run<'t, 'a> {
         Ok(None)
     }
 
+    /// In a pipeline's run, fails the step instead.
     pub fn raise_incident(&mut self, token: TokenId, kind: IncidentKind, message: &str) {
-        self.emit(InstanceEvent::IncidentRaised { token, kind, message: message.into() });
+        let message = message.into();
+        self.emit(match self.instance().progress {
+            Some(_) if token != ROOT_TOKEN => {
+                InstanceEvent::StepFailed { token, fails_run: kind == IncidentKind::Interrupted, message }
+            }
+            _ => InstanceEvent::IncidentRaised { token, kind, message },
+        });
     }
 
     pub fn clear_incident(&mut self, token: TokenId) {

@@ -9,17 +9,18 @@ use perdure_journal::{
 use perdure_model::{Catch, Message, Timer, TimerForm, Trigger};
 
 use super::{Run, Site, Step, Stop, timer_text};
+use crate::pipeline::body;
 use crate::timers::{first_occurrence, next_occurrence};
 use crate::{Fault, Waiter};
 
 /// A waiter that has been worked out and is not open yet.
 pub(crate) struct Arming {
-    node: NodeIx,
+    pub node: NodeIx,
     pub trigger: u32,
-    awaits: Awaits,
-    persistent: bool,
-    name: Option<Text>,
-    key: Option<Text>,
+    pub awaits: Awaits,
+    pub persistent: bool,
+    pub name: Option<Text>,
+    pub key: Option<Text>,
 }
 
 impl Run<'_, '_> {
@@ -95,7 +96,7 @@ impl Run<'_, '_> {
 
     fn close_where(&mut self, token: TokenId, closes: impl Fn(&Catch) -> bool) {
         for waiter in self.token(token).waiters.clone() {
-            if self.template.catch(self.instance().waiters[&waiter].node).is_some_and(&closes) {
+            if self.template.catch(self.instance().waiters[&waiter].node).is_none_or(&closes) {
                 self.emit(InstanceEvent::WaiterClosed { waiter });
             }
         }
@@ -158,7 +159,7 @@ impl Run<'_, '_> {
         mut variables: Variables,
         message: Option<MessageId>,
     ) -> Result<(), Fault> {
-        let Waiter { token, node, awaits, persistent, ref name, .. } = self.instance().waiters[&id];
+        let Waiter { token, node, trigger, awaits, persistent, ref name, .. } = self.instance().waiters[&id];
         let next = match awaits {
             Awaits::Timer(fired) if persistent => Some(next_occurrence(name.as_ref(), fired, self.turn.time)),
             _ => None,
@@ -181,6 +182,9 @@ impl Run<'_, '_> {
             None if persistent => {}
             None => siblings.into_iter().for_each(|waiter| self.emit(InstanceEvent::WaiterClosed { waiter })),
         }
-        self.react(token, node, variables)
+        match self.instance().progress {
+            Some(_) => body::react(self, token, trigger, awaits, &variables),
+            None => self.react(token, node, variables),
+        }
     }
 }

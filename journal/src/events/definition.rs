@@ -16,8 +16,8 @@ events! {
         205 StarterOpened { node: NodeIx, trigger: u32, awaits: Awaits, name: Option<Text> },
         /// Of timers only: a message or signal that starts an instance is on record there.
         206 StarterFired { starter: WaiterId, instance: InstanceId },
-        /// A signal or timer came while a guard left no room.
-        207 StartSkipped { starter: WaiterId },
+        /// A signal or timer came, and started nothing.
+        207 StartSkipped { starter: WaiterId } data { why: Text },
         208 StarterRearmed { starter: WaiterId, next: Occurrence },
         /// A `spent` starter has fired its last, and does not open again in this version.
         209 StarterClosed { starter: WaiterId, spent: bool },
@@ -25,6 +25,10 @@ events! {
         210 StartCounted {},
         /// When, in elapsed time, the messages that wait for room are looked at next.
         211 AdmissionSet { due_ms: Option<i64> },
+        /// Of a pipeline's trigger, by its id, which lasts over versions.
+        212 TriggerSwitched { trigger: Text, enabled: bool },
+        /// A schedule has started the run that was due then, by the wall clock.
+        213 TriggerDue { trigger: Text, due_ms: i64 },
     }
 }
 

@@ -80,6 +80,8 @@ events! {
         56 JobInterrupted { token: TokenId },
         /// It is offered again, with all its attempts.
         57 JobRenewed { token: TokenId },
+        /// Its handler has suspended a pipeline's step until a message.
+        58 JobSuspended { token: TokenId },
 
         60 TaskCreated { token: TokenId, task: WorkId } data { actors: Vec<Text>, groups: Vec<Text> },
         /// `overridden` says that an operator did it, who need not be among its actors.
@@ -90,8 +92,8 @@ events! {
 
         /// The token becomes the parent of a standard loop's passes.
         80 LoopBegan { token: TokenId },
-        /// The token becomes the parent of `count` iterations.
-        81 MultiInstanceBegan { token: TokenId, count: u64, sequential: bool }
+        /// The token becomes the parent of `count` iterations, of which at most `at_once` run side by side.
+        81 MultiInstanceBegan { token: TokenId, count: u64, at_once: Option<u64> }
             data { items: Vec<Text>, output: Option<Text> },
         /// A new token under the loop `token`.
         82 IterationBegan { token: TokenId },
@@ -106,6 +108,21 @@ events! {
         91 CompensationThrown { token: TokenId, scopes: Vec<TokenId>, activity: Option<NodeIx> },
         /// A new token under `token` undoes one completion: by a handler, or else by undoing those inside it.
         92 UndoBegan { token: TokenId, scope: TokenId, completion: u64, by_handler: bool },
+
+        /// The instance is a pipeline's run. It holds the steps that `trigger` reaches, or with none, all.
+        100 RunBegan { trigger: Option<NodeIx> },
+        /// The step is over for good, and so each of its edges is taken or dead.
+        101 StepSettled { node: NodeIx, status: StepStatus, taken: Vec<FlowIx>, dead: Vec<FlowIx> },
+        /// With `fails_run`, whatever the step's settings say.
+        102 StepFailed { token: TokenId, fails_run: bool } data { message: Text },
+        /// The step's call has failed, and is to be made again.
+        103 AttemptFailed { token: TokenId } data { message: Text },
+        /// A failed run is active again.
+        104 RunReopened {},
+        /// The step's totals so far. `cost` is a decimal number.
+        105 Spent { node: NodeIx } data { cost: Option<Text>, tokens: u64 },
+        /// Adds to the end of a list among the instance's variables, which is not written again.
+        106 ItemsAppended {} data { name: Text, items: Vec<Text> },
     }
 }
 
@@ -137,6 +154,30 @@ impl InstanceState {
             Self::Cancelled => "cancelled",
             Self::Rejected => "rejected",
             Self::Withdrawn => "withdrawn",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum StepStatus {
+    #[default]
+    Pending,
+    Running,
+    Completed,
+    Failed,
+    Skipped,
+    Cancelled,
+}
+
+impl StepStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Running => "running",
+            Self::Completed => "completed",
+            Self::Failed => "failed",
+            Self::Skipped => "skipped",
+            Self::Cancelled => "cancelled",
         }
     }
 }

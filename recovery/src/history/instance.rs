@@ -185,11 +185,11 @@ impl Teller<'_> {
             }
 
             LoopBegan { token } => self.token(*token, "loop-began", "a loop begins"),
-            MultiInstanceBegan { token, count, sequential, output, .. } => {
-                let how = if *sequential { "one after another" } else { "side by side" };
+            MultiInstanceBegan { token, count, at_once, output, .. } => {
+                let how = at_once.map_or("side by side".into(), |most| format!("{most} at a time"));
                 self.token(*token, "multi-instance-began", format!("{count} iterations begin, {how}"))
                     .with("count", *count)
-                    .with("sequential", *sequential)
+                    .with("at_once", *at_once)
                     .with("output", output.as_deref())
             }
             IterationBegan { token } => self.token(*token, "iteration-began", "an iteration begins"),
@@ -206,6 +206,43 @@ impl Teller<'_> {
                 .with("activity", activity.and_then(|node| self.node(node)).as_deref()),
             UndoBegan { token, by_handler, .. } => {
                 self.token(*token, "undo-began", "compensates one completion").with("by_handler", *by_handler)
+            }
+
+            JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
+            RunBegan { trigger } => {
+                told("run-began", "the run begins").at(trigger.and_then(|node| self.node(node)))
+            }
+            StepSettled { node, status, taken, dead } => {
+                let targets = |flows: &[u32]| {
+                    texts(flows.iter().map(|flow| &self.table.node(self.table.flow(*flow).target).id))
+                };
+                let settled =
+                    told("step-settled", format!("the step is {}", status.name())).at(self.node(*node));
+                settled
+                    .with("status", status.name())
+                    .with("taken", targets(taken))
+                    .with("dead", targets(dead))
+            }
+            StepFailed { token, fails_run, message } => self
+                .token(*token, "step-failed", format!("failed: {message}"))
+                .with("message", &**message)
+                .with("fails_run", *fails_run),
+            AttemptFailed { token, message } => self
+                .token(*token, "attempt-failed", format!("an attempt failed: {message}"))
+                .with("message", &**message),
+            RunReopened {} => told("run-reopened", "the run is retried"),
+            Spent { node, cost, tokens } => {
+                let text = format!("has cost {} and {tokens} tokens so far", cost.as_deref().unwrap_or("0"));
+                told("spent", text)
+                    .at(self.node(*node))
+                    .with_json("cost", cost.clone())
+                    .with("tokens", *tokens)
+            }
+            ItemsAppended { name, items } => {
+                let json = format!("[{}]", items.join(","));
+                told("items-appended", format!("appended {} to `{name}`", items.len()))
+                    .with("name", &**name)
+                    .with_json("items", Some(json.into()))
             }
         }
     }

@@ -47,7 +47,21 @@ pub(super) fn definition(
             let lead = format!("started instance {instance} on");
             of_starter(starter, "starter-fired", &lead, None).with("instance", *instance)
         }
-        StartSkipped { starter } => of_starter(starter, "start-skipped", "had no room to start on", None),
+        StartSkipped { starter, why } => {
+            let mut skipped = of_starter(starter, "start-skipped", "did not start on", None);
+            skipped.text += &format!(": {why}");
+            skipped.with("why", &**why)
+        }
+        TriggerSwitched { trigger, enabled } => {
+            let text = if *enabled { "the trigger is enabled" } else { "the trigger is disabled" };
+            told("trigger-switched", text).at(Some(trigger.clone())).with("enabled", *enabled)
+        }
+        TriggerDue { trigger, due_ms } => {
+            let due = due_time(Due::Wall(*due_ms), time);
+            told("trigger-due", format!("starts the run that was due {due}"))
+                .at(Some(trigger.clone()))
+                .with("due", due)
+        }
         StarterRearmed { starter, next } => {
             of_starter(starter, "starter-rearmed", "starts next on", Some(Awaits::Timer(*next)))
         }

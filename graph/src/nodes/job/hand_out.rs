@@ -3,8 +3,9 @@
 use perdure_journal::{Answer, InstanceEvent, Lease, Leased, Nonce, Text, Variables, WorkId};
 
 use super::report::locate;
-use super::{JobStatus, config, open_at};
+use super::{JobStatus, headers, open_at};
 use crate::index::{Place, query};
+use crate::pipeline::body;
 use crate::run::Run;
 use crate::{Error, Fault, Refusal, Turn, Worker};
 
@@ -26,6 +27,8 @@ pub struct Offer {
     pub attempts: u32,
     pub idempotent: bool,
     pub lease: Option<Lease>,
+    /// It is a pipeline's step, whose answer is one output.
+    pub is_step: bool,
 }
 
 fn offer(run: &mut Run, place: Place) {
@@ -42,12 +45,13 @@ fn offer(run: &mut Run, place: Place) {
         node: table.node(token.node).id.clone(),
         key: instance.key.clone(),
         variables: instance.variables_at(place.token),
-        headers: config(run, place.token).headers.clone(),
+        headers: headers(run, place.token),
         idempotency_key: std::array::from_fn(|at| hash.as_bytes()[at]),
         attempt: job.failures + 1,
         attempts: job.attempts,
         idempotent: job.idempotent,
         lease: job.lease(),
+        is_step: instance.progress.is_some(),
     };
     run.turn.offers.push(offer);
 }
@@ -57,8 +61,9 @@ pub(crate) fn hand_to_handler(turn: &mut Turn, place: Place) -> Result<(), Error
     let job =
         open_at(run.instance(), place).filter(|job| job.is_on_offer(run.instance(), run.token(place.token)));
     let job = job.ok_or_else(|| Refusal::conflict(format!("job {} is not on offer", place.id)))?;
-    if !job.idempotent {
+    if !job.idempotent || body::time_limit_ms(&run, place.token).is_some() {
         run.emit(InstanceEvent::JobHandedOut { token: place.token, lease: None });
+        body::limit_time(&mut run, place.token);
     }
     offer(&mut run, place);
     Ok(())
@@ -77,6 +82,7 @@ pub(crate) fn lease(turn: &mut Turn, job_type: &str, lease_ms: u64, most: usize)
         let lease = Lease { id: turn.random.bytes(), until_ms };
         let mut run = turn.run(place.instance)?;
         run.emit(InstanceEvent::JobHandedOut { token: place.token, lease: Some(lease) });
+        body::limit_time(&mut run, place.token);
         offer(&mut run, place);
         leased.push(Leased { job: place.id, instance: place.instance, token: place.token, lease: lease.id });
     }

@@ -4,11 +4,12 @@ mod hand_out;
 mod report;
 
 use perdure_journal::{Due, InstanceEvent, Lease, Stream, Text, TokenId, WorkId};
+use perdure_model::Kind;
 use serde::{Deserialize, Serialize};
 
 pub use hand_out::Offer;
 pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again};
-pub(crate) use report::{abandon, deadline_passed, report};
+pub(crate) use report::{abandon, deadline_passed, report, time_out};
 
 use crate::index::{Alarm, Place, Row};
 use crate::instance::Rows;
@@ -32,7 +33,7 @@ pub struct Job {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum JobStatus {
-    /// An idempotent job stays so while a handler in the process has it: a crash then needs no mending.
+    /// An idempotent job with no time limit stays so while a handler in the process has it: a crash then needs no mending.
     Ready,
     BackingOff {
         until_ms: i64,
@@ -59,15 +60,20 @@ pub(super) fn enter(run: &mut Run, entry: Entry, job: &perdure_model::Job) -> St
         None => 1,
     };
     let token = entry.commit(run);
+    open(run, token, attempts, idempotent, computed);
+    Ok(())
+}
+
+/// `job_type` is set if it was computed.
+pub(crate) fn open(run: &mut Run, token: TokenId, attempts: u32, idempotent: bool, job_type: Option<Text>) {
     run.turn.counters.work += 1;
     run.emit(InstanceEvent::JobCreated {
         token,
         job: run.turn.counters.work,
         attempts,
         idempotent,
-        job_type: computed,
+        job_type,
     });
-    Ok(())
 }
 
 pub(crate) fn create(
@@ -160,7 +166,18 @@ fn open_at(instance: &Instance, place: Place) -> Option<&Job> {
     }
 }
 
-fn config<'t>(run: &'t Run, token: TokenId) -> &'t perdure_model::Job {
-    let perdure_model::Kind::Job(job) = &run.node_of(token).kind else { unreachable!("it has a job") };
-    job
+fn headers(run: &Run, token: TokenId) -> Vec<(String, String)> {
+    match &run.node_of(token).kind {
+        Kind::Job(job) => job.headers.clone(),
+        _ => Vec::new(),
+    }
+}
+
+/// The model's wait after the failure of attempt number `attempt`.
+fn backoff_ms(run: &Run, token: TokenId, attempt: u32) -> u64 {
+    match &run.node_of(token).kind {
+        Kind::Job(job) => job.backoff_ms,
+        Kind::Step(step) => step.retry.delay_ms(attempt),
+        _ => unreachable!("it has a job"),
+    }
 }

@@ -2,8 +2,9 @@
 
 use perdure_journal::{Answer, IncidentKind, InstanceEvent, Text, TokenId, WorkId};
 
-use super::{JobStatus, config, open_at};
+use super::{Job, JobStatus, backoff_ms, open_at};
 use crate::index::{Place, query};
+use crate::pipeline::{body, step};
 use crate::run::Run;
 use crate::{Effect, Error, JobResult, NodeState, Refusal, Turn, Worker};
 
@@ -41,77 +42,149 @@ pub(crate) fn report(
             Refusal::conflict(format!("job {id} is not on offer: instance {instance} is suspended")).into()
         );
     }
-    let event = match result {
-        JobResult::Completed(variables) => InstanceEvent::JobCompleted { token, variables },
-        JobResult::Threw { code, message, variables } => {
-            InstanceEvent::ErrorRaised { token, code, message, variables }
-        }
-        JobResult::Panicked(cause) if !job.idempotent => {
-            abandon(&mut run, token, cause);
-            return Ok(Answer::Worked(instance));
-        }
-        JobResult::Panicked(message) => return fail(&mut run, token, worker, message, None),
-        JobResult::Failed { message, backoff_ms } => {
-            return fail(&mut run, token, worker, message, backoff_ms);
-        }
+    // An attempt that has run past its time limit is over, whatever comes of it later.
+    let is_timed = body::time_limit_ms(&run, token).is_some();
+    if is_timed && matches!(worker, Worker::Handler(_)) && job.status != JobStatus::WithHandler {
+        return Err(Refusal::conflict(format!("this attempt at job {id} has run past its time limit")).into());
+    }
+    let (usage, result) = match result {
+        JobResult::Costing(usage, result) => (Some(usage), *result),
+        result => (None, result),
     };
-    run.clear_incident(token);
-    run.emit(event);
-    run.turn.effects.push(Effect::JobEnded(id));
+    check(&run, token, worker, &result)?;
+    if let Some(usage) = usage {
+        step::spend(&mut run, token, &usage)?;
+    }
+    record(&mut run, token, result);
     Ok(Answer::Worked(instance))
 }
 
-fn fail(
-    run: &mut Run,
-    token: TokenId,
-    worker: Worker,
-    message: Text,
-    backoff_ms: Option<u64>,
-) -> Result<Answer, Error> {
+fn check(run: &Run, token: TokenId, worker: Worker, result: &JobResult) -> Result<(), Refusal> {
     let job = run.token(token).state.job();
-    // Only whoever has an attempt can say that it failed, since another may follow on their word.
-    let has_attempt = match (job.status, worker) {
+    match result {
+        JobResult::Output { .. } | JobResult::Suspended { .. } if run.instance().progress.is_none() => {
+            Err(Refusal::invalid(format!(
+                "job {} is no pipeline's step, so it can have no output or route, and cannot suspend",
+                job.id
+            )))
+        }
+        JobResult::Suspended { message, .. } if message.is_empty() => {
+            Err(Refusal::invalid("a message needs a name".into()))
+        }
+        JobResult::Suspended { message, key } => {
+            let names = [("the message's name", Some(message)), ("the key", key.as_ref())];
+            names
+                .into_iter()
+                .try_for_each(|(what, name)| run.turn.limits.check_name(what, name.map_or("", |name| name)))
+                .map_err(Refusal::limit)
+        }
+        JobResult::Costing(..) => Err(Refusal::invalid("a result has one cost".into())),
+        JobResult::Panicked(_) if !job.idempotent => Ok(()),
+        JobResult::Failed { .. } | JobResult::Panicked(_) if !has_attempt(run, job, worker) => {
+            Err(Refusal::conflict(format!("job {} has no attempt under way that this could fail", job.id)))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Only whoever has an attempt can say that it failed, since another may follow on their word.
+fn has_attempt(run: &Run, job: &Job, worker: Worker) -> bool {
+    match (job.status, worker) {
         (JobStatus::Interrupted(_), _) | (JobStatus::WithHandler, Worker::Handler(_)) => true,
         (JobStatus::Leased(_), worker) => !matches!(worker, Worker::Handler(_)),
         (JobStatus::Ready, Worker::Handler(_)) => job.idempotent && job.failures < job.attempts,
         (JobStatus::Ready, _) => job.failures < job.attempts && !run.turn.view.is_running(job.id),
         (JobStatus::BackingOff { .. } | JobStatus::WithHandler, _) => false,
-    };
-    if !has_attempt {
-        return Err(Refusal::conflict(format!(
-            "job {} has no attempt under way that this could fail",
-            job.id
-        ))
-        .into());
     }
+}
+
+fn record(run: &mut Run, token: TokenId, result: JobResult) {
+    let (job, is_step) = (run.token(token).state.job(), run.instance().progress.is_some());
+    let (id, mut awaited) = (job.id, None);
+    let event = match result {
+        JobResult::Completed(variables) if is_step && !variables.is_empty() => {
+            InstanceEvent::JobCompleted { token, variables: step::result_of(&variables) }
+        }
+        JobResult::Completed(variables) => InstanceEvent::JobCompleted { token, variables },
+        JobResult::Output { output, route } => {
+            InstanceEvent::JobCompleted { token, variables: step::result(output, route) }
+        }
+        JobResult::Suspended { message, key } => {
+            awaited = Some((message, key));
+            InstanceEvent::JobSuspended { token }
+        }
+        JobResult::Threw { code, message, variables } => {
+            InstanceEvent::ErrorRaised { token, code, message, variables }
+        }
+        JobResult::Panicked(cause) if !job.idempotent => {
+            if job.status == JobStatus::WithHandler {
+                interrupt(run, token, &cause);
+            }
+            return;
+        }
+        JobResult::Panicked(message) => return fail(run, token, message, None),
+        JobResult::Failed { message, backoff_ms } => return fail(run, token, message, backoff_ms),
+        JobResult::Costing(..) => unreachable!("its cost has been taken off"),
+    };
+    run.close_inner_waiters(token);
+    run.clear_incident(token);
+    run.emit(event);
+    run.turn.effects.push(Effect::JobEnded(id));
+    if let Some((message, key)) = awaited {
+        body::await_message(run, token, message, key);
+    }
+}
+
+fn fail(run: &mut Run, token: TokenId, message: Text, asked_ms: Option<u64>) {
+    let job = run.token(token).state.job();
     let is_last = job.failures + 1 >= job.attempts;
-    let backoff_ms = backoff_ms.unwrap_or(config(run, token).backoff_ms);
+    let backoff_ms = asked_ms.unwrap_or_else(|| backoff_ms(run, token, job.failures + 1));
     let backoff_until_ms = (!is_last && backoff_ms > 0).then(|| run.turn.time.after(backoff_ms));
     if matches!(job.status, JobStatus::Interrupted(_)) {
         run.clear_incident(token);
     }
+    run.close_inner_waiters(token);
     run.emit(InstanceEvent::JobFailed { token, backoff_until_ms, message: message.clone() });
     if is_last {
         run.raise_incident(token, IncidentKind::Job, &message);
     }
-    Ok(Answer::Worked(run.instance().id))
 }
 
-/// Interrupts a non-idempotent job whose handler is gone.
+/// A job's handler is gone.
 pub(crate) fn abandon(run: &mut Run, token: TokenId, cause: Text) {
     let state = run.instance().tokens.get(&token).map(|token| &token.state);
     if matches!(state, Some(NodeState::Job(job)) if job.status == JobStatus::WithHandler) {
-        interrupt(run, token, &cause);
+        let_go(run, token, &cause);
     }
 }
 
 /// A job's backoff or lease is over.
 pub(crate) fn deadline_passed(run: &mut Run, token: TokenId) {
-    let job = run.token(token).state.job();
-    if job.idempotent || job.lease().is_none() {
+    match run.token(token).state.job().status {
+        JobStatus::BackingOff { .. } => run.emit(InstanceEvent::JobReleased { token }),
+        _ => let_go(run, token, "its lease ran out"),
+    }
+}
+
+/// An attempt has run past its time limit.
+pub(crate) fn time_out(run: &mut Run, token: TokenId) {
+    let (job, cause) = (run.token(token).state.job(), "it ran past its time limit");
+    let (id, idempotent) = (job.id, job.idempotent);
+    if idempotent {
+        fail(run, token, cause.into(), None)
+    } else {
+        interrupt(run, token, cause)
+    }
+    run.turn.effects.push(Effect::JobEnded(id));
+}
+
+/// Ends an attempt of which nothing will be heard. It is not counted.
+fn let_go(run: &mut Run, token: TokenId, cause: &str) {
+    run.close_inner_waiters(token);
+    if run.token(token).state.job().idempotent {
         run.emit(InstanceEvent::JobReleased { token });
     } else {
-        interrupt(run, token, "its lease ran out");
+        interrupt(run, token, cause);
     }
 }
 

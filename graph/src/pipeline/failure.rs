@@ -1,0 +1,82 @@
+//! A step that fails: it is tried again, or the run goes on without it, or the run fails. And the retry of a run.
+
+use perdure_expr::{Object, Value};
+use perdure_journal::{Cause, IncidentKind, InstanceEvent, StepStatus, TokenId};
+
+use super::step::config_of;
+use super::{body, scheduler};
+use crate::index::query;
+use crate::run::{Run, Step};
+use crate::{Error, NodeState, Phase, ROOT_TOKEN, Refusal, Role};
+
+/// The variable that holds the errors of the steps that a run has gone on without.
+const ERRORS: &str = "errors";
+
+/// The step of a token that is failing.
+pub(crate) fn step(run: &mut Run, id: TokenId) -> Step {
+    let template = run.template.clone();
+    let (config, token) = (config_of(&template, run, id).expect("only a step fails"), run.token(id));
+    let Phase::Failing { message, fails_run } = token.phase.clone() else { unreachable!("it is failing") };
+    let (node, attempt) = (token.node, token.failed_calls + 1);
+
+    // A job has used up its attempts before it comes here.
+    if !fails_run && matches!(token.state, NodeState::Call { .. }) && attempt < config.retry.max_attempts {
+        run.close_waiters(id);
+        run.emit(InstanceEvent::AttemptFailed { token: id, message });
+        body::back_off(run, id, config.retry.delay_ms(attempt));
+        return Ok(());
+    }
+    if let Role::Iteration(index) = token.role {
+        let (parent, message) = (token.scope, format!("item {}: {message}", index + 1).into());
+        run.cancel_others(parent, None)?;
+        run.emit(InstanceEvent::StepFailed { token: parent, fails_run, message });
+        return Ok(());
+    }
+    run.cancel(vec![id])?;
+    if fails_run || !config.continue_on_fail {
+        return Ok(run.fail_instance()?);
+    }
+    let errors = run.token(ROOT_TOKEN).locals.value(ERRORS);
+    let mut errors = errors.as_ref().and_then(Value::as_object).cloned().unwrap_or_else(Object::default);
+    errors.insert(template.table.node(node).id.clone(), Value::Text(message));
+    let variables = vec![(ERRORS.into(), Value::from(errors).to_json().into())];
+    run.emit(InstanceEvent::VariablesSet { scope: ROOT_TOKEN, variables });
+    scheduler::settle(run, node, StepStatus::Failed, None);
+    Ok(())
+}
+
+/// Makes a failed run active again. Settled steps stand, and the rest run anew.
+pub(crate) fn reopen(run: &mut Run) -> Result<(), Error> {
+    let instance = run.instance();
+    let (id, definition, key, cause) =
+        (instance.id, instance.definition, instance.key.clone(), instance.cause);
+    let refused = |why: String| Refusal::conflict(format!("run {id} cannot be retried: {why}"));
+    if let Some(key) = key
+        && let Some(other) = query::unfinished_with_key(run.turn.index(), definition, &key)?
+    {
+        return Err(refused(format!("its key `{key}` is in use by run {other}")).into());
+    }
+    if let Some(guard) = run.turn.lack_of_room(definition)? {
+        return Err(Refusal::limit(format!("run {id} cannot be retried now: {guard}")).into());
+    }
+    if let Cause::Call { instance, token, .. } = cause {
+        // A process that called it has kept its token at the call, with an incident.
+        let mut caller = run.turn.run(instance)?;
+        let call =
+            caller.instance().tokens.get(&token).filter(|call| call.state == NodeState::Call { child: None });
+        if !call
+            .and_then(|call| call.incident.as_ref())
+            .is_some_and(|incident| incident.kind == IncidentKind::Call)
+        {
+            return Err(refused(format!(
+                "instance {instance} called it, and no longer waits for it; retry that one"
+            ))
+            .into());
+        }
+        caller.clear_incident(token);
+        caller.emit(InstanceEvent::ChildStarted { token, child: id });
+    }
+    run.emit(InstanceEvent::RunReopened {});
+    scheduler::run_all_that_can(run);
+    Ok(())
+}

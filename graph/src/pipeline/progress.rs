@@ -1,0 +1,147 @@
+//! How far a run has come with each of its steps. It outlives the run's end, so that a failed one can go on.
+
+use std::collections::BTreeMap;
+
+use perdure_expr::Number;
+use perdure_journal::{FlowIx, InstanceEvent, NodeIx, NodeTable, StepStatus, Text, TokenId};
+use serde::{Deserialize, Serialize};
+
+use crate::{Instance, Role};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Progress {
+    /// Only those that the run's trigger reaches.
+    pub steps: BTreeMap<NodeIx, StepProgress>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct StepProgress {
+    pub status: StepStatus,
+    /// Attempts that have failed since the run began or was last retried, over all its items.
+    pub failures: u32,
+    pub error: Option<Text>,
+    /// A decimal number.
+    pub cost: Option<Text>,
+    pub tokens: u64,
+    /// By the wall clock.
+    pub started_ms: Option<i64>,
+    pub ended_ms: Option<i64>,
+    /// Its edges are settled, so it stands when the run is retried.
+    pub(super) is_settled: bool,
+    /// Of the edges into it from steps that the run holds.
+    pub(super) edges: u32,
+    pub(super) taken: u32,
+    pub(super) dead: u32,
+}
+
+impl Progress {
+    pub(crate) fn new(trigger: Option<NodeIx>, table: &NodeTable) -> Self {
+        let mut targets = vec![Vec::new(); table.nodes.len()];
+        table.flows.iter().for_each(|flow| targets[flow.source as usize].push(flow.target));
+        let mut next: Vec<NodeIx> =
+            trigger.map_or_else(|| (1..table.nodes.len() as NodeIx).collect(), |trigger| vec![trigger]);
+        let mut steps: BTreeMap<_, _> = next.iter().map(|node| (*node, StepProgress::default())).collect();
+        while let Some(node) = next.pop() {
+            for &target in &targets[node as usize] {
+                let step = steps.entry(target).or_insert_with(|| {
+                    next.push(target);
+                    StepProgress::default()
+                });
+                step.edges += 1;
+            }
+        }
+        Self { steps }
+    }
+
+    /// A decimal number.
+    pub fn cost(&self) -> Text {
+        self.steps.values().fold("0".into(), |sum, step| add(Some(&sum), step.cost.as_deref()).unwrap_or(sum))
+    }
+
+    pub fn tokens(&self) -> u64 {
+        self.steps.values().fold(0, |sum, step| sum.saturating_add(step.tokens))
+    }
+
+    /// The step that failed the run.
+    pub fn culprit(&self) -> Option<(NodeIx, &StepProgress)> {
+        let failed =
+            self.steps.iter().filter(|(_, step)| step.status == StepStatus::Failed && !step.is_settled);
+        failed.map(|(node, step)| (*node, step)).next()
+    }
+
+    fn step(&mut self, node: NodeIx) -> &mut StepProgress {
+        self.steps.get_mut(&node).expect("events name steps that the run holds")
+    }
+
+    fn settle(
+        &mut self,
+        node: NodeIx,
+        status: StepStatus,
+        taken: &[FlowIx],
+        dead: &[FlowIx],
+        table: &NodeTable,
+    ) {
+        (self.step(node).status, self.step(node).is_settled) = (status, true);
+        taken.iter().for_each(|flow| self.step(table.flow(*flow).target).taken += 1);
+        dead.iter().for_each(|flow| self.step(table.flow(*flow).target).dead += 1);
+    }
+}
+
+/// The sum of two decimal numbers, of which either may be missing.
+pub(super) fn add(one: Option<&str>, other: Option<&str>) -> Option<Text> {
+    match (one.and_then(Number::parse), other.and_then(Number::parse)) {
+        (Some(one), Some(other)) => one.add(&other).or(Some(one)),
+        (one, other) => one.or(other),
+    }
+    .map(|sum| sum.to_string().into())
+}
+
+impl Instance {
+    /// Keeps a run's progress up with an event that is about to be applied.
+    pub(crate) fn track(&mut self, event: &InstanceEvent, wall_ms: i64, table: &NodeTable) {
+        use InstanceEvent::*;
+        let Some(progress) = &mut self.progress else { return };
+        let node_of = |token: &TokenId| self.tokens[token].node;
+        let is_item = |token: &TokenId| matches!(self.tokens[token].role, Role::Iteration(_));
+        match event {
+            TokenPlaced { node, .. } => {
+                let step = progress.step(*node);
+                (step.status, step.started_ms) = (StepStatus::Running, Some(wall_ms));
+            }
+            JobFailed { token, message, .. } | AttemptFailed { token, message } => {
+                let step = progress.step(node_of(token));
+                (step.failures, step.error) = (step.failures.saturating_add(1), Some(message.clone()));
+            }
+            TokenCancelled { token } if !is_item(token) => {
+                let (token, step) = (&self.tokens[token], progress.step(node_of(token)));
+                step.ended_ms = Some(wall_ms);
+                (step.status, step.error) = match &token.phase {
+                    crate::Phase::Failing { message, .. } => (StepStatus::Failed, Some(message.clone())),
+                    _ => (StepStatus::Cancelled, None),
+                };
+            }
+            NodeCompleted { token, .. } if !is_item(token) => {
+                let step = progress.step(node_of(token));
+                (step.ended_ms, step.error) = (Some(wall_ms), None);
+            }
+            StepSettled { node, status, taken, dead } => progress.settle(*node, *status, taken, dead, table),
+            Spent { node, cost, tokens } => {
+                (progress.step(*node).cost, progress.step(*node).tokens) = (cost.clone(), *tokens)
+            }
+            RunReopened {} => {
+                for step in progress.steps.values_mut().filter(|step| !step.is_settled) {
+                    let StepProgress { tokens, edges, taken, dead, .. } = *step;
+                    *step = StepProgress {
+                        cost: step.cost.take(),
+                        tokens,
+                        edges,
+                        taken,
+                        dead,
+                        ..StepProgress::default()
+                    };
+                }
+            }
+            _ => {}
+        }
+    }
+}
