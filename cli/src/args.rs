@@ -10,7 +10,9 @@ use crate::variables::VariableArgs;
 
 #[derive(Parser)]
 #[command(name = "perdure", version, about = "A durable workflow engine in one process and one file")]
-#[command(after_help = "Exit status: 0 done; 1 refused or failed; 2 wrong usage; 3 `run` left its instance waiting.")]
+#[command(
+    after_help = "Exit status: 0 done; 1 refused or failed; 2 wrong usage; 3 `run` left its instance waiting."
+)]
 pub struct Cli {
     #[command(flatten)]
     pub global: Global,
@@ -169,6 +171,7 @@ pub struct Deploy {
 }
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Start {
     /// The instance's key, unique among the definition's unfinished instances
     #[arg(long)]
@@ -288,4 +291,9 @@ pub enum TaskAction {
     },
     #[command(external_subcommand)]
     Other(Vec<String>),
+}
+
+#[test]
+fn every_command_is_well_declared() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
 }

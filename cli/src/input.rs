@@ -15,6 +15,11 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     File::open(path)
         .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(bytes.len() <= MOST_BYTES, "{} is larger than the limit of {} MiB", path.display(), MOST_BYTES >> 20);
+    ensure!(
+        bytes.len() <= MOST_BYTES,
+        "{} is larger than the limit of {} MiB",
+        path.display(),
+        MOST_BYTES >> 20
+    );
     Ok(bytes)
 }

@@ -40,7 +40,9 @@ pub fn refuse(cli: &Cli) -> anyhow::Result<()> {
 /// Parses again with no room for unknown names, which gives clap's own suggestion of a similar one.
 fn exit_at_unknown(name: &str) -> ! {
     let strict = |command: clap::Command| {
-        command.external_subcommand_value_parser(Resettable::<ValueParser>::Reset).allow_external_subcommands(false)
+        command
+            .external_subcommand_value_parser(Resettable::<ValueParser>::Reset)
+            .allow_external_subcommands(false)
     };
     strict(Cli::command()).mut_subcommand("task", strict).get_matches();
     Cli::command().error(ErrorKind::InvalidSubcommand, format!("there is no command `{name}`")).exit()

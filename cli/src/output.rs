@@ -90,7 +90,8 @@ pub fn shorten(text: &str) -> String {
 }
 
 pub fn time(time: SystemTime) -> String {
-    jiff::Timestamp::try_from(time).map_or_else(|_| "beyond the year 9999".into(), |time| format!("{time:.3}"))
+    jiff::Timestamp::try_from(time)
+        .map_or_else(|_| "beyond the year 9999".into(), |time| format!("{time:.3}"))
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -46,7 +46,8 @@ mod tests {
 
     #[test]
     fn durations_are_iso_or_short() {
-        for (text, ms) in [("90s", 90_000), ("PT1.5S", 1_500), ("P1D", 86_400_000), ("1m", 60_000), ("0s", 0)] {
+        for (text, ms) in [("90s", 90_000), ("PT1.5S", 1_500), ("P1D", 86_400_000), ("1m", 60_000), ("0s", 0)]
+        {
             assert_eq!(duration(text), Ok(Duration::from_millis(ms)), "{text}");
         }
         for text in ["", "90", "-1s", "P1M", "soon", "99999999999999999999h"] {

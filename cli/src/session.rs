@@ -29,9 +29,14 @@ impl Global {
     /// Fires what is due, acts, lets all that follows from it happen, and closes the store cleanly.
     ///
     /// `builder` may have handlers, which are at work from the start.
-    pub async fn write<T>(&self, builder: Builder, act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>) -> Result<T> {
+    pub async fn write<T>(
+        &self,
+        builder: Builder,
+        act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>,
+    ) -> Result<T> {
         let stop = Stop::listen().context("cannot listen for signals")?;
-        let engine = stop.unless_stopped(self.open(builder)).await.context("stopped before the store was open")??;
+        let engine =
+            stop.unless_stopped(self.open(builder)).await.context("stopped before the store was open")??;
         let result = act(&engine, &stop).await;
         let idle = stop.unless_stopped(engine.idle()).await.transpose();
         let closed = engine.shutdown().await;

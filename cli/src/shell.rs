@@ -26,7 +26,9 @@ impl Group {
     fn new() -> std::io::Result<Self> {
         let mut watchdog = Command::new("sh");
         watchdog.args(["-c", "trap '' HUP INT QUIT TERM; read -r _; kill -s KILL 0"]).process_group(0);
-        Ok(Self { watchdog: watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()? })
+        Ok(Self {
+            watchdog: watchdog.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?,
+        })
     }
 
     fn spawn(&self, command: &mut Command) -> Result<Child> {
@@ -42,7 +44,8 @@ pub async fn run(script: &str, environment: &[(&str, String)], input: &[u8]) -> 
     command.arg("-c").arg(script).envs(environment.iter().map(|(name, value)| (name, value)));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = group.spawn(&mut command).context("cannot start the command")?;
-    let (Some(mut stdin), Some(stdout), Some(stderr)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+    let (Some(mut stdin), Some(stdout), Some(stderr)) =
+        (child.stdin.take(), child.stdout.take(), child.stderr.take())
     else {
         bail!("the command has no pipes");
     };
@@ -55,7 +58,8 @@ pub async fn run(script: &str, environment: &[(&str, String)], input: &[u8]) -> 
             let _ = stdin.write_all(input).await;
             Ok(())
         };
-        let pipes = async { tokio::try_join!(feed, read_all(stdout, &mut output), read_end(stderr, &mut complaint)) };
+        let pipes =
+            async { tokio::try_join!(feed, read_all(stdout, &mut output), read_end(stderr, &mut complaint)) };
         tokio::pin!(pipes);
         tokio::select! {
             piped = &mut pipes => {
@@ -80,7 +84,11 @@ pub async fn run(script: &str, environment: &[(&str, String)], input: &[u8]) -> 
 
 async fn read_all(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> Result<()> {
     pipe.take(MOST_BYTES as u64 + 1).read_to_end(bytes).await?;
-    ensure!(bytes.len() <= MOST_BYTES, "the command's output is larger than the limit of {} MiB", MOST_BYTES >> 20);
+    ensure!(
+        bytes.len() <= MOST_BYTES,
+        "the command's output is larger than the limit of {} MiB",
+        MOST_BYTES >> 20
+    );
     Ok(())
 }
 

@@ -14,7 +14,9 @@ const READS: &[&[&str]] = &[
 #[track_caller]
 fn assert_refused_untouched(s: &Sandbox, cause: &str) {
     let before = s.read("perdure.db");
-    for command in [&["deploy", ORDER][..], &["run", ORDER], &["start", "p"], &["work"], &["list"], &["verify"]] {
+    for command in
+        [&["deploy", ORDER][..], &["run", ORDER], &["start", "p"], &["work"], &["list"], &["verify"]]
+    {
         s.refused(command, cause);
         assert!(s.read("perdure.db") == before, "{command:?} changed the file");
     }
@@ -96,7 +98,8 @@ fn reads_change_no_byte() {
 #[test]
 fn only_run_and_deploy_create_a_store() {
     let s = Sandbox::new();
-    let changes: &[&[&str]] = &[&["start", "p"], &["publish", "m"], &["work"], &["retry", "1"], &["enable", "p"]];
+    let changes: &[&[&str]] =
+        &[&["start", "p"], &["publish", "m"], &["work"], &["retry", "1"], &["enable", "p"]];
     for command in READS.iter().chain(changes) {
         s.refused(command, "there is no store at perdure.db");
     }

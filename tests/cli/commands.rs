@@ -12,7 +12,10 @@ fn run_takes_the_example_to_its_end_and_shows_the_path() {
     let shown = Sandbox::new().ok(&["run", ORDER, "--exec", "*=true"]);
     assert_has(&shown, "completed");
     assert_has(&shown, "59.97");
-    assert_has(&shown, "Path\n  placed\n  price\n  large\n  accepted\n  reserve\n  charge\n  ship\n  shipped\n");
+    assert_has(
+        &shown,
+        "Path\n  placed\n  price\n  large\n  accepted\n  reserve\n  charge\n  ship\n  shipped\n",
+    );
 }
 
 #[test]
@@ -72,7 +75,10 @@ fn a_signal_names_the_instances_that_it_reaches() {
     let catch = r#"<intermediateCatchEvent id="wait"><signalEventDefinition signalRef="go"/></intermediateCatchEvent>"#;
     let s = Sandbox::deployed(&chain(&[catch]));
     let ids = [s.start(&[]), s.start(&[])];
-    assert_eq!(s.json(&["signal", "go", "--var", "a=1"])["instances"], json!([parse(&ids[0]), parse(&ids[1])]));
+    assert_eq!(
+        s.json(&["signal", "go", "--var", "a=1"])["instances"],
+        json!([parse(&ids[0]), parse(&ids[1])])
+    );
     assert_eq!(s.show(&ids[1])["variables"], json!({"a": 1}));
 }
 
@@ -99,7 +105,10 @@ fn a_large_order_is_approved_and_its_card_declined() {
     assert!(s.lines(&["task", "list", "--for", "bob"]).is_empty());
     let task = s.json(&["task", "list", "--for", "ada"])["task"].to_string();
     s.refused(&["task", "approve", &task, "--actor", "bob"], "bob");
-    assert_eq!(s.json(&["task", "approve", &task, "--actor", "ada", "--comment", "fine"])["actors"], json!(["ada"]));
+    assert_eq!(
+        s.json(&["task", "approve", &task, "--actor", "ada", "--comment", "fine"])["actors"],
+        json!(["ada"])
+    );
     s.ok(&["work", "--exec", "reserve=true"]);
     s.ok(&["job", "throw", &s.json(&["job", "list"])["job"].to_string(), "DECLINED"]);
     assert_eq!(s.json(&["job", "list"])["type"], "release");
@@ -157,7 +166,9 @@ fn eval_prints_the_bare_value() {
 fn test_counts_documents_and_shows_where_one_fails() {
     let s = Sandbox::new();
     s.write("p.bpmn", chain(&[JOB]));
-    let scenario = |state| format!("name: n\nsteps:\n  - deploy: p.bpmn\n  - start: p\n  - expect: {{state: {state}}}\n");
+    let scenario = |state| {
+        format!("name: n\nsteps:\n  - deploy: p.bpmn\n  - start: p\n  - expect: {{state: {state}}}\n")
+    };
     s.write("a.scenario.yaml", scenario("active"));
     assert!(s.ok(&["test", ".", "--restart-each-step"]).ends_with("\n1 passed, 0 failed\n"));
     s.write("b.scenario.yaml", scenario("completed") + "---\n" + &scenario("active"));
@@ -171,7 +182,15 @@ fn test_counts_documents_and_shows_where_one_fails() {
 fn the_store_is_named_by_the_flag_or_else_the_environment() {
     let s = Sandbox::new();
     for (flag, file) in [(&["--store", "flag.db"][..], "flag.db"), (&[], "env.db")] {
-        assert!(s.command(&["deploy", ORDER]).args(flag).env("PERDURE_STORE", "env.db").output().unwrap().status.success());
+        assert!(
+            s.command(&["deploy", ORDER])
+                .args(flag)
+                .env("PERDURE_STORE", "env.db")
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
         assert!(s.path(file).exists());
     }
     assert_has(&s.ok(&["start", "order", "--store", "flag.db"]), "Next: perdure --store flag.db show");

@@ -12,7 +12,9 @@ use crate::sandbox::*;
 const LINGER: &str = "exec 3>alive; sleep 600 & echo begun >&3; wait";
 
 fn spawn(s: &Sandbox, arguments: &[&str]) -> (Child, BufReader<File>) {
-    assert!(Command::new("mkfifo").args(["alive", "gate"].map(|name| s.path(name))).status().unwrap().success());
+    assert!(
+        Command::new("mkfifo").args(["alive", "gate"].map(|name| s.path(name))).status().unwrap().success()
+    );
     let engine = s.command(arguments).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let mut alive = BufReader::new(File::open(s.path("alive")).unwrap());
     alive.read_line(&mut String::new()).unwrap();
@@ -24,7 +26,14 @@ fn await_death(mut alive: BufReader<File>) {
 }
 
 fn send(signal: &str, engine: &Child) {
-    assert!(Command::new("sh").arg("-c").arg(format!("kill -s {signal} {}", engine.id())).status().unwrap().success());
+    assert!(
+        Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill -s {signal} {}", engine.id()))
+            .status()
+            .unwrap()
+            .success()
+    );
 }
 
 #[test]
@@ -87,7 +96,8 @@ fn what_a_command_leaves_behind_dies_with_it() {
 #[test]
 fn sigkill_in_mid_payment_kills_the_command_and_interrupts_the_job() {
     let s = Sandbox::new();
-    let (mut engine, alive) = spawn(&s, &["run", ORDER, "--exec", &format!("charge={LINGER}"), "--exec", "*=true"]);
+    let (mut engine, alive) =
+        spawn(&s, &["run", ORDER, "--exec", &format!("charge={LINGER}"), "--exec", "*=true"]);
     assert_eq!(s.json(&["job", "list"])["status"], "running");
     engine.kill().unwrap();
     engine.wait().unwrap();

@@ -21,7 +21,8 @@ fn no_control_character_reaches_a_pipe_or_a_terminal() {
     for command in [&["list"][..], &["show", &id], &["history", &id], &["show", &id, "--json"]] {
         let shown = s.ok(command);
         assert!(!shown.contains(['\u{1b}', '\r', '\u{9b}', '\u{202e}']), "{shown:?}");
-        let coloured = s.command(command).env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").output().unwrap().stdout;
+        let coloured =
+            s.command(command).env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR").output().unwrap().stdout;
         assert!(!String::from_utf8(coloured).unwrap().contains("\u{1b}[2J"));
     }
     assert_eq!(s.show(&id)["key"], text);

@@ -37,7 +37,11 @@ impl Sandbox {
 
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_perdure"));
-        command.args(arguments).current_dir(self.0.path()).env_remove("PERDURE_STORE").env_remove("CLICOLOR_FORCE");
+        command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env_remove("PERDURE_STORE")
+            .env_remove("CLICOLOR_FORCE");
         command
     }
 
@@ -101,7 +105,9 @@ pub fn model(elements: &str) -> String {
 }
 
 pub fn flows(path: &[&str]) -> String {
-    let flow = |ends: &[&str]| format!(r#"<sequenceFlow id="{0}-{1}" sourceRef="{0}" targetRef="{1}"/>"#, ends[0], ends[1]);
+    let flow = |ends: &[&str]| {
+        format!(r#"<sequenceFlow id="{0}-{1}" sourceRef="{0}" targetRef="{1}"/>"#, ends[0], ends[1])
+    };
     path.windows(2).map(flow).collect()
 }
 
@@ -126,4 +132,5 @@ pub fn timer(id: &str, duration: &str) -> String {
 pub const JOB: &str = r#"<serviceTask id="job"/>"#;
 pub const CHARGE: &str = r#"<serviceTask id="charge" perdure:idempotent="false"/>"#;
 pub const AWAIT_PAID: &str = r#"<receiveTask id="awaitPaid" messageRef="paid"/>"#;
-pub const ON_PLACED: &str = r#"<startEvent id="onPlaced"><messageEventDefinition messageRef="placed"/></startEvent>"#;
+pub const ON_PLACED: &str =
+    r#"<startEvent id="onPlaced"><messageEventDefinition messageRef="placed"/></startEvent>"#;

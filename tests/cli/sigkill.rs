@@ -30,7 +30,10 @@ struct Point {
 impl Point {
     fn of(seed: u64) -> Self {
         let inside_charge = seed.is_multiple_of(2);
-        Self { inside_charge, line: fastrand::Rng::with_seed(seed).u64(1..if inside_charge { 60 } else { 300 }) }
+        Self {
+            inside_charge,
+            line: fastrand::Rng::with_seed(seed).u64(1..if inside_charge { 60 } else { 300 }),
+        }
     }
 }
 
@@ -53,7 +56,9 @@ impl Diary {
 
     async fn note(&self, what: &str, key: &str) {
         self.write(what, key);
-        let Some(point) = self.point.as_ref().filter(|point| what == "charge" || !point.inside_charge) else { return };
+        let Some(point) = self.point.as_ref().filter(|point| what == "charge" || !point.inside_charge) else {
+            return;
+        };
         if self.counted.fetch_add(1, SeqCst) + 1 == point.line {
             if point.inside_charge {
                 self.write("caught", key);
@@ -88,7 +93,12 @@ async fn be_the_victim(seed: u64) {
     let diary = Diary::open(Path::new("."), Some(Point::of(seed)));
     let engine = open(Path::new("."), &diary).await;
     for client in 0..CLIENTS {
-        tokio::spawn(place_orders(engine.clone(), diary.clone(), client, fastrand::Rng::with_seed(seed * CLIENTS + client)));
+        tokio::spawn(place_orders(
+            engine.clone(),
+            diary.clone(),
+            client,
+            fastrand::Rng::with_seed(seed * CLIENTS + client),
+        ));
     }
     // Should the test die first, this ends the victim.
     tokio::task::spawn_blocking(|| std::io::stdin().read_to_end(&mut Vec::new())).await.unwrap().unwrap();
@@ -121,7 +131,8 @@ fn run_and_kill_a_victim(s: &Sandbox, seed: u64) {
     let mut victim = Command::new(std::env::current_exe().unwrap());
     victim.args(["--exact", THIS_TEST, "--nocapture"]).env(POINT, seed.to_string()).current_dir(s.path(""));
     let mut victim = victim.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-    let asked = BufReader::new(victim.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap() == "kill me");
+    let asked =
+        BufReader::new(victim.stdout.as_mut().unwrap()).lines().any(|line| line.unwrap() == "kill me");
     victim.kill().unwrap();
     assert_eq!((asked, victim.wait().unwrap().signal()), (true, Some(9)));
 }
@@ -161,7 +172,8 @@ async fn recover_and_check(s: &Sandbox) {
     let mut interrupted = BTreeSet::new();
     for unfinished in all().await.into_iter().filter(|instance| instance.state != InstanceState::Completed) {
         let instance = engine.instance(unfinished.id).await.unwrap();
-        let incidents: Vec<_> = instance.incidents.iter().map(|incident| (&*incident.node, incident.kind)).collect();
+        let incidents: Vec<_> =
+            instance.incidents.iter().map(|incident| (&*incident.node, incident.kind)).collect();
         assert_eq!(incidents, [("charge", IncidentKind::Interrupted)], "{instance:?}");
         interrupted.extend(instance.key);
         engine.complete(instance.jobs[0].id).await.unwrap();

@@ -19,7 +19,11 @@ pub struct Source {
 impl Source {
     fn read(path: &Path) -> Result<Self> {
         let bytes = input::read(path)?;
-        Ok(Self { name: path.display().to_string(), checked: perdure::check(&bytes, &Limits::default()), bytes })
+        Ok(Self {
+            name: path.display().to_string(),
+            checked: perdure::check(&bytes, &Limits::default()),
+            bytes,
+        })
     }
 
     fn is_ok(&self) -> bool {
@@ -35,7 +39,8 @@ impl Source {
         let place = paint(BOLD, format_args!("{}:{}:", self.name, finding.line));
         let node = finding.node.as_ref().map(|node| format!("{}: ", escape(node))).unwrap_or_default();
         output::aside(format_args!("{place} {severity} {node}{}", output::escape_lines(&finding.message)));
-        if let Some(excerpt) = finding.excerpt.as_deref().map(str::trim).filter(|excerpt| !excerpt.is_empty()) {
+        if let Some(excerpt) = finding.excerpt.as_deref().map(str::trim).filter(|excerpt| !excerpt.is_empty())
+        {
             output::aside(paint(DIM, format_args!("{:>6} | {excerpt}", finding.line)));
         }
     }
@@ -80,7 +85,9 @@ fn verdict_as_json(path: &Path, source: &Result<Source>) -> json::Object {
             json::each(&checked.errors, json::finding),
             json::each(&checked.warnings, json::finding),
         ),
-        Err(error) => (&[][..], vec![object! { line: 1, node: (), message: format!("{error:#}") }], Vec::new()),
+        Err(error) => {
+            (&[][..], vec![object! { line: 1, node: (), message: format!("{error:#}") }], Vec::new())
+        }
     };
     object! {
         file: path.to_string_lossy(),
@@ -95,7 +102,8 @@ fn verdict_as_json(path: &Path, source: &Result<Source>) -> json::Object {
 pub fn read_all(files: &[PathBuf]) -> Result<Vec<Source>> {
     let sources = files.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
     sources.iter().for_each(Source::report_findings);
-    let refused: Vec<_> = sources.iter().filter(|source| !source.is_ok()).map(|source| source.name.as_str()).collect();
+    let refused: Vec<_> =
+        sources.iter().filter(|source| !source.is_ok()).map(|source| source.name.as_str()).collect();
     ensure!(refused.is_empty(), "refused {}; nothing was deployed", refused.join(", "));
     Ok(sources)
 }

@@ -23,7 +23,8 @@ pub async fn deploy(global: &Global, arguments: &Deploy) -> Result<()> {
             global.answer(object! { definition: id, version: version, changed: changed }, sentence);
         }
         let definitions = engine.definitions().await?;
-        if let Some(first) = deployed.first().and_then(|first| definitions.iter().find(|d| d.id == first.id)) {
+        if let Some(first) = deployed.first().and_then(|first| definitions.iter().find(|d| d.id == first.id))
+        {
             global.suggest(way_to_start(first));
         }
         Ok(())
@@ -45,7 +46,8 @@ pub async fn deploy_all(
             .manual_start(options.manual_start)
             .given(options.max_active, |request, most| request.max_active(most))
             .given(options.max_rate, |request, (starts, period)| request.max_rate(starts, period));
-        let request = options.non_idempotent.iter().fold(request, |request, job_type| request.non_idempotent(job_type));
+        let request =
+            options.non_idempotent.iter().fold(request, |request, job_type| request.non_idempotent(job_type));
         let deployment = global.signed_part(&format!("/file-{number}"), request).await;
         deployed.extend(deployment.with_context(|| format!("cannot deploy {}", source.name))?.definitions);
     }

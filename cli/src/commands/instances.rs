@@ -49,7 +49,12 @@ pub async fn list(global: &Global, filter: &List) -> Result<()> {
     Ok(())
 }
 
-pub async fn repair(global: &Global, id: u64, did: &str, request: impl FnOnce(&Engine) -> Request<Plain>) -> Result<()> {
+pub async fn repair(
+    global: &Global,
+    id: u64,
+    did: &str,
+    request: impl FnOnce(&Engine) -> Request<Plain>,
+) -> Result<()> {
     global.change(async |engine| Ok(global.signed(request(engine)).await?)).await?;
     global.answer(object! { instance: id }, format_args!("{did} instance {id}."));
     global.suggest(format_args!("show {id}"));

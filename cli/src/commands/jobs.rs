@@ -39,7 +39,13 @@ async fn list(global: &Global) -> Result<()> {
     let mut table = Table::new(["JOB", "TYPE", "NODE", "INSTANCE", "STATUS"]);
     let add = |job: OpenJob| {
         let (style, status) = describe_status(&job);
-        table.row([cell(job.id), cell(job.job_type), cell(job.node), cell(job.instance), styled(style, status)]);
+        table.row([
+            cell(job.id),
+            cell(job.job_type),
+            cell(job.node),
+            cell(job.instance),
+            styled(style, status),
+        ]);
     };
     visit(page, |job| job.id, add).await?;
     table.finish("No open jobs.");
@@ -48,7 +54,9 @@ async fn list(global: &Global) -> Result<()> {
 
 pub fn describe_status(job: &OpenJob) -> (Style, String) {
     let style = match job.status {
-        JobStatus::Abandoned => return (BAD, "in flight at a crash; the next writer will find it interrupted".into()),
+        JobStatus::Abandoned => {
+            return (BAD, "in flight at a crash; the next writer will find it interrupted".into());
+        }
         JobStatus::Interrupted | JobStatus::Incident => BAD,
         JobStatus::BackingOff | JobStatus::Suspended => NOTICE,
         _ => PLAIN,
@@ -64,10 +72,11 @@ pub fn describe_status(job: &OpenJob) -> (Style, String) {
 }
 
 async fn take(global: &Global, job_type: &str, lease: Duration) -> Result<()> {
-    let taken = global.change(async |engine| Ok(global.signed(engine.take(job_type).lease(lease)).await?)).await?;
-    let job = taken
-        .first()
-        .with_context(|| format!("no job of type `{job_type}` is on offer; `perdure job list` shows the open ones"))?;
+    let taken =
+        global.change(async |engine| Ok(global.signed(engine.take(job_type).lease(lease)).await?)).await?;
+    let job = taken.first().with_context(|| {
+        format!("no job of type `{job_type}` is on offer; `perdure job list` shows the open ones")
+    })?;
     if global.json {
         output::json(json::taken_job(job));
         return Ok(());
@@ -85,7 +94,12 @@ async fn take(global: &Global, job_type: &str, lease: Duration) -> Result<()> {
     Ok(())
 }
 
-async fn report<K>(global: &Global, id: u64, did: &str, request: impl FnOnce(&Engine) -> Request<K>) -> Result<()>
+async fn report<K>(
+    global: &Global,
+    id: u64,
+    did: &str,
+    request: impl FnOnce(&Engine) -> Request<K>,
+) -> Result<()>
 where
     Request<K>: IntoFuture<Output = perdure::Result<u64>>,
 {

@@ -30,7 +30,9 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         }
         Command::Deploy(arguments) => definitions::deploy(global, &arguments).await?,
         Command::Definitions => definitions::list(global).await?,
-        Command::Undeploy { id } => definitions::switch(global, &id, "undeployed", |e| e.undeploy(&id)).await?,
+        Command::Undeploy { id } => {
+            definitions::switch(global, &id, "undeployed", |e| e.undeploy(&id)).await?
+        }
         Command::Enable { id } => definitions::switch(global, &id, "enabled", |e| e.enable(&id)).await?,
         Command::Disable { id } => definitions::switch(global, &id, "disabled", |e| e.disable(&id)).await?,
         Command::Start { id, start } => send::start(global, &id, &start).await?,
@@ -43,9 +45,15 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Job(action) => jobs::act(global, action).await?,
         Command::Task(action) => tasks::act(global, action).await?,
         Command::Retry { instance: id } => instances::repair(global, id, "Retried", |e| e.retry(id)).await?,
-        Command::Cancel { instance: id } => instances::repair(global, id, "Cancelled", |e| e.cancel(id)).await?,
-        Command::Suspend { instance: id } => instances::repair(global, id, "Suspended", |e| e.suspend(id)).await?,
-        Command::Resume { instance: id } => instances::repair(global, id, "Resumed", |e| e.resume(id)).await?,
+        Command::Cancel { instance: id } => {
+            instances::repair(global, id, "Cancelled", |e| e.cancel(id)).await?
+        }
+        Command::Suspend { instance: id } => {
+            instances::repair(global, id, "Suspended", |e| e.suspend(id)).await?
+        }
+        Command::Resume { instance: id } => {
+            instances::repair(global, id, "Resumed", |e| e.resume(id)).await?
+        }
         Command::Set { instance: id, variables } => {
             let variables = variables.read()?;
             instances::repair(global, id, "Set variables of", |e| e.set_variables(id, &variables)).await?;

@@ -95,12 +95,13 @@ async fn with_descendants(engine: &Engine, id: u64) -> Result<Vec<Instance>> {
 
 /// When the instance next moves with no help from outside.
 fn next_due(instance: &Instance, handlers: &Handlers) -> Option<SystemTime> {
-    let jobs = instance.jobs.iter().filter(|job| handlers.serve(&job.job_type)).filter_map(|job| match job.status {
-        // A timer has fired since the engine was idle.
-        JobStatus::Ready | JobStatus::Running => Some(SystemTime::now()),
-        JobStatus::BackingOff => job.until,
-        _ => None,
-    });
+    let jobs =
+        instance.jobs.iter().filter(|job| handlers.serve(&job.job_type)).filter_map(|job| match job.status {
+            // A timer has fired since the engine was idle.
+            JobStatus::Ready | JobStatus::Running => Some(SystemTime::now()),
+            JobStatus::BackingOff => job.until,
+            _ => None,
+        });
     instance.timers.iter().map(|timer| timer.due).chain(jobs).min()
 }
 
@@ -108,7 +109,12 @@ fn next_due(instance: &Instance, handlers: &Handlers) -> Option<SystemTime> {
 async fn path(engine: &Engine, id: u64) -> Result<Vec<[Cell; 2]>> {
     let mut steps: Vec<(String, usize)> = Vec::new();
     let add = |record: perdure::Record| {
-        for node in record.events.into_iter().filter(|event| event.kind == "node-completed").filter_map(|event| event.node) {
+        for node in record
+            .events
+            .into_iter()
+            .filter(|event| event.kind == "node-completed")
+            .filter_map(|event| event.node)
+        {
             match steps.last_mut() {
                 Some((last, times)) if *last == node => *times += 1,
                 _ => steps.push((node, 1)),
@@ -134,7 +140,9 @@ pub async fn work(global: &Global, handlers: &Handlers) -> Result<()> {
             Some(OpenJob { status: JobStatus::Ready, job_type, .. }) => {
                 global.suggest(format_args!("work --exec {}", quote(&format!("{job_type}=COMMAND"))));
             }
-            Some(job) => global.suggest(format_args!("show {}   # job {}: {}", job.instance, job.id, job.status)),
+            Some(job) => {
+                global.suggest(format_args!("show {}   # job {}: {}", job.instance, job.id, job.status))
+            }
             None => global.suggest("list"),
         }
     }

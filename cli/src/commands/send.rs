@@ -10,7 +10,9 @@ use crate::variables::Variables;
 
 pub async fn start(global: &Global, definition: &str, arguments: &Start) -> Result<()> {
     let variables = arguments.variables.read()?;
-    let id = global.change(async |engine| start_instance(global, engine, definition, arguments, &variables).await).await?;
+    let id = global
+        .change(async |engine| start_instance(global, engine, definition, arguments, &variables).await)
+        .await?;
     global.answer(object! { instance: id }, format_args!("Started instance {id} of {definition}."));
     global.suggest(format_args!("show {id}"));
     Ok(())
@@ -47,9 +49,13 @@ pub async fn publish(global: &Global, message: &Publish) -> Result<()> {
     let sentence = match outcome {
         Outcome::Started => format!("The message started {}.", name_all(&instances)),
         Outcome::Delivered => format!("The message was delivered to {}.", name_all(&instances)),
-        Outcome::Joined => format!("The message joined {}, and is kept until it is awaited.", name_all(&instances)),
+        Outcome::Joined => {
+            format!("The message joined {}, and is kept until it is awaited.", name_all(&instances))
+        }
         Outcome::Held => "The message is held: nothing takes this name and key yet.".into(),
-        Outcome::Dropped => "The message was dropped: nothing takes this name and key, and it has no time to live.".into(),
+        Outcome::Dropped => {
+            "The message was dropped: nothing takes this name and key, and it has no time to live.".into()
+        }
         Outcome::Duplicate => "The message is a duplicate, and had no effect.".into(),
         other => format!("The message was {other}."),
     };
@@ -59,7 +65,9 @@ pub async fn publish(global: &Global, message: &Publish) -> Result<()> {
 }
 
 pub async fn signal(global: &Global, name: &str, variables: &Variables) -> Result<()> {
-    let reached = global.change(async |engine| Ok(global.signed(engine.signal(name).variables(variables)).await?)).await?;
+    let reached = global
+        .change(async |engine| Ok(global.signed(engine.signal(name).variables(variables)).await?))
+        .await?;
     global.answer(object! { instances: reached }, format_args!("The signal reached {}.", name_all(&reached)));
     suggest_first(global, &reached);
     Ok(())

@@ -45,13 +45,19 @@ pub fn print_heading(instance: &Instance) {
         ("position", Some(instance.position.to_string())),
     ];
     let mut table = Table::indented();
-    facts.into_iter().filter_map(|(name, value)| Some([cell(name), cell(value?)])).for_each(|row| table.row(row));
+    facts
+        .into_iter()
+        .filter_map(|(name, value)| Some([cell(name), cell(value?)]))
+        .for_each(|row| table.row(row));
     table.print();
 }
 
 pub fn print_details(instance: &Instance) {
     let variables = instance.variables.fields();
-    section("Variables", variables.iter().map(|(name, value)| [cell(name), cell(output::shorten(value.as_str()))]));
+    section(
+        "Variables",
+        variables.iter().map(|(name, value)| [cell(name), cell(output::shorten(value.as_str()))]),
+    );
     section("Waiting", at_most(MOST_WAITS, waits(instance)));
     let incidents = instance.incidents.iter().map(|i| [cell(&i.node), styled(BAD, i.kind), cell(&i.message)]);
     section("Incidents", at_most(MOST_WAITS, incidents.collect()));

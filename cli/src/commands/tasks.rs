@@ -13,19 +13,24 @@ use crate::variables::Variables;
 pub async fn act(global: &Global, action: TaskAction) -> Result<()> {
     match action {
         TaskAction::List { user } => list(global, user.as_deref()).await,
-        TaskAction::Approve { task, comment, variables, .. } => approve(global, task, comment, variables.read()?).await,
+        TaskAction::Approve { task, comment, variables, .. } => {
+            approve(global, task, comment, variables.read()?).await
+        }
         TaskAction::Other(_) => unreachable!("refused before any command runs"),
     }
 }
 
 async fn list(global: &Global, user: Option<&str>) -> Result<()> {
     let engine = global.read().await?;
-    let page = |after| engine.tasks().given(user, |query, user| query.for_user(user)).after(after).limit(PAGE);
+    let page =
+        |after| engine.tasks().given(user, |query, user| query.for_user(user)).after(after).limit(PAGE);
     if global.json {
         return visit(page, |task| task.id, |task| output::json(json::task(&task))).await;
     }
     let mut table = Table::new(["TASK", "NODE", "INSTANCE", "FOR"]);
-    let add = |task: Task| table.row([cell(task.id), cell(&task.node), cell(task.instance), cell(describe_actors(&task))]);
+    let add = |task: Task| {
+        table.row([cell(task.id), cell(&task.node), cell(task.instance), cell(describe_actors(&task))])
+    };
     visit(page, |task| task.id, add).await?;
     table.finish("No open tasks.");
     Ok(())
@@ -40,8 +45,10 @@ pub fn describe_actors(task: &Task) -> String {
 async fn approve(global: &Global, id: u64, comment: Option<String>, variables: Variables) -> Result<()> {
     let act = async |engine: &Engine| {
         // A repeated request is answered although its task has ended.
-        let task = engine.tasks().after(id.saturating_sub(1)).limit(1).await?.pop().filter(|task| task.id == id);
-        let request = engine.approve(id).variables(&variables).given(comment, |request, text| request.comment(text));
+        let task =
+            engine.tasks().after(id.saturating_sub(1)).limit(1).await?.pop().filter(|task| task.id == id);
+        let request =
+            engine.approve(id).variables(&variables).given(comment, |request, text| request.comment(text));
         Ok((task, global.signed(request).await?))
     };
     let (task, instance) = global.change(act).await?;

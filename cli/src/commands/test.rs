@@ -44,10 +44,18 @@ pub fn test(global: &Global, paths: &[PathBuf], restart_each_step: bool) -> Resu
 fn print(file: &Path, outcome: &Outcome) {
     let name = escape(&outcome.name);
     match &outcome.failure {
-        None => output::line(format_args!("{}   {name} {}", paint(GOOD, "ok"), paint(DIM, format_args!("({})", file.display())))),
+        None => output::line(format_args!(
+            "{}   {name} {}",
+            paint(GOOD, "ok"),
+            paint(DIM, format_args!("({})", file.display()))
+        )),
         Some(failure) => {
             let (place, message) = (escape(file.display()), output::escape_lines(&failure.message));
-            output::line(format_args!("{} {name}\n    {place}:{}: {message}", paint(BAD, "FAIL"), failure.line));
+            output::line(format_args!(
+                "{} {name}\n    {place}:{}: {message}",
+                paint(BAD, "FAIL"),
+                failure.line
+            ));
         }
     }
 }

@@ -16,17 +16,29 @@ pub async fn verify(global: &Global, noted: Option<Head>) -> Result<()> {
     let found = engine.verify().given(noted, |query, head| query.head(head)).await?;
     if global.json {
         let problems = json::each(&found.problems, |p| object! { position: p.position, message: p.message });
-        output::json(object! { ok: found.is_ok(), records: found.records, head: found.head.to_string(), problems: problems });
+        output::json(
+            object! { ok: found.is_ok(), records: found.records, head: found.head.to_string(), problems: problems },
+        );
     } else if found.is_ok() {
         let records = count(found.records as usize, "record");
-        output::line(format_args!("{}: {records}; the chain, the replay and the indexes agree.", paint(GOOD, "ok")));
-        output::say("Keep this head elsewhere, to learn later whether the journal was cut short or rewritten:");
+        output::line(format_args!(
+            "{}: {records}; the chain, the replay and the indexes agree.",
+            paint(GOOD, "ok")
+        ));
+        output::say(
+            "Keep this head elsewhere, to learn later whether the journal was cut short or rewritten:",
+        );
         global.suggest(format_args!("verify --head {}", found.head));
     }
     for problem in &found.problems {
         let place = problem.position.map(|position| format!("position {position}: ")).unwrap_or_default();
         output::error(format_args!("{place}{}", problem.message));
     }
-    ensure!(found.is_ok(), "{} does not verify: {}", global.store.display(), count(found.problems.len(), "problem"));
+    ensure!(
+        found.is_ok(),
+        "{} does not verify: {}",
+        global.store.display(),
+        count(found.problems.len(), "problem")
+    );
     Ok(())
 }
