@@ -30,7 +30,10 @@ pub fn duration(text: &str) -> Result<Duration, String> {
 pub fn rate(text: &str) -> Result<(u64, Duration), String> {
     let expected = "expected a count and a period, like 10/PT1M";
     let (count, period) = text.split_once('/').ok_or(expected)?;
-    Ok((count.parse().map_err(|_| expected)?, duration(period)?))
+    match (count.parse().map_err(|_| expected)?, duration(period)?) {
+        (0, _) | (_, Duration::ZERO) => Err("the count and the period must be above zero".into()),
+        rate => Ok(rate),
+    }
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), String> {

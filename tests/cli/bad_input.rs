@@ -106,6 +106,7 @@ fn only_run_and_deploy_create_a_store() {
     s.refused(&["run", ORDER, "--vars", "[1]"], "JSON object");
     s.refused(&["run", ORDER, "--vars", "@missing.json"], "missing.json");
     s.refused(&["run", ORDER, "--exec", "a=true", "--exec", "a=false"], "twice");
+    s.refused(&["run", ORDER, "--var", "a=1e999999"], "exponent");
     s.refused(&["deploy", "missing.bpmn"], "missing.bpmn");
     assert_eq!(std::fs::read_dir(s.path("")).unwrap().count(), 0);
 }

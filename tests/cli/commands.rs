@@ -34,6 +34,15 @@ fn run_waits_only_for_timers_that_are_near() {
 }
 
 #[test]
+fn run_gives_up_on_a_cycle_that_leads_nowhere() {
+    let s = Sandbox::new();
+    let reminder = r#"<boundaryEvent id="remind" attachedToRef="awaitPaid" cancelActivity="false">
+        <timerEventDefinition><timeCycle>R/PT0.05S</timeCycle></timerEventDefinition></boundaryEvent>"#;
+    s.write("p.bpmn", model(&(row(&[AWAIT_PAID]) + reminder)));
+    assert_has(&s.exits(3, &["run", "p.bpmn", "--wait", "0.2s"]).0, "Next: perdure publish paid");
+}
+
+#[test]
 fn definitions_are_versioned_and_switched() {
     let s = Sandbox::deployed(&chain(&[JOB]));
     assert_eq!(s.json(&["deploy", "p.bpmn"]), json!({"definition": "p", "version": 1, "changed": false}));
@@ -104,6 +113,7 @@ fn a_large_order_is_approved_and_its_card_declined() {
     s.exits(3, &["run", ORDER, "--var", r#"items=[{"price": 600, "quantity": 2}]"#]);
     assert!(s.lines(&["task", "list", "--for", "bob"]).is_empty());
     let task = s.json(&["task", "list", "--for", "ada"])["task"].to_string();
+    s.refused(&["task", "approve", &task], "--actor");
     s.refused(&["task", "approve", &task, "--actor", "bob"], "bob");
     assert_eq!(
         s.json(&["task", "approve", &task, "--actor", "ada", "--comment", "fine"])["actors"],

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use perdure::{Engine, Instance, InstanceState, JobStatus, OpenJob};
+use perdure::{Engine, Instance, InstanceState, JobStatus, Limits, OpenJob};
 
 use super::{check, definitions, send, show};
 use crate::Status;
@@ -26,6 +26,8 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(5);
 pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     let sources = check::read_all(&arguments.deploy.files)?;
     let variables = arguments.start.variables.read()?;
+    // The engine reads the variables for this as it will for the start, but before any store is made.
+    perdure::evaluate("null", &variables, &Limits::default())?;
     let act = async |engine: &Engine, stop: &Stop| {
         let deployed = definitions::deploy_all(global, engine, &arguments.deploy, &sources).await?;
         let first = deployed.first().context("the files hold no definition to start")?;

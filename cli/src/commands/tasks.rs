@@ -1,7 +1,7 @@
 //! `task`: human tasks.
 
-use anyhow::Result;
-use perdure::{Engine, Task};
+use anyhow::{Result, bail};
+use perdure::{Engine, ErrorKind, Task};
 
 use crate::args::{Global, TaskAction};
 use crate::json::{self, object};
@@ -49,7 +49,12 @@ async fn approve(global: &Global, id: u64, comment: Option<String>, variables: V
             engine.tasks().after(id.saturating_sub(1)).limit(1).await?.pop().filter(|task| task.id == id);
         let request =
             engine.approve(id).variables(&variables).given(comment, |request, text| request.comment(text));
-        Ok((task, global.signed(request).await?))
+        match global.signed(request).await {
+            Err(error) if error.kind() == ErrorKind::Forbidden && global.actor.is_none() => {
+                bail!("{error}; say who you are with --actor NAME")
+            }
+            instance => Ok((task, instance?)),
+        }
     };
     let (task, instance) = global.change(act).await?;
     let (node, actors) = task.map(|task| (task.node, task.actors)).unzip();
