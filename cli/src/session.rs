@@ -48,7 +48,7 @@ impl Global {
     async fn open(&self, builder: Builder) -> Result<Engine> {
         builder.open(&self.store).await.map_err(|error| match error.kind() {
             ErrorKind::StoreMissing => anyhow::anyhow!(
-                "there is no store at {}; `perdure deploy FILE` or `perdure run FILE` creates one, and --store names another",
+                "there is no store at {}; `deploy` or `run` creates one, and --store names another",
                 self.store.display()
             ),
             _ => error.into(),

@@ -26,9 +26,12 @@ pub fn test(global: &Global, paths: &[PathBuf], restart_each_step: bool) -> Resu
             }
             match outcome.failure {
                 None => passed += 1,
-                Some(failure) => failures.push(
-                    object! { file: file.to_string_lossy(), name: outcome.name, line: failure.line, message: failure.message },
-                ),
+                Some(failure) => failures.push(object! {
+                    file: file.to_string_lossy(),
+                    name: outcome.name,
+                    line: failure.line,
+                    message: failure.message,
+                }),
             }
         }
     }
