@@ -171,6 +171,7 @@ pub struct Deploy {
 }
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Start {
     /// The instance's key, unique among the definition's unfinished instances
     #[arg(long)]
@@ -290,4 +291,9 @@ pub enum TaskAction {
     },
     #[command(external_subcommand)]
     Other(Vec<String>),
+}
+
+#[test]
+fn every_command_is_well_declared() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
 }
