@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use proptest::bool::weighted;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -165,7 +166,7 @@ fn activity(
         2 => (any::<bool>(), select(&["=[]", "=[1, 2]", "=[1, 2, 3]", "=if odd = true then [1] else 0"][..]), until)
             .prop_map(|(is_sequential, items, until)| Looping::Each { is_sequential, items, until }),
     ];
-    (body, sometimes(0.2, select(MAPPINGS)), sometimes(0.25, looping), boundaries, any::<bool>()).prop_map(
+    (body, sometimes(0.2, select(MAPPINGS)), sometimes(0.25, looping), boundaries, weighted(0.6)).prop_map(
         |(body, mapping, looping, boundaries, is_compensable)| {
             Block::Activity(Box::new(Activity { body, mapping, looping, boundaries, is_compensable }))
         },
@@ -175,10 +176,10 @@ fn activity(
 fn block(depth: u32) -> BoxedStrategy<Block> {
     let task = || select(TASKS).prop_map(Body::Task);
     let leaf = prop_oneof![
-        9 => activity(task(), Just(Vec::new())),
+        16 => activity(task(), Just(Vec::new())),
         2 => (vec(select(CATCHES), 1..3), any::<bool>()).prop_map(|(triggers, all)| Block::Catch(triggers, all)),
         4 => select(THROWS).prop_map(Block::Throw),
-        3 => (select(CONDITIONS), select(ENDS)).prop_map(|(condition, end)| Block::MayEnd(condition, end)),
+        2 => (select(CONDITIONS), select(ENDS)).prop_map(|(condition, end)| Block::MayEnd(condition, end)),
         1 => Just(Block::Link),
     ];
     let Some(inner) = depth.checked_sub(1).map(block) else { return leaf.boxed() };
@@ -186,11 +187,15 @@ fn block(depth: u32) -> BoxedStrategy<Block> {
     let nested = (scope(inner.clone()), any::<bool>());
     let branches = vec((select(CONDITIONS), inner.clone()), 2..4);
     prop_oneof![
-        8 => leaf,
-        2 => activity(task(), boundaries(1)),
+        6 => leaf,
+        3 => activity(task(), boundaries(1)),
         4 => activity(nested.prop_map(|(scope, is_transaction)| Body::Scope { scope, is_transaction }), boundaries(0)),
-        1 => vec(inner.clone(), 2..4).prop_map(Block::Sequence),
-        4 => (select(GATEWAYS), sometimes(0.3, select(JOINS)), any::<bool>(), branches)
+        2 => vec(inner.clone(), 2..4).prop_map(Block::Sequence),
+        2 => (vec(inner.clone(), 1..4), select(&[COMPENSATE, CANCEL][..])).prop_map(|(done, undo)| {
+            let undo = if undo == CANCEL { Block::MayEnd("=true", undo) } else { Block::Throw(undo) };
+            Block::Sequence([done, vec![undo]].concat())
+        }),
+        4 => (select(GATEWAYS), sometimes(0.3, select(JOINS)), weighted(0.8), branches)
             .prop_map(|(split, join, has_default, branches)| Block::Branches { split, join, has_default, branches }),
         1 => vec((select(CATCHES), inner.clone()), 2..4).prop_map(Block::Race),
         1 => inner.prop_map(|body| Block::Twice(Box::new(body))),

@@ -2,7 +2,8 @@
 //!
 //! `PERDURE_SEED` chooses other cases, and `PROPTEST_CASES` more of them.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_graph::index::Place;
 use perdure_graph::{Command, JobResult, Limits, NodeState, Offer, Publish, Worker};
@@ -17,7 +18,7 @@ use crate::models::model;
 use crate::rig::{HOUR, MINUTE, Rig, deployment, report, variables};
 use crate::rules::{World, failing_again_changes_nothing};
 
-const CASES: u32 = 200;
+const CASES: u32 = 120;
 /// Some models breed tokens for ever. Past this, replaying them after each command shows nothing new.
 const MOST_JOURNAL_BYTES: usize = 100_000;
 
@@ -46,7 +47,7 @@ enum Action {
 
 fn values() -> impl Strategy<Value = Variables> {
     let number = || select(&["0", "1", "2"][..]);
-    (number(), number(), select(&["true", "true", "true", "false", "7"][..]))
+    (number(), number(), select(&["true", "true", "true", "true", "true", "false", "7"][..]))
         .prop_map(|(x, y, odd)| variables(&[("odd", odd), ("x", x), ("y", y)]))
 }
 
@@ -86,7 +87,7 @@ fn action() -> impl Strategy<Value = Action> {
         26 => prop_oneof![14 => message, 7 => signal, 4 => lease, 1 => switch].prop_map(Action::Submit),
         10 => one().prop_map(Action::Take),
         18 => (one(), result()).prop_map(|(job, result)| Action::Report(job, result)),
-        10 => (one(), result()).prop_map(|(job, result)| Action::Resolve(job, result)),
+        20 => (one(), result()).prop_map(|(job, result)| Action::Resolve(job, result)),
         6 => (one(), values()).prop_map(|(task, variables)| Action::CompleteTask(task, variables)),
         7 => (one(), values()).prop_map(|(instance, variables)| Action::Set(instance, variables)),
         9 => one().prop_map(Action::Retry),
@@ -179,9 +180,7 @@ impl Run<'_> {
                 Command::SetVariables { instance: pick(one, &instances)?, variables }
             }
             Action::Retry(one) => {
-                let instance = pick(one, &instances)?;
-                self.begun.retain(|(of, _)| *of != instance);
-                return self.retry(instance);
+                return self.retry(pick(one, &instances)?);
             }
             Action::Cancel(one) => Command::Cancel(pick(one, &instances)?),
             Action::Suspend(one) => Command::Suspend(pick(one, &instances)?),
@@ -251,7 +250,8 @@ fn pick<T: Copy>(index: Index, among: &[T]) -> Option<T> {
     (!among.is_empty()).then(|| *index.get(among))
 }
 
-fn run(case: &Case) {
+/// Gives the kinds of event that it has come to.
+fn run(case: &Case) -> Vec<&'static str> {
     let limits = Limits {
         nodes_without_waiting: 60,
         live_tokens: 40,
@@ -280,10 +280,10 @@ fn run(case: &Case) {
     let counters = reader.tip().unwrap().counters;
     let streams =
         (1..=counters.instance).map(Stream::Instance).chain((1..=counters.message).map(Stream::Message));
-    for stream in streams.chain([Stream::Definition(1), Stream::Definition(2), Stream::Store]) {
-        reader.history(stream, 0, usize::MAX).unwrap();
-    }
+    let streams = streams.chain([Stream::Definition(1), Stream::Definition(2), Stream::Store]);
+    let entries = streams.flat_map(|stream| reader.history(stream, 0, usize::MAX).unwrap());
     run.rig.assert_sound();
+    entries.flat_map(|entry| entry.events).map(|told| told.kind).collect()
 }
 
 #[test]
@@ -295,7 +295,7 @@ fn the_rules_hold_after_every_command() {
         failure_persistence: None,
         ..Config::default()
     };
-    let actions = vec((action(), proptest::bool::weighted(0.15)), 0..120);
+    let actions = vec((action(), proptest::bool::weighted(0.15)), 0..160);
     let cases = (actions, model(2), model(1), any::<[bool; 2]>(), values()).prop_map(
         |(actions, main, child, [has_rate, has_cache], first)| Case {
             main: main.to_xml("main"),
@@ -306,12 +306,20 @@ fn the_rules_hold_after_every_command() {
             actions,
         },
     );
+    let tally = RefCell::new(BTreeMap::<_, u64>::new());
     let outcome = TestRunner::new(config).run(&cases, |case| {
-        run(&case);
+        run(&case).into_iter().for_each(|kind| *tally.borrow_mut().entry(kind).or_default() += 1);
         Ok(())
     });
     if let Err(TestError::Fail(cause, Case { main, child, first, actions, .. })) = &outcome {
         panic!("{cause}\n\n{main}\n\n{child}\n\nstarted with {first:?}, then {actions:?}");
     }
     outcome.unwrap();
+    // Runs that all stopped at their first node would keep every rule too.
+    let tally = tally.into_inner();
+    for kind in
+        ["child-ended", "job-interrupted", "join-fired", "scope-interrupted", "slot-filled", "undo-began"]
+    {
+        assert!(tally.contains_key(kind), "no run came to `{kind}`: {tally:?}");
+    }
 }

@@ -58,7 +58,10 @@ impl World {
         {
             let is_marked = |token: &Token| token.phase != Phase::Parked || token.incident.is_some();
             assert!(kinds().count() > 0, "it waits for nothing, and has no incident: {instance:#?}");
-            assert!(instance.tokens.values().any(|token| is_marked(token) && token.phase == Phase::Parked));
+            assert!(
+                instance.tokens.values().all(|token| is_marked(token)),
+                "one is not `stuck`: {instance:#?}"
+            );
         }
     }
 
