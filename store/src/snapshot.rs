@@ -43,7 +43,7 @@ impl Snapshot {
         &self,
         prefix: &[u8],
         from: &[u8],
-        visit: &mut dyn FnMut(&[u8], &[u8]) -> ControlFlow<()>,
+        visit: &mut impl FnMut(&[u8], &[u8]) -> ControlFlow<()>,
     ) -> Result<(), Error> {
         guarded(|| {
             for entry in self.index.range(from.max(prefix)..)? {
