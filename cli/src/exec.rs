@@ -5,11 +5,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
+use perdure::process::Script;
 use perdure::{Builder, Engine, Job, JobError, Json};
+use serde::{Serialize, Serializer};
 
 use crate::args::{Global, Handlers};
+use crate::input::MOST_BYTES;
 use crate::output::{self, DIM, NOTICE};
-use crate::shell;
 use crate::variables;
 
 /// How the commands that were run have ended.
@@ -48,20 +50,19 @@ struct Command {
 }
 
 impl Command {
-    async fn handle(self: Arc<Self>, job: Job) -> Result<Json, JobError> {
+    async fn handle(self: Arc<Self>, job: Job) -> Result<Answer, JobError> {
         let title = format!("job {} ({}) of instance {}", job.id(), job.job_type(), job.instance());
         if self.shows_progress {
             output::aside(output::paint(DIM, format_args!("running {title}")));
         }
-        let printed = tokio::select! {
-            printed = self.run(&job) => printed,
-            () = job.cancelled() => return Err(JobError::new("the job was cancelled")),
+        let Some(printed) = self.script(&job).run_until(job.cancelled()).await.transpose() else {
+            return Err(JobError::new("the job was cancelled"));
         };
         let has_succeeded = printed.is_ok();
-        let message = match printed.and_then(|printed| result(&printed)) {
+        let message = match printed.map_err(Into::into).and_then(|printed| result(&job, &printed)) {
             Ok(result) => {
                 self.tally.succeeded.fetch_add(1, Relaxed);
-                return Ok(result);
+                return Ok(Answer::Result(result));
             }
             Err(error) => format!("{error:#}"),
         };
@@ -69,13 +70,13 @@ impl Command {
         let heading = output::paint(NOTICE, format_args!("{title} failed attempt {}:", job.attempt()));
         output::aside(format_args!("{heading} {}", output::escape_lines(&message)));
         if has_succeeded && !job.is_idempotent() {
-            // A reported failure could let it run again. An answer that is no object makes it `interrupted`.
-            return Ok(Json::of(&message)?);
+            // A reported failure could let it run again. An answer that cannot be recorded makes it `interrupted`.
+            return Ok(Answer::Unusable(message));
         }
         Err(JobError::new(message))
     }
 
-    async fn run(&self, job: &Job) -> Result<Vec<u8>> {
+    fn script(&self, job: &Job) -> Script {
         let environment = [
             ("PERDURE_JOB", job.id().to_string()),
             ("PERDURE_NODE", job.node().into()),
@@ -84,18 +85,35 @@ impl Command {
         ];
         // The line break lets `read` take it.
         let input = format!("{}\n", job.variables_json());
-        shell::run(&self.script, &environment, input.as_bytes()).await
+        Script::new(&self.script, MOST_BYTES).envs(environment).input(input)
     }
 }
 
-fn result(printed: &[u8]) -> Result<Json> {
+enum Answer {
+    Result(Json),
+    Unusable(String),
+}
+
+impl Serialize for Answer {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Result(json) => json.serialize(serializer),
+            Self::Unusable(why) => Err(serde::ser::Error::custom(why)),
+        }
+    }
+}
+
+fn result(job: &Job, printed: &[u8]) -> Result<Json> {
     let printed = printed.trim_ascii();
     if printed.is_empty() {
-        return Ok(Json::default());
+        return Ok(Json::of(&())?);
     }
-    let variables = variables::object(printed).with_context(|| {
+    let (expected, result) = match job.is_step() {
+        true => ("JSON", str::from_utf8(printed).map_err(Into::into).and_then(|text| Ok(Json::parse(text)?))),
+        false => ("a JSON object", variables::object(printed).and_then(|fields| Ok(Json::of(&fields)?))),
+    };
+    result.with_context(|| {
         let start: String = String::from_utf8_lossy(printed).chars().take(80).collect();
-        format!("the command must print a JSON object or nothing, but printed `{start}`")
-    })?;
-    Ok(Json::of(&variables)?)
+        format!("the command must print {expected} or nothing, but printed `{start}`")
+    })
 }

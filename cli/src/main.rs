@@ -9,7 +9,6 @@ mod not_built;
 mod output;
 mod parse;
 mod session;
-mod shell;
 mod stop;
 mod table;
 mod variables;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::runtime::{Config, Handlers};
-use crate::{Engine, Job, JobError, Limits, Result};
+use crate::{Engine, Job, JobError, Limits, Result, StepOutput, bodies};
 
 /// Sets an [`Engine`] up. It comes from [`Engine::builder`].
 #[must_use]
@@ -21,6 +21,7 @@ impl Builder {
         let config = Config {
             machine: Default::default(),
             concurrency: 256,
+            event_names: None,
             create: true,
             read_only: false,
             lock_timeout: Duration::from_secs(5),
@@ -34,6 +35,8 @@ impl Builder {
     /// The result must serialize as an object, whose fields become variables, or as null, as `()` does.
     /// A panic or any other result is a failed attempt; but a non-idempotent job may have taken effect by then,
     /// so it gets the incident `interrupted` and no further attempt.
+    ///
+    /// It also serves the steps of pipelines that have this `bodyKey`. There its result, any JSON, is the output.
     pub fn handler<H, F, T>(mut self, job_type: impl Into<String>, handler: H) -> Self
     where
         H: Fn(Job) -> F + Send + Sync + 'static,
@@ -52,6 +55,40 @@ impl Builder {
         T: Serialize,
     {
         self.handlers.add(None, handler);
+        self
+    }
+
+    /// Serves the steps of pipelines that have this `bodyKey`. Unlike a [handler](Self::handler), which it replaces,
+    /// it can choose a route, report a cost, and suspend its step.
+    pub fn body<B, F>(mut self, key: impl Into<String>, body: B) -> Self
+    where
+        B: Fn(Job) -> F + Send + Sync + 'static,
+        F: Future<Output = Result<StepOutput, JobError>> + Send + 'static,
+    {
+        self.handlers.add_body(key.into().into(), body);
+        self
+    }
+
+    /// Serves the body `shell`, with which whoever can deploy a pipeline can run any command as this process's user.
+    /// It is off by default, and needs a runtime with I/O on.
+    pub fn allow_shell(mut self, allow: bool) -> Self {
+        self.handlers.set_built_in("shell", allow.then_some(bodies::shell::run));
+        self
+    }
+
+    /// Serves the body `http`, with which whoever can deploy a pipeline can reach any address that this process can.
+    /// It is off by default, and needs the cargo feature `http` and a runtime with I/O on.
+    #[cfg(feature = "http")]
+    pub fn allow_http(mut self, allow: bool) -> Self {
+        let clients = std::sync::Arc::new(bodies::http::Clients::default());
+        let body = move |job, limits| bodies::http::run(clients.clone(), job, limits);
+        self.handlers.set_built_in("http", allow.then_some(body));
+        self
+    }
+
+    /// Declares the events that this program sends. A pipeline with a trigger on any other is refused at deployment.
+    pub fn event_names(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.config.event_names.get_or_insert_default().extend(names.into_iter().map(Into::into));
         self
     }
 

@@ -9,6 +9,7 @@ use perdure_graph::Limits;
 use perdure_machine::Reply;
 use tokio::sync::oneshot;
 
+use crate::host::Host;
 use crate::runtime::{Ask, Config, Handlers, StoreFile, WriterHandle};
 use crate::{Builder, Error, Instance, Result};
 
@@ -25,6 +26,7 @@ pub struct Engine(Arc<Inner>);
 struct Inner {
     file: Arc<StoreFile>,
     limits: Limits,
+    host: Host,
     /// None if the engine is read-only.
     writer: Option<WriterHandle>,
 }
@@ -79,11 +81,12 @@ impl Engine {
     pub(crate) async fn open(path: PathBuf, config: Config, handlers: Handlers) -> Result<Self> {
         let file = Arc::new(StoreFile::new(path, &config));
         let limits = config.machine.limits;
+        let host = Host { served: handlers.types().collect(), event_names: config.event_names.clone() };
         let writer = match config.read_only {
             true => None,
             false => Some(WriterHandle::start(Arc::clone(&file), config, handlers).await?),
         };
-        let engine = Self(Arc::new(Inner { file, limits, writer }));
+        let engine = Self(Arc::new(Inner { file, limits, host, writer }));
         if engine.0.writer.is_none() {
             engine.read(|_| Ok(())).await?;
         }
@@ -102,6 +105,10 @@ impl Engine {
 
     pub(crate) fn limits(&self) -> &Limits {
         &self.0.limits
+    }
+
+    pub(crate) fn host(&self) -> &Host {
+        &self.0.host
     }
 
     fn writer(&self) -> Result<&WriterHandle> {

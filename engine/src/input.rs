@@ -50,9 +50,26 @@ pub(crate) fn variables(json_object: &str, limits: &Limits) -> Result<Variables,
     stored.collect()
 }
 
+/// A step's output, which may be any JSON, in its stored form.
+pub(crate) fn output(json: &str, limits: &Limits) -> Result<Text, Refusal> {
+    if json.len() > limits.variables_bytes {
+        return Err(Refusal::limit(format!(
+            "the output has {} bytes, past the limit of {} (variables_bytes)",
+            json.len(),
+            limits.variables_bytes
+        )));
+    }
+    let value = Value::from_json(json, limits.nesting);
+    let stored = value.and_then(|value| value.to_stored_json(limits.nesting, limits.variables_bytes));
+    stored.map(Text::from).map_err(|error| {
+        let refusal = if error.is_limit() { Refusal::limit } else { Refusal::invalid };
+        refusal(format!("the output cannot be stored: {error}"))
+    })
+}
+
 pub(crate) fn to_json(value: &(impl Serialize + ?Sized)) -> Result<String, Refusal> {
     serde_json::to_string(value)
-        .map_err(|error| Refusal::invalid(format!("the variables cannot be written as JSON: {error}")))
+        .map_err(|error| Refusal::invalid(format!("the value cannot be written as JSON: {error}")))
 }
 
 pub(crate) fn serialized(value: &(impl Serialize + ?Sized), limits: &Limits) -> Result<Variables, Refusal> {

@@ -5,13 +5,14 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use perdure_graph::{JobResult, Limits, Offer, Refusal};
+use perdure_graph::{JobResult, Limits, Offer, Refusal, WITH};
 use perdure_journal::{Nonce, Text};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::SetOnce;
 use uuid::Uuid;
 
+use crate::step::Spending;
 use crate::{Error, ErrorKind, Json, Result, input, json, time};
 
 /// A failure's message goes into the journal with each attempt, so a whole response body must not.
@@ -68,6 +69,17 @@ impl Job {
         Json::object(&self.offer().variables)
     }
 
+    /// Whether it is a step of a pipeline, whose answer is one output.
+    pub fn is_step(&self) -> bool {
+        self.offer().is_step
+    }
+
+    /// Its step's `with`, with the templates filled in, read as a `T`. With none, that is an empty object.
+    pub fn with<T: DeserializeOwned>(&self) -> Result<T> {
+        let with = self.offer().variables.iter().find(|(name, _)| self.is_step() && &**name == WITH);
+        with.map_or_else(Json::default, |(_, json)| Json::written(json)).to()
+    }
+
     /// Its node's task headers.
     pub fn headers(&self) -> &[(String, String)] {
         &self.offer().headers
@@ -99,7 +111,8 @@ impl Job {
         self.offer().lease.map(|lease| Lease(lease.id))
     }
 
-    /// Tells a handler that its result is no longer wanted: the job has ended without it, or the engine has closed.
+    /// Tells a handler that its result is no longer wanted: the job has ended without it, the attempt has run past
+    /// its time limit, or the engine has closed.
     ///
     /// For a leased job this never returns. Its worker learns of the end when a report or an extension is refused.
     pub async fn cancelled(&self) {
@@ -176,6 +189,8 @@ pub struct JobError {
     message: Option<String>,
     backoff: Option<Duration>,
     variables: Option<Result<String, Refusal>>,
+    /// Boxed, so that a handler's `Result` stays small.
+    spending: Box<Spending>,
 }
 
 impl JobError {
@@ -207,15 +222,29 @@ impl JobError {
         Self { variables: Some(input::to_json(variables)), ..self }
     }
 
+    /// What this attempt at a pipeline's step has cost, as a decimal number.
+    #[must_use]
+    pub fn cost(mut self, cost: impl fmt::Display) -> Self {
+        self.spending.cost = Some(cost.to_string());
+        self
+    }
+
+    /// How many tokens this attempt at a pipeline's step has used.
+    #[must_use]
+    pub fn tokens(mut self, tokens: u64) -> Self {
+        self.spending.tokens = tokens;
+        self
+    }
+
     pub(crate) fn into_result(self, limits: &Limits) -> Result<JobResult, Refusal> {
         let message = self.message.as_deref().map(shortened);
         let Some(code) = self.code else {
             let backoff_ms = self.backoff.map(time::span_ms);
-            return Ok(JobResult::Failed { message: message.unwrap_or_default(), backoff_ms });
+            return self.spending.on(JobResult::Failed { message: message.unwrap_or_default(), backoff_ms });
         };
         limits.check_name("the error code", &code).map_err(Refusal::limit)?;
         let variables = self.variables.map_or(Ok(Vec::new()), |json| input::variables(&json?, limits))?;
-        Ok(JobResult::Threw { code: code.into(), message, variables })
+        self.spending.on(JobResult::Threw { code: code.into(), message, variables })
     }
 }
 

@@ -1,7 +1,7 @@
 //! A durable workflow engine that lives in your process and in one file.
 //!
-//! It runs BPMN 2.0 processes. Every change is an event in a journal, and is on disk before anyone hears of it.
-//! Handlers are ordinary async Rust with no rules of determinism, because replay never runs them.
+//! It runs BPMN 2.0 processes and YAML pipelines. Every change is an event in a journal, and is on disk before
+//! anyone hears of it. Handlers are ordinary async Rust with no rules of determinism, because replay never runs them.
 //!
 //! ```
 //! use perdure::{Engine, InstanceState, Job};
@@ -48,14 +48,17 @@
 
 #![warn(missing_docs)]
 
+mod bodies;
 mod builder;
 mod engine;
 mod error;
+mod host;
 mod input;
 mod job;
 mod json;
 mod limits;
 mod names;
+pub mod process;
 pub mod query;
 mod read;
 pub mod request;
@@ -63,6 +66,7 @@ mod runtime;
 #[cfg(feature = "scenarios")]
 pub mod scenario;
 mod standalone;
+mod step;
 mod time;
 
 pub use builder::Builder;
@@ -71,14 +75,16 @@ pub use error::{Error, ErrorKind, Finding, Result};
 pub use job::{Job, JobError, Lease};
 pub use json::Json;
 pub use limits::Limits;
-pub use names::{IncidentKind, InstanceState, JobStatus, Outcome};
+pub use names::{IncidentKind, InstanceState, JobStatus, Outcome, StepStatus};
 pub use query::Query;
 pub use read::audit::{Event, Head, Problem, Record, Verification};
 pub use read::definition::{Definition, Starter};
 pub use read::instance::{Incident, Instance, Subscription, Summary, Timer};
+pub use read::pipeline::{Run, Step, Trigger};
 pub use read::work::{OpenJob, Task};
 pub use request::Request;
 pub use request::answers::{Deployed, Deployment, Published};
-pub use standalone::{Checked, check, evaluate, parse_duration};
+pub use standalone::{Checked, check, evaluate, parse_duration, pipeline_schema};
+pub use step::StepOutput;
 
 type BoxFuture<T> = std::pin::Pin<Box<dyn Future<Output = T> + Send>>;

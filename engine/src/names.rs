@@ -159,3 +159,21 @@ named! {
         Suspended "suspended",
     }
 }
+
+named! {
+    /// How far a run has come with a step.
+    StepStatus from perdure_journal::StepStatus {
+        /// Its edges are not settled yet.
+        Pending "pending",
+        /// It has begun: it is at work, on offer, suspended, or between two attempts.
+        Running "running",
+        /// It has done its work.
+        Completed "completed",
+        /// Its last attempt failed.
+        Failed "failed",
+        /// The run has gone another way.
+        Skipped "skipped",
+        /// The run ended while it was open.
+        Cancelled "cancelled",
+    }
+}

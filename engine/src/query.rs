@@ -10,7 +10,7 @@ use crate::read::Page;
 use crate::read::audit::Subject;
 use crate::{
     BoxFuture, Definition, Engine, Head, Instance, InstanceState, OpenJob, Record, Result, Summary, Task,
-    Verification, time,
+    Trigger, Verification, time,
 };
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
@@ -89,6 +89,12 @@ impl Engine {
     /// Every definition that has ever been deployed, by id.
     pub async fn definitions(&self) -> Result<Vec<Definition>> {
         self.read(|reading| reading.definitions()).await
+    }
+
+    /// The triggers of a pipeline's latest version, in the order of its file. A process has none.
+    pub async fn triggers(&self, definition: impl AsRef<str>) -> Result<Vec<Trigger>> {
+        let definition = Text::from(definition.as_ref());
+        self.read(move |reading| reading.triggers(&definition)).await
     }
 
     fn query<K>(&self, kind: K) -> Query<K> {

@@ -14,6 +14,8 @@ use crate::{Error, ErrorKind, Finding, Json, Limits, Result, input, runtime, tim
 pub struct Checked {
     /// The ids of the definitions that it would deploy: none, if it has any error.
     pub definitions: Vec<String>,
+    /// Whether it would deploy a pipeline.
+    pub is_pipeline: bool,
     /// Why it would be refused, in line order.
     pub errors: Vec<Finding>,
     /// What in it would not act as its author may expect, in line order.
@@ -29,10 +31,16 @@ pub struct Checked {
 pub fn check(source: impl AsRef<[u8]>, limits: &Limits) -> Checked {
     let reading = perdure_model::read(source.as_ref(), limits.inner().for_reading());
     Checked {
+        is_pipeline: reading.definitions.iter().any(|definition| definition.pipeline.is_some()),
         definitions: reading.definitions.into_iter().map(|definition| definition.id).collect(),
         errors: Finding::all(reading.errors),
         warnings: Finding::all(reading.warnings),
     }
+}
+
+/// The JSON Schema of a pipeline's file, for editors.
+pub fn pipeline_schema() -> String {
+    perdure_model::pipeline_schema()
 }
 
 /// Evaluates FEEL, with or without its leading `=`, or `${…}`. Dates and durations come back as ISO 8601 text.

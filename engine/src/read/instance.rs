@@ -6,9 +6,9 @@ use perdure_graph::{Error as Failure, NodeState, ROOT_TOKEN, Refusal};
 use perdure_journal::{Awaits, Cause, NodeIx};
 use perdure_recovery::{At, Filter, Seen};
 
-use super::{Page, Reading, work};
+use super::{Page, Reading, pipeline, work};
 use crate::time::{due_time, system_time};
-use crate::{IncidentKind, InstanceState, Json, OpenJob, Task};
+use crate::{IncidentKind, InstanceState, Json, OpenJob, Run, Task};
 
 /// An instance, as a list shows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -72,6 +72,8 @@ pub struct Instance {
     pub children: Vec<u64>,
     /// The id of each node that has completed, and how often it has.
     pub passed: Vec<(String, u64)>,
+    /// Its steps and totals, if it is a run of a pipeline.
+    pub run: Option<Run>,
 }
 
 /// What stops one token until its instance is [retried](crate::Engine::retry).
@@ -180,6 +182,7 @@ impl Reading {
             parent: if let Cause::Call { instance, .. } = instance.cause { Some(instance) } else { None },
             children: children.collect(),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
+            run: pipeline::run(&seen),
         })
     }
 

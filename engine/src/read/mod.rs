@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 pub(crate) mod definition;
 pub(crate) mod instance;
+pub(crate) mod pipeline;
 pub(crate) mod work;
 
 use std::sync::Arc;

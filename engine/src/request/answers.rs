@@ -8,7 +8,7 @@ use crate::{Finding, Outcome};
 pub struct Deployment {
     /// In the order of the file.
     pub definitions: Vec<Deployed>,
-    /// What in the file will not act as its author may expect.
+    /// What in the file will not act as its author may expect, with each body that this engine does not serve.
     pub warnings: Vec<Finding>,
 }
 

@@ -47,6 +47,18 @@ impl Engine {
     pub fn enable(&self, definition: impl AsRef<str>) -> Request<Plain> {
         self.plain("enable", Command::Enable(text(definition)))
     }
+
+    /// Stops one of a pipeline's triggers from starting runs, in later versions too unless it is `alwaysEnabled`.
+    pub fn disable_trigger(&self, definition: impl AsRef<str>, trigger: impl AsRef<str>) -> Request<Plain> {
+        let (definition, trigger) = (text(definition), text(trigger));
+        self.plain("disable", Command::SwitchTrigger { definition, trigger, enabled: false })
+    }
+
+    /// Lets one of a pipeline's triggers start runs, in later versions too.
+    pub fn enable_trigger(&self, definition: impl AsRef<str>, trigger: impl AsRef<str>) -> Request<Plain> {
+        let (definition, trigger) = (text(definition), text(trigger));
+        self.plain("enable", Command::SwitchTrigger { definition, trigger, enabled: true })
+    }
 }
 
 /// See [`Engine::deploy`].
@@ -94,10 +106,14 @@ impl IntoFuture for Request<Deploy> {
 
     fn into_future(self) -> Self::IntoFuture {
         let Deploy { source, file_name, options } = self.kind;
-        let limits = *self.envelope.engine.limits();
+        let engine = self.envelope.engine.clone();
         Box::pin(async move {
-            let (command, warnings) =
-                runtime::unblocked(move || input::deployment(source, file_name, options, &limits)).await?;
+            let reading = runtime::unblocked(move || {
+                let (command, warnings) = input::deployment(source, file_name, options, engine.limits())?;
+                let warnings = engine.host().admit(&command, warnings)?;
+                Ok((command, warnings))
+            });
+            let (command, warnings) = reading.await?;
             let sent = self.envelope.send(Ok(command), |reply| {
                 let Answer::Deployed(all) = reply.answer else { return None };
                 let all = all.iter().map(|one| Deployed {

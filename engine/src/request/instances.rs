@@ -36,6 +36,7 @@ impl Engine {
     }
 
     /// Resolves all of an instance's incidents: each token goes on at the part that failed.
+    /// A failed run of a pipeline becomes active again, and its completed steps stand.
     pub fn retry(&self, instance: u64) -> Request<Plain> {
         self.plain("retry", Command::Retry(instance))
     }

@@ -1,15 +1,17 @@
 //! Requests of outside workers, and of people who have tasks.
 
+use std::fmt;
 use std::time::Duration;
 
-use perdure_graph::{Command, JobResult, Worker};
+use perdure_graph::{Command, JobResult, Refusal, Worker};
 use perdure_journal::{Answer, Text};
 use perdure_machine::Reply;
 use serde::Serialize;
 
 use super::{Given, Request, done, text};
 use crate::job::shortened;
-use crate::{BoxFuture, Engine, Job, Lease, Result, time};
+use crate::step::Spending;
+use crate::{BoxFuture, Engine, Job, Json, Lease, Result, input, time};
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(300);
 
@@ -42,15 +44,17 @@ impl Engine {
 
     /// Completes a job, and gives its instance.
     pub fn complete(&self, job: u64) -> Request<Complete> {
-        self.request("complete", Complete { job, worker: Worker::Anyone, variables: Ok(Vec::new()) })
+        let (variables, spending) = (Ok(Vec::new()), Spending::default());
+        self.request(
+            "complete",
+            Complete { job, worker: Worker::Anyone, variables, output: None, route: None, spending },
+        )
     }
 
     /// Reports a failed attempt at a job, and gives its instance.
     pub fn fail(&self, job: u64, message: impl AsRef<str>) -> Request<Fail> {
-        self.request(
-            "fail",
-            Fail { job, worker: Worker::Anyone, message: shortened(message.as_ref()), backoff: None },
-        )
+        let (message, spending) = (shortened(message.as_ref()), Spending::default());
+        self.request("fail", Fail { job, worker: Worker::Anyone, message, backoff: None, spending })
     }
 
     /// Answers a job with a BPMN error, and gives its instance.
@@ -62,10 +66,12 @@ impl Engine {
 
     /// Completes a human task as the request's [actor](Request::actor), and gives its instance.
     pub fn approve(&self, task: u64) -> Request<Approve> {
-        self.request(
-            "approve",
-            Approve { task, variables: Ok(Vec::new()), comment: None, as_operator: false },
-        )
+        self.request("approve", Approve::new(task, false))
+    }
+
+    /// As [`approve`](Self::approve), with the decision `rejected`. Only the task of a pipeline's gate takes that.
+    pub fn reject(&self, task: u64) -> Request<Approve> {
+        self.request("reject", Approve::new(task, true))
     }
 }
 
@@ -118,6 +124,25 @@ macro_rules! under_lease {
 }
 under_lease!(Extend, Complete, Fail, Throw);
 
+macro_rules! with_spending {
+    ($($kind:ident),*) => {$(
+        impl Request<$kind> {
+            /// What this attempt at a pipeline's step has cost, as a decimal number.
+            pub fn cost(mut self, cost: impl fmt::Display) -> Self {
+                self.kind.spending.cost = Some(cost.to_string());
+                self
+            }
+
+            /// How many tokens this attempt at a pipeline's step has used.
+            pub fn tokens(mut self, tokens: u64) -> Self {
+                self.kind.spending.tokens = tokens;
+                self
+            }
+        }
+    )*};
+}
+with_spending!(Complete, Fail);
+
 /// See [`Engine::extend`].
 pub struct Extend {
     job: u64,
@@ -140,9 +165,25 @@ pub struct Complete {
     job: u64,
     worker: Worker,
     variables: Given,
+    output: Option<Result<Text, Refusal>>,
+    route: Option<Text>,
+    spending: Spending,
 }
 
 impl Request<Complete> {
+    /// The output of a pipeline's step: any JSON, in place of variables.
+    pub fn output(mut self, output: &(impl Serialize + ?Sized)) -> Self {
+        let limits = self.envelope.engine.limits();
+        self.kind.output = Some(input::to_json(output).and_then(|json| input::output(&json, limits)));
+        self
+    }
+
+    /// The route that a pipeline's router takes.
+    pub fn route(mut self, route: impl AsRef<str>) -> Self {
+        self.kind.route = Some(text(route));
+        self
+    }
+
     /// The job's result: an object, whose fields become variables.
     pub fn variables(mut self, variables: &(impl Serialize + ?Sized)) -> Self {
         self.kind.variables = self.given(variables);
@@ -155,8 +196,19 @@ impl IntoFuture for Request<Complete> {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Complete { job, worker, variables } = self.kind;
-        let result = variables.map(JobResult::Completed);
+        let Complete { job, worker, variables, output, route, spending } = self.kind;
+        let result = variables.and_then(|variables| {
+            spending.on(match (output.transpose()?, route) {
+                (None, None) => JobResult::Completed(variables),
+                (output, route) if variables.is_empty() => JobResult::Output { output, route },
+                (None, route) => {
+                    JobResult::Output { output: Some(Json::object(&variables).as_str().into()), route }
+                }
+                (Some(_), _) => {
+                    return Err(Refusal::invalid("give the job an output or variables, not both".into()));
+                }
+            })
+        });
         self.envelope.send(result.map(|result| Command::Report { job, worker, result }), worked)
     }
 }
@@ -167,6 +219,7 @@ pub struct Fail {
     worker: Worker,
     message: Text,
     backoff: Option<Duration>,
+    spending: Spending,
 }
 
 impl Request<Fail> {
@@ -182,9 +235,9 @@ impl IntoFuture for Request<Fail> {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Fail { job, worker, message, backoff } = self.kind;
-        let result = JobResult::Failed { message, backoff_ms: backoff.map(time::span_ms) };
-        self.envelope.send(Ok(Command::Report { job, worker, result }), worked)
+        let Fail { job, worker, message, backoff, spending } = self.kind;
+        let result = spending.on(JobResult::Failed { message, backoff_ms: backoff.map(time::span_ms) });
+        self.envelope.send(result.map(|result| Command::Report { job, worker, result }), worked)
     }
 }
 
@@ -222,12 +275,19 @@ impl IntoFuture for Request<Throw> {
     }
 }
 
-/// See [`Engine::approve`].
+/// See [`Engine::approve`] and [`Engine::reject`].
 pub struct Approve {
     task: u64,
     variables: Given,
     comment: Option<Text>,
     as_operator: bool,
+    rejects: bool,
+}
+
+impl Approve {
+    fn new(task: u64, rejects: bool) -> Self {
+        Self { task, variables: Ok(Vec::new()), comment: None, as_operator: false, rejects }
+    }
 }
 
 impl Request<Approve> {
@@ -255,9 +315,14 @@ impl IntoFuture for Request<Approve> {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Approve { task, variables, comment, as_operator } = self.kind;
-        let command =
-            variables.map(|variables| Command::CompleteTask { task, variables, comment, as_operator });
+        let Approve { task, variables, comment, as_operator, rejects } = self.kind;
+        let command = variables.map(|variables| Command::CompleteTask {
+            task,
+            variables,
+            comment,
+            as_operator,
+            rejects,
+        });
         self.envelope.send(command, worked)
     }
 }

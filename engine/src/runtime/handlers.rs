@@ -17,14 +17,17 @@ use super::Shared;
 use super::mailbox::Notice;
 use crate::error::panic_text;
 use crate::job::shortened;
-use crate::{BoxFuture, Job, JobError, input};
+use crate::{BoxFuture, Job, JobError, StepOutput, input};
 
 /// Its error is an answer that cannot be recorded.
 type Handler = Arc<dyn Fn(Job, Limits) -> BoxFuture<Result<JobResult, Refusal>> + Send + Sync>;
 
-/// By job type. None stands for all others.
 #[derive(Default)]
-pub(crate) struct Handlers(HashMap<Option<Text>, Handler>);
+pub(crate) struct Handlers {
+    /// By job type. None stands for all others.
+    registered: HashMap<Option<Text>, Handler>,
+    built_in: HashMap<Text, Handler>,
+}
 
 impl Handlers {
     pub fn add<H, F, T>(&mut self, job_type: Option<Text>, handler: H)
@@ -34,20 +37,69 @@ impl Handlers {
         T: Serialize,
     {
         let erased: Handler = Arc::new(move |job, limits| {
-            let answer = handler(job);
+            let (is_step, answer) = (job.is_step(), handler(job));
             Box::pin(async move {
                 match answer.await {
+                    Ok(output) if is_step => StepOutput::new(&output).into_result(&limits),
                     Ok(result) => input::serialized(&result, &limits).map(JobResult::Completed),
                     Err(error) => error.into_result(&limits),
                 }
             })
         });
-        self.0.insert(job_type, erased);
+        self.registered.insert(job_type, erased);
+    }
+
+    pub fn add_body<F>(&mut self, key: Text, body: impl Fn(Job) -> F + Send + Sync + 'static)
+    where
+        F: Future<Output = Result<StepOutput, JobError>> + Send + 'static,
+    {
+        self.registered.insert(Some(key), for_steps(move |job, _| body(job)));
+    }
+
+    pub fn set_built_in<F>(
+        &mut self,
+        key: &str,
+        body: Option<impl Fn(Job, Limits) -> F + Send + Sync + 'static>,
+    ) where
+        F: Future<Output = Result<StepOutput, JobError>> + Send + 'static,
+    {
+        match body {
+            Some(body) => self.built_in.insert(key.into(), for_steps(body)),
+            None => self.built_in.remove(key),
+        };
     }
 
     pub fn types(&self) -> impl Iterator<Item = Option<Text>> {
-        self.0.keys().cloned()
+        let built_in = self.built_in.keys().cloned().map(Some);
+        self.registered.keys().cloned().chain(built_in.filter(|key| !self.registered.contains_key(key)))
     }
+
+    /// A process's job may have the name of a built-in body for its type, and is then the fallback's.
+    fn of(&self, offer: &Offer) -> Option<&Handler> {
+        let (built_in, fallback) = (self.built_in.get(&offer.job_type), self.registered.get(&None));
+        let others = if offer.is_step { built_in.or(fallback) } else { fallback.or(built_in) };
+        self.registered.get(&Some(offer.job_type.clone())).or(others)
+    }
+}
+
+/// A process's job never reaches a body: any message could have given it a variable named `with`.
+fn for_steps<F>(body: impl Fn(Job, Limits) -> F + Send + Sync + 'static) -> Handler
+where
+    F: Future<Output = Result<StepOutput, JobError>> + Send + 'static,
+{
+    Arc::new(move |job, limits| {
+        if !job.is_step() {
+            let message = format!(
+                "here `{}` is a body, which serves only the steps of pipelines; give the job another type, or a handler",
+                job.job_type()
+            );
+            return Box::pin(std::future::ready(JobError::new(message).into_result(&limits)));
+        }
+        let answer = body(job, limits);
+        Box::pin(async move {
+            answer.await.map_or_else(|error| error.into_result(&limits), |output| output.into_result(&limits))
+        })
+    })
 }
 
 /// The handlers' running tasks. Dropping it stops them.
@@ -64,9 +116,7 @@ impl Tasks {
     }
 
     pub fn spawn(&mut self, offer: Offer, shared: &Arc<Shared>) {
-        let Handlers(handlers) = &self.handlers;
-        let handler = handlers.get(&Some(offer.job_type.clone())).or_else(|| handlers.get(&None));
-        let handler = Arc::clone(handler.expect("only jobs of served types are handed out"));
+        let handler = Arc::clone(self.handlers.of(&offer).expect("only jobs of served types are handed out"));
         let job = Job::new(offer);
         // A job's type may be computed from variables, so it stays out of the log.
         let span = tracing::info_span!(

@@ -6,6 +6,7 @@ mod handlers;
 mod mailbox;
 mod writer;
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
@@ -28,6 +29,7 @@ const WRITER_STACK_BYTES: usize = 8 << 20;
 pub(crate) struct Config {
     pub machine: perdure_machine::Settings,
     pub concurrency: usize,
+    pub event_names: Option<BTreeSet<String>>,
     pub create: bool,
     pub read_only: bool,
     pub lock_timeout: Duration,
