@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use perdure_journal::{
     Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, InstanceState, MessageEvent,
-    MessageId, Nonce, Position, Stream, Text, Time,
+    MessageId, Nonce, Position, Stream, Text, Time, Tip,
 };
 
 use crate::index::Row;
@@ -26,6 +26,8 @@ pub struct Turn<'a> {
     pub(crate) random: &'a mut Random,
     pub(crate) secret: &'a [u8; 32],
     pub(crate) time: Time,
+/// What timers are armed from: the furthest that the wall clock has come, so that one set back fires nothing twice.
+pub(crate) schedule_time: Time,
     pub(crate) counters: Counters,
     pub(crate) actor: Option<Text>,
     pub(crate) effects: Vec<Effect>,
@@ -85,24 +87,21 @@ pub struct Change {
 }
 
 impl<'a> Turn<'a> {
-    /// The command's records will follow the position `after`.
+    /// The command's records will follow `tip`.
     pub fn new(
         view: &'a mut dyn View,
         limits: &'a Limits,
         random: &'a mut Random,
         secret: &'a [u8; 32],
         time: Time,
-        counters: Counters,
-        after: Position,
+        tip: &Tip,
     ) -> Self {
         Self {
             view,
             limits,
             random,
             secret,
-            time,
-            counters,
-            actor: None,
+            time, schedule_time: Time { wall_ms: time.wall_ms.max(tip.furthest_wall_ms), ..time }, counters: tip.counters, actor: None,
             effects: Vec::new(),
             offers: Vec::new(),
             streak: 0,
@@ -113,8 +112,7 @@ impl<'a> Turn<'a> {
             suspect: None,
             by_stream: BTreeMap::new(),
             dirty: BTreeMap::new(),
-            first_position: after + 1,
-            next_position: after + 1,
+            first_position: tip.position + 1, next_position: tip.position + 1,
             request: None,
         }
     }

@@ -114,7 +114,7 @@ impl<T> Machine<T> {
     ) -> Result<Reply, Failure> {
         let origin = request.origin.clone();
         let Self { view, limits, random, secret, tip, .. } = self;
-        let mut turn = Turn::new(view, limits, random, secret, time, tip.counters, tip.position);
+        let mut turn = Turn::new(view, limits, random, secret, time, tip);
         let decided = match catch_unwind(AssertUnwindSafe(|| turn.decide(request))) {
             Ok(decided) => decided.map_err(Failure::Fault),
             Err(panic) => {

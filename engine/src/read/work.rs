@@ -77,7 +77,7 @@ impl Reading {
             let places = self.reader.tasks(page.after, page.limit)?;
             let Some(last) = places.last() else { break };
             page.after = last.id;
-            let tasks = self.describe(&places, |_, seen, token| open_task(seen, token))?;
+            let tasks = self.describe(&places, |_, seen, token| open_task(seen, token).filter(|_| !seen.instance.is_halted()))?;
             let is_theirs = |task: &Task| {
                 user.as_deref().is_none_or(|user| task.actors.iter().any(|actor| actor == user))
             };

@@ -124,7 +124,7 @@ impl Turn<'_> {
 
     /// None for a trigger that needs an instance's variables, of which the reader has warned.
     fn plan_starter(&mut self, template: &Template, trigger: &Trigger) -> Option<(Awaits, Option<Text>)> {
-        let time = self.time;
+        let time = self.schedule_time;
         let mut text = |expression| timer_text(&evaluate_alone(self, expression, &Locals::default())?);
         match trigger {
             Trigger::Message(message) => {

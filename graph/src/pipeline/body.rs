@@ -41,7 +41,7 @@ pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
             await_message(run, token, name, key);
         }
         Some(Body::Gate { assignee, candidate_groups }) => {
-            let mut values =
+            let values =
                 |ids: &Option<Template>| ids.as_ref().map(|ids| render(run, token, ids)).transpose();
             let (actors, groups) = (values(assignee)?, values(candidate_groups)?);
             let task = human::assign(run, actors.as_slice(), groups.as_slice())?;

@@ -54,7 +54,7 @@ impl Turn<'_> {
             let starter = match &trigger.source {
                 _ if template.options.manual_start => None,
                 Source::Event { name, .. } => Some((Awaits::Signal, name)),
-                Source::Schedule { cycle, .. } => first_occurrence(TimerForm::Cycle, cycle, self.time)
+                Source::Schedule { cycle, .. } => first_occurrence(TimerForm::Cycle, cycle, self.schedule_time)
                     .ok()
                     .flatten()
                     .map(|first| (Awaits::Timer(first), cycle)),

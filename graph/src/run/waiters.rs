@@ -73,7 +73,7 @@ impl Run<'_, '_> {
         let text =
             self.evaluate_as(&timer.text, site, ("a timer", "a date, a duration or a cycle"), timer_text)?;
         let text = self.within_limit("a timer", text)?;
-        let first = first_occurrence(timer.form, &text, self.turn.time).map_err(|cause| {
+        let first = first_occurrence(timer.form, &text, self.turn.schedule_time).map_err(|cause| {
             Stop::Incident(IncidentKind::Expression, format!("the timer cannot be set: {cause}"))
         })?;
         Ok(first.map(|first| (Awaits::Timer(first), (timer.form == TimerForm::Cycle).then_some(text))))

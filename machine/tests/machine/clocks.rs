@@ -127,3 +127,15 @@ fn a_request_id_holds_across_restarts_for_a_day() {
     assert_eq!(rig.ask(request), Ok(Answer::Started(2)));
     rig.assert_sound();
 }
+
+#[test]
+fn a_cycle_armed_after_the_clock_was_set_back_leaves_out_the_times_that_have_been() {
+    let mut rig = hourly();
+    rig.clock.wall_ms -= 2 * HOUR;
+    rig.ask(perdure_graph::Command::Disable("hourly".into())).unwrap();
+    rig.ask(perdure_graph::Command::Enable("hourly".into())).unwrap();
+    (0..2).for_each(|_| rig.wait(HOUR));
+    assert_eq!(rig.instances().len(), 6);
+    rig.wait(HOUR);
+    assert_eq!(rig.instances().len(), 7);
+}

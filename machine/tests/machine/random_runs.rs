@@ -174,7 +174,7 @@ impl Run<'_> {
                 task: pick(task, &work(false))?.id,
                 variables,
                 comment: None,
-                as_operator: true,
+                as_operator: true, rejects: false,
             },
             Action::Set(one, variables) => {
                 Command::SetVariables { instance: pick(one, &instances)?, variables }
