@@ -68,6 +68,29 @@ pub struct Node {
     pub completion_quantity: u32,
 }
 
+impl Node {
+    /// In the root, and linked to nothing.
+    pub(crate) fn new(id: String, element: &str, kind: Kind) -> Node {
+        Node {
+            id,
+            name: None,
+            element: element.into(),
+            scope: ROOT,
+            kind,
+            incoming: Vec::new(),
+            outgoing: Vec::new(),
+            default_flow: None,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            boundaries: Vec::new(),
+            compensation_handler: None,
+            repeat: None,
+            start_quantity: 1,
+            completion_quantity: 1,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Flow {
     pub id: String,

@@ -5,11 +5,18 @@
 
 mod bpmn;
 mod definition;
+mod pipeline;
 mod reading;
 mod report;
 mod schedule;
+mod steps;
+mod template;
 mod xml;
+pub mod yaml;
 
 pub use definition::*;
+pub use pipeline::*;
 pub use reading::{DIALECT, Finding, ReadLimits, Reading, read};
 pub use schedule::{Due, Now, Occurrence, Schedule, TimerForm, parse_duration_ms};
+pub use steps::pipeline_schema;
+pub use template::Template;

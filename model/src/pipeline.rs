@@ -35,14 +35,18 @@ impl Pipeline {
     pub fn inputs_from(&self, given: &dyn perdure_expr::Variables) -> Result<Object, String> {
         let (mut inputs, mut faults) = (Object::default(), Vec::new());
         for Input { name, kind, required, default, options } in &self.inputs {
-            let Some(value) = given.get(name).filter(|value| !value.is_null()).or_else(|| default.clone()) else {
+            let Some(value) = given.get(name).filter(|value| !value.is_null()).or_else(|| default.clone())
+            else {
                 faults.extend(required.then(|| format!("the input `{name}` is required")));
                 continue;
             };
             if let Err(expected) = kind.check(&value) {
                 faults.push(format!("the input `{name}` must be {expected}, but is {}", value.type_name()));
             } else if !options.is_empty() && !options.contains(&value) {
-                faults.push(format!("the input `{name}` must be one of {}", Value::from(options.clone()).to_json()));
+                faults.push(format!(
+                    "the input `{name}` must be one of {}",
+                    Value::from(options.clone()).to_json()
+                ));
             }
             inputs.insert(name.as_str().into(), value);
         }
@@ -76,10 +80,18 @@ pub struct RunTrigger {
 pub enum Source {
     Manual,
     /// Each key of the payload must equal one of the values listed for it.
-    Event { name: String, matches: Vec<(String, Vec<Value>)> },
+    Event {
+        name: String,
+        matches: Vec<(String, Vec<Value>)>,
+    },
     /// `cycle` is what [`Schedule::parse`](crate::Schedule::parse) reads as one: cron with its zone, or `R/period`.
-    Schedule { cycle: String, catch_up: bool },
-    Webhook { dedupe_key: Option<String> },
+    Schedule {
+        cycle: String,
+        catch_up: bool,
+    },
+    Webhook {
+        dedupe_key: Option<String>,
+    },
 }
 
 #[derive(Debug)]
@@ -101,7 +113,11 @@ pub enum StepKind {
     Listen,
     Router,
     /// `items` is a variable or a path, and gives null if that is missing.
-    ForEach { items: Expression, item_key: String, concurrency: u64 },
+    ForEach {
+        items: Expression,
+        item_key: String,
+        concurrency: u64,
+    },
     Join,
     Terminal,
 }
@@ -112,13 +128,25 @@ pub enum Body {
     Condition(Expression),
     /// Gives what [`parse_duration_ms`](crate::parse_duration_ms) reads.
     Delay(Template),
-    Wait { message: Template, key: Option<Template> },
+    Wait {
+        message: Template,
+        key: Option<Template>,
+    },
     /// Each gives a list of ids, or text with commas between them.
-    Gate { assignee: Option<Template>, candidate_groups: Option<Template> },
+    Gate {
+        assignee: Option<Template>,
+        candidate_groups: Option<Template>,
+    },
     /// `inputs` gives an object.
-    Call { id: Template, inputs: Option<Template> },
+    Call {
+        id: Template,
+        inputs: Option<Template>,
+    },
     /// `shell`, `http` and all registered bodies. `with` gives an object.
-    Job { job_type: String, with: Option<Template> },
+    Job {
+        job_type: String,
+        with: Option<Template>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,17 +1,21 @@
 //! The way in: bytes to definitions, whatever their format.
 
+use encoding_rs::{UTF_16BE, UTF_16LE};
+
 use crate::definition::Definition;
 use crate::report::{Report, quoted};
-use crate::{bpmn, xml};
+use crate::{bpmn, steps, xml, yaml};
 
 /// Stored with each deployment. It rises when a reader would read an accepted file differently.
 pub const DIALECT: u32 = 1;
 
+const EXPECTED: &str = "expected BPMN 2.0 XML or a pipeline";
+
 #[derive(Clone, Copy, Debug)]
 pub struct ReadLimits {
-    /// The size of a file, with its entities expanded.
+    /// The size of a file, with its entities or aliases expanded.
     pub file_bytes: usize,
-    /// The depth of elements, and of expressions.
+    /// The depth of elements, of lists and maps, and of expressions.
     pub nesting: usize,
     /// The length of an id, or of the name of a message, signal, job type or variable.
     pub name_bytes: usize,
@@ -47,14 +51,19 @@ pub fn read(source: &[u8], limits: ReadLimits) -> Reading {
         );
         return Report::new("").refuse(0, message);
     }
-    let (text, fault) = xml::decode(source);
+    let (text, fault) = match source {
+        // Without a byte order mark, UTF-16 shows in its first characters, which are ASCII.
+        [1..128, 0, 1..128, 0, ..] => xml::decode_as(UTF_16LE, source),
+        [0, 1..128, 0, 1..128, ..] => xml::decode_as(UTF_16BE, source),
+        _ => xml::decode(source),
+    };
     let report = Report::new(&text);
     let content = text.trim_start();
     match fault {
         Some(fault) if content.starts_with('<') => report.refuse(fault.offset, fault.message),
-        Some(_) => {
-            Report::new("").refuse(0, "expected BPMN 2.0 XML, found bytes that are not UTF-8 text".into())
-        }
+        Some(fault) if text[..fault.offset].contains("pipeline") || text.starts_with('#') => report
+            .refuse(fault.offset, "this line has bytes that are not UTF-8; save the file as UTF-8".into()),
+        Some(_) => Report::new("").refuse(0, format!("{EXPECTED}, found bytes that are not UTF-8 text")),
         None if content.starts_with('<') => match xml::parse(&text, limits) {
             Ok(document) => {
                 let definitions = bpmn::read(&document, &report, limits);
@@ -62,9 +71,29 @@ pub fn read(source: &[u8], limits: ReadLimits) -> Reading {
             }
             Err(fault) => report.refuse(fault.offset, fault.message),
         },
-        None => {
-            let message = format!("expected BPMN 2.0 XML, found {}", appearance(content));
-            report.refuse(text.len() - content.len(), message)
+        None => read_pipeline(&text, report, limits),
+    }
+}
+
+fn read_pipeline(text: &str, report: Report<'_>, limits: ReadLimits) -> Reading {
+    let mut documents =
+        yaml::documents(text, yaml::Limits { bytes: limits.file_bytes, depth: limits.nesting });
+    match (documents.next(), documents.next()) {
+        (Some(Ok(root)), None) if steps::is_pipeline(&root) => {
+            let definition = steps::read(&root, &report, limits);
+            report.finish(vec![definition])
+        }
+        (Some(Ok(root)), Some(second)) if steps::is_pipeline(&root) => {
+            let offset = second.map_or_else(|fault| fault.offset, |node| node.offset);
+            report.refuse(
+                offset,
+                "a second YAML document begins here; give each pipeline a file of its own".into(),
+            )
+        }
+        (Some(Err(fault)), _) if text.contains("pipeline") => report.refuse(fault.offset, fault.message),
+        _ => {
+            let content = text.trim_start();
+            report.refuse(text.len() - content.len(), format!("{EXPECTED}, found {}", appearance(content)))
         }
     }
 }
@@ -74,9 +103,9 @@ fn appearance(content: &str) -> String {
         return "an empty file".into();
     };
     if line.starts_with(['{', '[']) {
-        "what looks like JSON".into()
+        "what looks like JSON, without the key `pipeline` at its top".into()
     } else if line.starts_with("---") || line.trim_end().ends_with(':') || line.contains(": ") {
-        "what looks like YAML".into()
+        "what looks like YAML, without the key `pipeline` at its top".into()
     } else {
         format!("text that begins {}", quoted(line))
     }

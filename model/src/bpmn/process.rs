@@ -57,7 +57,7 @@ impl<'f, 'd> Process<'f, 'd> {
 
         let Process { nodes, flows, messages, .. } = process;
         let root = &nodes[ROOT as usize];
-        Definition { id: root.id.clone(), name: root.name.clone(), nodes, flows, messages }
+        Definition { id: root.id.clone(), name: root.name.clone(), nodes, flows, messages, pipeline: None }
     }
 
     /// Numbers the nodes in the order of the file, and gives the flows with their scopes.
@@ -86,23 +86,9 @@ impl<'f, 'd> Process<'f, 'd> {
     fn add_node(&mut self, element: Element<'d>, scope: NodeIx) {
         self.node_places.insert(element.index(), self.nodes.len() as NodeIx);
         self.elements.push(element);
-        self.nodes.push(Node {
-            id: self.file.copy_id(self.file.required(element, "id").unwrap_or_default()),
-            name: element.attribute("name").map(String::from),
-            element: element.name().into(),
-            scope,
-            kind: Kind::Pass,
-            incoming: Vec::new(),
-            outgoing: Vec::new(),
-            default_flow: None,
-            inputs: Vec::new(),
-            outputs: Vec::new(),
-            boundaries: Vec::new(),
-            compensation_handler: None,
-            repeat: None,
-            start_quantity: 1,
-            completion_quantity: 1,
-        });
+        let id = self.file.copy_id(self.file.required(element, "id").unwrap_or_default());
+        let name = element.attribute("name").map(String::from);
+        self.nodes.push(Node { name, scope, ..Node::new(id, element.name(), Kind::Pass) });
     }
 
     fn read_node(&mut self, place: NodeIx) {

@@ -74,6 +74,12 @@ impl Schedule {
         rule.map(Schedule).map_err(|cause| format!("expected {expected}, found {}: {cause}", quoted(text)))
     }
 
+    /// Whether `text` is cron, and no other kind of cycle.
+    pub(crate) fn check_cron(text: &str) -> Result<(), String> {
+        let refusal = |cause| format!("expected cron such as `0 9 * * MON`, found {}: {cause}", quoted(text));
+        Cron::parse(text).map(drop).map_err(refusal)
+    }
+
     /// For a timer armed `now`. None if it never fires; a date in the past is simply overdue.
     pub fn first(&self, now: Now) -> Option<Occurrence> {
         let after =

@@ -33,22 +33,26 @@ fn cause_of(error: &quick_xml::Error) -> String {
 
 /// The text is given even with a fault, so that the fault's line can be shown.
 pub(crate) fn decode(source: &[u8]) -> (Cow<'_, str>, Option<Fault>) {
-    let declared = declared_encoding(source);
-    let (text, encoding, malformed) = declared.as_ref().unwrap_or(&UTF_8).decode(source);
-    let fault = match declared {
-        Err(label) => Some(Fault {
-            offset: 0,
-            message: format!("the XML declares the unknown encoding {label}; save the file as UTF-8"),
-        }),
-        Ok(_) => malformed.then(|| Fault {
-            offset: text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0),
-            message: format!(
-                "malformed XML: this line has bytes that are not {0}; save the file as {0}, or declare \
-                 its real encoding",
-                encoding.name()
-            ),
-        }),
-    };
+    match declared_encoding(source) {
+        Ok(encoding) => decode_as(encoding, source),
+        Err(label) => {
+            let message = format!("the XML declares the unknown encoding {label}; save the file as UTF-8");
+            (UTF_8.decode(source).0, Some(Fault { offset: 0, message }))
+        }
+    }
+}
+
+/// A byte order mark overrules `encoding`.
+pub(crate) fn decode_as<'s>(encoding: &'static Encoding, source: &'s [u8]) -> (Cow<'s, str>, Option<Fault>) {
+    let (text, encoding, malformed) = encoding.decode(source);
+    let fault = malformed.then(|| Fault {
+        offset: text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0),
+        message: format!(
+            "malformed XML: this line has bytes that are not {0}; save the file as {0}, or declare its real \
+             encoding",
+            encoding.name()
+        ),
+    });
     (text, fault)
 }
 
