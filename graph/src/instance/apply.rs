@@ -73,6 +73,9 @@ impl Instance {
             }
             ScopeInterrupted { token } => self.token_mut(token).state.scope_mut().interrupted = true,
 
+            EscalationKept { token, code, variables } => self.kept_escalations.push((token, code, variables)),
+            EscalationsReleased {} => self.kept_escalations.clear(),
+
             TokenParked { token } => join::park(self, token),
             Joined { token, consumed, latches } => join::fire(self, token, &consumed, latches),
             TokenSwallowed { token } => join::swallow(self, token),

@@ -19,6 +19,9 @@ pub struct Message {
     /// As it was published.
     pub key: Option<Text>,
     pub variables: Variables,
+    /// In elapsed time.
+    pub(crate) held_since_ms: i64,
+    streak: u32,
     ttl_ms: u64,
     queue: bool,
     /// In elapsed time. None once it has expired.
@@ -45,7 +48,7 @@ impl Message {
     pub fn apply(&mut self, event: MessageEvent, stamp: Stamp) {
         use MessageEvent::*;
         match event {
-            Held { ttl_ms, queue, name, key, variables } => {
+            Held { ttl_ms, queue, streak, name, key, variables } => {
                 let expires_ms = Some(stamp.time.after(ttl_ms));
                 *self = Self {
                     name,
@@ -53,6 +56,8 @@ impl Message {
                     variables,
                     ttl_ms,
                     queue,
+                    streak,
+                    held_since_ms: stamp.time.elapsed_ms,
                     expires_ms,
                     is_kept: true,
                     ..Self::blank(self.id)

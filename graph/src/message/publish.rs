@@ -8,7 +8,7 @@ use crate::limits::DEFAULT_TTL_MS;
 use crate::{Error, Fault, Locals, Publish, Refusal, Turn};
 
 /// Where each definition sends a message. All of it is worked out before any of it is done.
-pub(crate) struct Plan(Vec<(DefinitionId, Option<Text>, Route)>);
+struct Plan(Vec<(DefinitionId, Option<Text>, Route)>);
 
 impl Plan {
     fn keeps(&self, message: &Publish) -> bool {
@@ -28,18 +28,21 @@ impl Turn<'_> {
             return Err(Refusal::invalid("a message needs a name".into()).into());
         }
         message.key = message.key.filter(|key| !key.is_empty());
-        let key = message.key.as_deref().unwrap_or_default();
-        let id = message
-            .id
-            .as_deref()
-            .filter(|id| !id.is_empty())
-            .map(|id| self.receipt_id(&["message", &message.name, key, id]));
-        if let Some(id) = id
-            && self.receipt(id)?.is_some()
-        {
-            return Ok(Answer::Published { outcome: Outcome::Duplicate, instances: Vec::new() });
+        let (plan, ttl_ms) = (self.plan(&message)?, message.ttl_ms.unwrap_or(DEFAULT_TTL_MS));
+        let key =
+            message.key.as_deref().or_else(|| plan.0.iter().find_map(|(_, derived, _)| derived.as_deref()));
+        let receipt_for = |key: Option<&str>| {
+            let id = message.id.as_deref().filter(|id| !id.is_empty())?;
+            Some(self.receipt_id(&["message", &message.name, key.unwrap_or_default(), id]))
+        };
+        // It may have been seen before any definition could derive its key.
+        let (id, underived) = (receipt_for(key), receipt_for(message.key.as_deref()));
+        for id in id.into_iter().chain(underived.filter(|underived| Some(*underived) != id)) {
+            if self.receipt(id)?.is_some() {
+                return Ok(Answer::Published { outcome: Outcome::Duplicate, instances: Vec::new() });
+            }
         }
-        let (plan, ttl_ms) = (self.check_publish(&message)?, message.ttl_ms.unwrap_or(DEFAULT_TTL_MS));
+        self.check_room(&message, &plan)?;
         let answer = self.carry_out(message, plan)?;
         if let Some(id) = id.filter(|_| ttl_ms > 0) {
             self.issue_receipt(id, ttl_ms, Answer::Done, "")?;
@@ -47,9 +50,14 @@ impl Turn<'_> {
         Ok(answer)
     }
 
+    pub(crate) fn check_publish(&mut self, message: &Publish) -> Result<(), Error> {
+        let plan = self.plan(message)?;
+        self.check_room(message, &plan)
+    }
+
     /// Refuses a message that would be held when there is no room for it.
-    pub(crate) fn check_publish(&mut self, message: &Publish) -> Result<Plan, Error> {
-        let (plan, limit) = (self.plan(message)?, self.limits.held_messages);
+    fn check_room(&mut self, message: &Publish, plan: &Plan) -> Result<(), Error> {
+        let limit = self.limits.held_messages;
         // No more can be held than ever were, which spares most stores the count.
         if plan.keeps(message) && self.counters.message >= limit && self.count(&prefix::messages())? >= limit
         {
@@ -59,7 +67,7 @@ impl Turn<'_> {
             );
             return Err(Refusal::limit(text).into());
         }
-        Ok(plan)
+        Ok(())
     }
 
     /// Publishes a thrown message, which has been checked.
@@ -99,7 +107,14 @@ impl Turn<'_> {
             let ttl_ms = ttl_ms.unwrap_or(DEFAULT_TTL_MS);
             self.emit_message(
                 id,
-                MessageEvent::Held { ttl_ms, queue, name: name.clone(), key, variables: variables.clone() },
+                MessageEvent::Held {
+                    ttl_ms,
+                    queue,
+                    streak: self.streak,
+                    name: name.clone(),
+                    key,
+                    variables: variables.clone(),
+                },
             )?;
             // Before any delivery, since a waiter that one opens, or an instance that it ends, must find the claims.
             for (definition, key, route) in &plan.0 {

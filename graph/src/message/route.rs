@@ -95,6 +95,11 @@ impl Turn<'_> {
                 let [instance, _waiter] = row.tail();
                 return Ok(Route::Deliver(instance));
             }
+            if let Some(key) = key
+                && query::first(self.index(), &prefix::halted_waiters(definition, name, key))?.is_some()
+            {
+                return Ok(Route::Nowhere);
+            }
         }
         let Some(starter) = self.definition(definition)?.message_starter(name) else {
             return Ok(Route::Nowhere);

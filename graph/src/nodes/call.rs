@@ -58,7 +58,7 @@ pub(super) fn start_again(run: &mut Run, token: TokenId) -> Step {
 pub(crate) fn report_to_caller(child: &mut Run) -> Result<(), Fault> {
     let Cause::Call { instance, token, .. } = child.instance().cause else { return Ok(()) };
     let (id, state) = (child.instance().id, child.instance().state);
-    let variables = child.token(ROOT_TOKEN).locals.to_variables();
+    let mut variables = child.token(ROOT_TOKEN).locals.to_variables();
     let culprit = child.instance().progress.as_ref().and_then(|progress| progress.culprit());
     let cause = culprit.map(|(node, step)| {
         format!(" at `{}`: {}", child.template.table.node(node).id, step.error.as_deref().unwrap_or_default())
@@ -72,7 +72,10 @@ pub(crate) fn report_to_caller(child: &mut Run) -> Result<(), Fault> {
         let node = run.node_of(token);
         let wants_them =
             !node.outputs.is_empty() || matches!(&node.kind, Kind::Call(call) if call.returns_all);
-        run.give_result(token, if wants_them { variables } else { Vec::new() });
+        // Writing what is there already would change nothing but the size of the journal.
+        let visible = Locals::from(run.instance().variables_at(token));
+        variables.retain(|(name, json)| wants_them && visible.json(name) != Some(json));
+        run.give_result(token, variables);
     } else {
         let ending =
             if state == InstanceState::Failed { "failed".into() } else { format!("was {}", state.name()) };

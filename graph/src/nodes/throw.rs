@@ -69,12 +69,7 @@ pub(super) fn enter(run: &mut Run, entry: Entry, results: &[Thrown]) -> Step {
         match sent {
             Sent::Message(message) => _ = run.turn.send(message)?,
             Sent::Signal(name) => _ = run.turn.signal(&name, &variables)?,
-            Sent::Escalation(escalation) if run.has_token(token) => {
-                if let Some(found) = run.find_catcher(token, &escalation)? {
-                    run.hand_to(found, escalation)?;
-                }
-            }
-            Sent::Escalation(_) => {}
+            Sent::Escalation(escalation) => run.escalate(token, escalation)?,
         }
         run.give_way();
     }

@@ -54,10 +54,12 @@ impl Turn<'_> {
             let starter = match &trigger.source {
                 _ if template.options.manual_start => None,
                 Source::Event { name, .. } => Some((Awaits::Signal, name)),
-                Source::Schedule { cycle, .. } => first_occurrence(TimerForm::Cycle, cycle, self.schedule_time)
-                    .ok()
-                    .flatten()
-                    .map(|first| (Awaits::Timer(first), cycle)),
+                Source::Schedule { cycle, .. } => {
+                    first_occurrence(TimerForm::Cycle, cycle, self.schedule_time)
+                        .ok()
+                        .flatten()
+                        .map(|first| (Awaits::Timer(first), cycle))
+                }
                 Source::Manual | Source::Webhook { .. } => None,
             };
             if let Some((awaits, name)) = starter {

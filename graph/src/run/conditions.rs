@@ -1,11 +1,26 @@
 //! Conditional events: tested when armed and after each change of variables.
 
 use perdure_expr::{Expression, Value};
-use perdure_journal::{InstanceEvent, TokenId, WaiterId};
-use perdure_model::Trigger;
+use perdure_journal::{InstanceEvent, NodeIx, Text, TokenId, WaiterId};
+use perdure_model::{Kind, Trigger};
 
 use super::{Run, Site, Step};
-use crate::{Fault, ROOT_TOKEN, Waiter};
+use crate::template::triggers;
+use crate::{Fault, Waiter};
+
+/// False only if the expression's value cannot depend on that variable: its text has neither the name, nor a function
+/// that looks a name up or gives something new each time.
+pub(crate) fn may_read(expression: &Expression, name: &str) -> bool {
+    let source = expression.source();
+    let is_in_word =
+        |next: Option<char>| next.is_some_and(|next| next.is_ascii_alphanumeric() || next == '_');
+    [name, "getVariable", "hasVariable", "now", "today", "random", "uuid"].into_iter().any(|word| {
+        source.match_indices(word).any(|(at, _)| {
+            !is_in_word(source[..at].chars().next_back())
+                && !is_in_word(source[at + word.len()..].chars().next())
+        })
+    })
+}
 
 impl Run<'_, '_> {
     pub(super) fn condition_holds(&mut self, condition: &Expression, site: Site) -> Step<bool> {
@@ -13,17 +28,37 @@ impl Run<'_, '_> {
         self.evaluate_as(condition, site, ("a condition", "true, false or null"), null_is_false)
     }
 
-    /// The conditional waiters that can see a scope's variables.
-    pub(super) fn conditions_under(&self, scope: TokenId) -> Vec<WaiterId> {
-        let instance = self.instance();
-        match scope {
-            ROOT_TOKEN => instance.condition_waiters.iter().copied().collect(),
-            _ if !self.has_token(scope) => Vec::new(),
-            _ => (instance.subtree(scope).into_iter())
-                .flat_map(|token| instance.token(token).waiters.iter().copied())
-                .filter(|waiter| instance.condition_waiters.contains(waiter))
-                .collect(),
+    /// Puts on the agenda the conditional events and complex gateways that may read what has changed in a scope.
+    pub(super) fn plan_tests(&mut self, scope: TokenId, names: &[Text]) {
+        let (instance, template) = (self.instance(), &self.template);
+        let is_concerned = |node: &NodeIx| {
+            let reads = |condition| names.iter().any(|name| may_read(condition, name));
+            match &template.node(*node).kind {
+                Kind::Complex { activation } => activation.as_ref().is_some_and(reads),
+                _ => triggers(template.node(*node))
+                    .iter()
+                    .any(|trigger| matches!(trigger, Trigger::Condition(condition) if reads(condition))),
+            }
+        };
+        let armed = &instance.condition_waiters;
+        let nodes = std::iter::successors(armed.first(), |(node, _)| armed.range((node + 1, 0)..).next());
+        let nodes: Vec<NodeIx> = nodes.map(|(node, _)| *node).filter(is_concerned).collect();
+        let concerns_gateway = template.complex_gateways.iter().any(is_concerned);
+        if nodes.is_empty() && !concerns_gateway || !self.has_token(scope) {
+            return;
         }
+        let (mut waiters, mut scopes) = (Vec::new(), Vec::new());
+        for (id, token) in instance.subtree(scope).into_iter().map(|id| (id, instance.token(id))) {
+            waiters.extend(
+                token
+                    .waiters
+                    .iter()
+                    .filter(|waiter| nodes.iter().any(|node| armed.contains(&(*node, **waiter)))),
+            );
+            scopes.extend((concerns_gateway && token.state.has_joins()).then_some(id));
+        }
+        self.agenda().fresh.extend::<Vec<WaiterId>>(waiters);
+        self.agenda().moved.extend(scopes);
     }
 
     pub(super) fn test_condition(&mut self, waiter: WaiterId) -> Result<(), Fault> {

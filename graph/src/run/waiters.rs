@@ -1,7 +1,6 @@
 //! The one hub that opens, fires and closes an instance's waiters.
 
 use std::collections::BTreeMap;
-use std::ops::Bound::{Included, Unbounded};
 
 use perdure_journal::{
     Awaits, IncidentKind, InstanceEvent, MessageId, NodeIx, Text, TokenId, Variables, WaiterId,
@@ -113,14 +112,10 @@ impl Run<'_, '_> {
         let instance = self.instance();
         let mut oldest = BTreeMap::<NodeIx, WaiterId>::new();
         for key in [None].into_iter().chain(key.cloned().map(Some)) {
-            let mut from = (name.clone(), key, 0, 0);
-            while let Some((_, _, node, waiter)) =
-                (instance.message_waiters.range((Included(&from), Unbounded)))
-                    .take_while(|entry| (&entry.0, &entry.1) == (&from.0, &from.1))
-                    .find(|entry| instance.waiters[&entry.3].primed.is_none())
-            {
-                oldest.entry(*node).and_modify(|other| *other = *waiter.min(other)).or_insert(*waiter);
-                from.2 = node + 1;
+            let mut from = 0;
+            while let Some((node, waiter)) = instance.next_message_waiter(name, &key, from) {
+                oldest.entry(node).and_modify(|other| *other = waiter.min(*other)).or_insert(waiter);
+                from = node + 1;
             }
         }
         self.fire_all(oldest.into_values().collect(), variables, held)

@@ -6,7 +6,8 @@ use crate::{DefinitionId, InstanceId, Text, Variables};
 
 events! {
     MessageEvent {
-        300 Held { ttl_ms: u64, queue: bool } data { name: Text, key: Option<Text>, variables: Variables },
+        /// `streak` is its thrower's, so that a loop of messages through a guard meets the limit too.
+        300 Held { ttl_ms: u64, queue: bool, streak: u32 } data { name: Text, key: Option<Text>, variables: Variables },
         /// It is kept for this definition, which knows it by `key`.
         301 Claimed { definition: DefinitionId, standing: Standing } data { key: Option<Text> },
         302 Taken { definition: DefinitionId, instance: InstanceId },

@@ -174,7 +174,8 @@ impl Run<'_> {
                 task: pick(task, &work(false))?.id,
                 variables,
                 comment: None,
-                as_operator: true, rejects: false,
+                as_operator: true,
+                rejects: false,
             },
             Action::Set(one, variables) => {
                 Command::SetVariables { instance: pick(one, &instances)?, variables }

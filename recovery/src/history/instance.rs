@@ -208,6 +208,10 @@ impl Teller<'_> {
                 self.token(*token, "undo-began", "compensates one completion").with("by_handler", *by_handler)
             }
 
+            EscalationKept { token, code, .. } => self
+                .token(*token, "escalation-kept", format!("keeps the escalation `{code}`"))
+                .with("code", &**code),
+            EscalationsReleased {} => told("escalations-released", "the kept escalations climb on"),
             JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
             RunBegan { trigger } => {
                 told("run-began", "the run begins").at(trigger.and_then(|node| self.node(node)))
