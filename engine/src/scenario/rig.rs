@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::{fmt, io};
 
-use perdure_graph::index::Place;
+use perdure_graph::index::{Place, prefix, query};
 use perdure_graph::{Command, Fault, JobResult, Origin, Request, Worker};
 use perdure_journal::{Actor, Answer, InstanceId, Text, WorkId};
 use perdure_machine::{Clock, Failure, Machine, Output, Reply, Settings};
@@ -12,9 +12,11 @@ use perdure_recovery::{At, Reader, Seen};
 use perdure_store::{Options, Store};
 use tempfile::TempDir;
 
-/// With the clock standing still, more than either of these means that the definitions feed themselves for ever.
-const ROUNDS_UNTIL_IDLE: u32 = 10_000;
+/// With the clock standing still, more than any of these means that the definitions feed themselves for ever.
 const RECORDS_UNTIL_IDLE: usize = 200_000;
+const COMMITS_UNTIL_IDLE: u32 = 10_000;
+/// Commits after which no token can move, and yet another timer is due. Only a loop gives many.
+const TIMER_ROUNDS_UNTIL_IDLE: u32 = 2_000;
 
 /// Why a step did not go through.
 pub(super) enum Stop {
@@ -168,8 +170,8 @@ impl Rig {
     fn run_until_idle(&mut self) -> Result<Option<Result<Reply, Failure>>, Stop> {
         let clock = self.clock;
         let Process { machine, in_flight, reader, seen, store } = self.process();
-        let (mut reply, mut records) = (None, 0);
-        for _ in 0..ROUNDS_UNTIL_IDLE {
+        let (mut reply, mut records, mut timer_rounds) = (None, 0, 0);
+        for _ in 0..COMMITS_UNTIL_IDLE {
             machine.work(clock);
             let batch = machine.take_batch();
             let mut snapshot = None;
@@ -189,7 +191,10 @@ impl Rig {
             records += batch.records.len();
             if machine.next_work_in(clock) != Some(0) {
                 return Ok(reply);
-            } else if records > RECORDS_UNTIL_IDLE {
+            }
+            let now = Reader::new(store.snapshot()?)?;
+            timer_rounds += u32::from(query::first(now.index(), &prefix::runnable())?.is_none());
+            if records > RECORDS_UNTIL_IDLE || timer_rounds > TIMER_ROUNDS_UNTIL_IDLE {
                 break;
             }
         }
