@@ -17,6 +17,7 @@ pub(super) const FUNCTIONS: &[Builtin] = &[
         make(call, date_and_time, Kind::DateTime)
     }),
     builtin("duration", &["from"], |call| make(call, duration, |kind| kind)),
+    builtin("cycle", &["interval", "repetitions, interval"], cycle),
     builtin("years and months duration", &["from, to"], |call| make(call, months_between, Kind::Months)),
     builtin("now", &[""], |call| make(call, now, |moment| moment)),
     builtin("today", &[""], |call| make(call, |call| now(call)?.date().or_null(), Kind::Date)),
@@ -106,4 +107,15 @@ fn months_between(call: &mut Invocation) -> Outcome<i64> {
 fn now(call: &mut Invocation) -> Outcome<Kind> {
     let nanos = i128::from(call.evaluator.environment.now_ms) * (SECOND / 1000);
     DateTime::at(nanos, Some(Zone::UTC)).map(Kind::DateTime).or_null()
+}
+
+/// The text of a timer's cycle. With no number of repetitions, it is endless.
+fn cycle(call: &mut Invocation) -> Outcome {
+    let is_counted = call.has(1);
+    let repetitions = match is_counted && !call.value(0).is_null() {
+        true => u32::try_from(call.whole(0)?).ok().or_null()?.to_string(),
+        false => String::new(),
+    };
+    let interval = call.value(usize::from(is_counted)).temporal_text().filter(|text| text.starts_with('P'));
+    call.new_text(&format!("R{repetitions}/{}", interval.or_null()?))
 }

@@ -87,7 +87,7 @@ pub(super) fn message(
         name_of(*definition).map(|name| told(kind, format!("{lead} `{name}`")).with("definition", &*name))
     };
     Ok(match event {
-        Held { ttl_ms, queue, name, key, variables } => {
+        Held { ttl_ms, queue, name, key, variables, .. } => {
             told("message-held", format!("message `{name}` is held for {}", span(*ttl_ms)))
                 .with("name", &**name)
                 .with("key", key.as_deref())
