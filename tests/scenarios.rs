@@ -1,4 +1,4 @@
-//! Every scenario under `tests/scenarios/`, as written and again with a crash after each step.
+//! Every scenario under `tests/scenarios/` and `examples/`, as written and again with a crash after each step.
 
 #[path = "scenarios/runner.rs"]
 mod runner;
@@ -9,7 +9,7 @@ use perdure::scenario::{self, Options};
 
 fn check(folder: &str, restart_each_step: bool) {
     let options = Options::default().restart_each_step(restart_each_step);
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scenarios").join(folder);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
     let files = scenario::find(&folder).unwrap();
     assert!(!files.is_empty(), "{} holds no scenarios", folder.display());
     let mut failures = Vec::new();
@@ -23,19 +23,20 @@ fn check(folder: &str, restart_each_step: bool) {
 }
 
 macro_rules! folders {
-    ($($folder:ident),*) => {$(
+    ($parent:literal: $($folder:ident),*) => {$(
         mod $folder {
             #[test]
             fn as_written() {
-                super::check(stringify!($folder), false);
+                super::check(concat!($parent, "/", stringify!($folder)), false);
             }
 
             #[test]
             fn with_a_crash_after_each_step() {
-                super::check(stringify!($folder), true);
+                super::check(concat!($parent, "/", stringify!($folder)), true);
             }
         }
     )*};
 }
 
-folders!(core, gateways, loops, messages, scopes, time);
+folders!(".": examples);
+folders!("tests/scenarios": core, gateways, loops, messages, pipelines, scopes, time);

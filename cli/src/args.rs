@@ -8,6 +8,9 @@ use clap::{Args, Parser, Subcommand};
 use crate::parse::{self, Moment};
 use crate::variables::VariableArgs;
 
+/// The bodies that `run` and `work` serve with no `--exec`.
+pub const BUILT_IN: [&str; 2] = ["shell", "http"];
+
 #[derive(Parser)]
 #[command(name = "perdure", version, about = "A durable workflow engine in one process and one file")]
 #[command(
@@ -78,8 +81,8 @@ pub enum Command {
         #[command(flatten)]
         variables: VariableArgs,
     },
-    /// Execute jobs until none is left that the handlers can do
-    Work(Handlers),
+    /// Execute jobs, shell and http steps among them, until none is left that can be done
+    Work(Work),
     /// List instances
     List(List),
     /// Show an instance, as it is or as it was
@@ -94,10 +97,13 @@ pub enum Command {
     /// Act as an outside worker
     #[command(subcommand)]
     Job(JobAction),
-    /// List and approve human tasks
+    /// List, approve and reject human tasks
     #[command(subcommand)]
     Task(TaskAction),
-    /// Try again at each incident of an instance
+    /// List and switch the triggers of a pipeline
+    #[command(subcommand)]
+    Trigger(TriggerAction),
+    /// Try again at each incident of an instance, or reopen a failed run
     Retry { instance: u64 },
     /// Write variables of an instance
     #[command(group = clap::ArgGroup::new("written").args(["var", "vars"]).multiple(true).required(true))]
@@ -125,6 +131,8 @@ pub enum Command {
         #[command(flatten)]
         variables: VariableArgs,
     },
+    /// Print the JSON Schema of a pipeline, for editors
+    Schema,
     /// Run scenarios: files, or the *.scenario.yaml under folders
     Test {
         #[arg(required = true, value_name = "PATH")]
@@ -148,6 +156,18 @@ pub struct Run {
     /// Wait for timers that are due within this long
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = parse::duration)]
     pub wait: Duration,
+    /// Start a new run of a pipeline even if an earlier one was cut off
+    #[arg(long)]
+    pub new: bool,
+}
+
+#[derive(Args)]
+pub struct Work {
+    #[command(flatten)]
+    pub handlers: Handlers,
+    /// Wait for the delays and backoffs of pipelines' runs that end within this long
+    #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
+    pub wait: Option<Duration>,
 }
 
 #[derive(Args)]
@@ -252,6 +272,14 @@ pub enum JobAction {
         job: u64,
         #[command(flatten)]
         variables: VariableArgs,
+        /// The output of a pipeline's step: JSON if it parses, else text
+        #[arg(long, value_name = "VALUE", conflicts_with_all = ["var", "vars"], allow_negative_numbers = true)]
+        output: Option<String>,
+        /// The route that a pipeline's router takes
+        #[arg(long, conflicts_with_all = ["var", "vars"])]
+        route: Option<String>,
+        #[command(flatten)]
+        usage: Usage,
     },
     /// Report a failed attempt
     Fail {
@@ -259,6 +287,8 @@ pub enum JobAction {
         /// What went wrong
         #[arg(long, value_name = "TEXT", default_value = "failed from the command line")]
         message: String,
+        #[command(flatten)]
+        usage: Usage,
     },
     /// End a job with a BPMN error
     Throw {
@@ -278,16 +308,41 @@ pub enum TaskAction {
         user: Option<String>,
     },
     /// Complete a task, as --actor
-    Approve {
-        task: u64,
-        /// A remark, for the record
-        #[arg(long, value_name = "TEXT")]
-        comment: Option<String>,
-        #[command(flatten)]
-        variables: VariableArgs,
-        #[arg(long, hide = true)]
-        to: Option<String>,
-    },
+    Approve(Decision),
+    /// Say no at a pipeline's gate, as --actor
+    Reject(Decision),
     #[command(external_subcommand)]
     Other(Vec<String>),
+}
+
+#[derive(Args)]
+pub struct Decision {
+    pub task: u64,
+    /// A remark, for the record; at a gate it is the output's `reason`
+    #[arg(long, value_name = "TEXT")]
+    pub comment: Option<String>,
+    #[command(flatten)]
+    pub variables: VariableArgs,
+    #[arg(long, hide = true)]
+    pub to: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Usage {
+    /// What this attempt at a pipeline's step has cost, as a decimal number
+    #[arg(long, value_name = "NUMBER")]
+    pub cost: Option<String>,
+    /// How many tokens it has used
+    #[arg(long, value_name = "N")]
+    pub tokens: Option<u64>,
+}
+
+#[derive(Subcommand)]
+pub enum TriggerAction {
+    /// List the triggers of the pipeline ID
+    List { id: String },
+    /// Let a trigger start runs; the setting survives deployments
+    Enable { id: String, trigger: String },
+    /// Keep a trigger from starting runs; the setting survives deployments
+    Disable { id: String, trigger: String },
 }

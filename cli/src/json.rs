@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use perdure::{Definition, Event, Finding, Instance, Job, OpenJob, Record, Summary, Task};
+use perdure::{Definition, Event, Finding, Instance, Job, OpenJob, Record, Step, Summary, Task, Trigger};
 use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -71,7 +71,7 @@ pub fn summary(instance: &Summary) -> Object {
 }
 
 pub fn instance(instance: &Instance) -> Object {
-    object! {
+    let common = object! {
         instance: instance.id,
         definition: instance.definition,
         version: instance.version,
@@ -89,7 +89,29 @@ pub fn instance(instance: &Instance) -> Object {
         messages: each(&instance.messages, |m| object! { node: m.node, name: m.name, key: m.key }),
         parent: instance.parent,
         children: instance.children,
+    };
+    match &instance.run {
+        Some(run) => common.with("steps", &each(&run.steps, step)).with("cost", &run.cost).with("tokens", &run.tokens),
+        None => common,
     }
+}
+
+fn step(step: &Step) -> Object {
+    object! {
+        step: step.id,
+        kind: step.kind,
+        status: step.status.name(),
+        attempts: step.attempts,
+        started: step.started.map(time),
+        ended: step.ended.map(time),
+        error: step.error,
+        cost: step.cost,
+        tokens: step.tokens,
+    }
+}
+
+pub fn trigger(trigger: &Trigger) -> Object {
+    object! { trigger: trigger.id, kind: trigger.kind, name: trigger.name, enabled: trigger.enabled, due: trigger.due.map(time) }
 }
 
 pub fn open_job(job: &OpenJob) -> Object {

@@ -5,6 +5,7 @@ mod commands;
 mod exec;
 mod input;
 mod json;
+mod live;
 mod not_built;
 mod output;
 mod parse;

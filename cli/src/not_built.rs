@@ -8,13 +8,13 @@ use crate::args::{Cli, Command, TaskAction};
 
 #[rustfmt::skip]
 const COMMANDS: &[&str] = &[
-    "diff", "move", "fork", "export", "erase", "prune", "compact", "backup", "rebuild", "trigger", "webhook",
+    "diff", "move", "fork", "export", "erase", "prune", "compact", "backup", "rebuild", "webhook",
     "draw", "serve", "withdraw", "cc",
 ];
 
 #[rustfmt::skip]
 const TASK_ACTIONS: &[&str] = &[
-    "reject", "return", "return-to-initiator", "jump", "disagree", "transfer", "add-actor", "remove-actor",
+    "return", "return-to-initiator", "jump", "disagree", "transfer", "add-actor", "remove-actor",
     "claim", "release",
 ];
 
@@ -29,7 +29,7 @@ pub fn refuse(cli: &Cli) -> anyhow::Result<()> {
         Command::Deploy(deploy) if deploy.open_routing => "--open-routing".into(),
         Command::Run(run) if run.deploy.open_routing => "--open-routing".into(),
         Command::History(history) if history.as_scenario => "--as-scenario".into(),
-        Command::Task(TaskAction::Approve { to: Some(_), .. }) => "--to".into(),
+        Command::Task(TaskAction::Approve(decision) | TaskAction::Reject(decision)) if decision.to.is_some() => "--to".into(),
         _ if cli.global.server.is_some() => "--server".into(),
         _ if cli.global.directory.is_some() => "--directory".into(),
         _ => return Ok(()),

@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, Write};
 use std::sync::OnceLock;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anstyle::{AnsiColor, Style};
+
+use crate::live;
 
 pub const PLAIN: Style = Style::new();
 pub const BOLD: Style = Style::new().bold();
@@ -19,6 +21,7 @@ static WRITE_FAILURE: OnceLock<std::io::Error> = OnceLock::new();
 
 /// Writes a line whose foreign parts have been through [`escape`] or [`paint`].
 pub fn line(text: impl Display) {
+    let _erased = live::erase();
     if !is_closed()
         && let Err(error) = writeln!(anstream::stdout(), "{text}")
     {
@@ -48,6 +51,7 @@ pub fn write_failure() -> Option<&'static std::io::Error> {
 
 /// As [`line`], on standard error.
 pub fn aside(text: impl Display) {
+    let _erased = live::erase();
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
@@ -92,6 +96,14 @@ pub fn shorten(text: &str) -> String {
 pub fn time(time: SystemTime) -> String {
     jiff::Timestamp::try_from(time)
         .map_or_else(|_| "beyond the year 9999".into(), |time| format!("{time:.3}"))
+}
+
+pub fn span(span: Duration) -> String {
+    match span.as_secs() {
+        ..60 => format!("{:.1}s", span.as_secs_f32()),
+        seconds @ ..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
+    }
 }
 
 pub fn count(number: usize, noun: &str) -> String {

@@ -74,15 +74,18 @@ impl Global {
 
     /// Offers the next command to try.
     pub fn suggest(&self, arguments: impl Display) {
-        if self.json {
-            return;
+        if !self.json {
+            output::line(output::paint(DIM, format_args!("Next: {} {arguments}", self.invocation())));
         }
+    }
+
+    /// How a command on this store begins.
+    pub fn invocation(&self) -> String {
         let default = std::env::var_os("PERDURE_STORE").unwrap_or_else(|| "perdure.db".into());
-        let store = match self.store.as_path() {
-            store if store == Path::new(&default) => String::new(),
-            store => format!(" --store {}", output::quote(&store.to_string_lossy())),
-        };
-        output::line(output::paint(DIM, format_args!("Next: perdure{store} {arguments}")));
+        match self.store.as_path() {
+            store if store == Path::new(&default) => "perdure".into(),
+            store => format!("perdure --store {}", output::quote(&store.to_string_lossy())),
+        }
     }
 
     /// Whether a person is watching.

@@ -58,6 +58,11 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
     }
 
     pub fn print(&mut self) {
+        self.take_lines().into_iter().for_each(output::line);
+    }
+
+    pub fn take_lines(&mut self) -> Vec<String> {
+        let mut lines = Vec::new();
         for row in &self.unprinted {
             for (width, Cell(_, text)) in self.widths.iter_mut().zip(row) {
                 *width = text.width().min(WIDEST_COLUMN).max(*width);
@@ -72,7 +77,8 @@ impl<const COLUMNS: usize> Table<COLUMNS> {
                 }
                 gap += width.saturating_sub(text.width()) + if width == 0 { 0 } else { 2 };
             }
-            output::line(line);
+            lines.push(line);
         }
+        lines
     }
 }

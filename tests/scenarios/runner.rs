@@ -86,7 +86,6 @@ fn only_the_engine_refuses() {
     fails(&after_a_start("- start: nothing\n  refused: [zebra]"), 4, "zebra");
     fails(&after_a_start("- complete: sign\n- expect: {held: 0}"), 4, "no open job or task at `sign`");
     fails(&after_a_start("- deploy: missing.bpmn\n  refused: true"), 4, "missing.bpmn cannot be read");
-    fails(&after_a_start("- deploy: build.yaml\n  refused: true"), 4, "not built yet");
     fails(&after_a_start("- advance: soon\n  refused: true"), 4, "expected a duration");
 }
 
@@ -105,8 +104,11 @@ fn a_mistake_is_named_with_its_line() {
         ("- expect: {held: 0, held: 1}", 4, "`held` is given twice"),
         ("- set: {variables: {x: .inf}}", 4, "a finite number"),
         ("- withdraw: 1\n  refused: true", 4, "`withdraw` is not built yet"),
-        ("- act: {node: sign, actor: ann, action: reject}", 4, "`reject` is not built yet"),
-        ("- expect: {cost: 0}", 4, "`cost` is not built yet"),
+        ("- act: {node: sign, actor: ann, action: transfer}", 4, "`transfer` is not built yet"),
+        ("- expect: {copies: []}", 4, "`copies` is not built yet"),
+        ("- expect: {cost: 0}", 4, "expected a pipeline's run"),
+        ("- expect: {cost: much}", 4, "expected a number"),
+        ("- complete: {node: pack, output: 1, variables: {a: 1}}", 4, "or else `output` and `route`"),
     ] {
         fails(&after_a_start(steps), line, words);
     }

@@ -5,6 +5,7 @@ use anyhow::Result;
 use perdure::request::Plain;
 use perdure::{Engine, InstanceState, Request, Summary};
 
+use super::show;
 use crate::args::{Global, List};
 use crate::json::{self, object};
 use crate::output::{self, BAD, DIM, GOOD, NOTICE, PLAIN};
@@ -57,6 +58,5 @@ pub async fn repair(
 ) -> Result<()> {
     global.change(async |engine| Ok(global.signed(request(engine)).await?)).await?;
     global.answer(object! { instance: id }, format_args!("{did} instance {id}."));
-    global.suggest(format_args!("show {id}"));
-    Ok(())
+    show::suggest_after_change(global, id).await
 }

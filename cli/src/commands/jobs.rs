@@ -4,24 +4,38 @@ use std::time::Duration;
 
 use anstyle::Style;
 use anyhow::{Context, Result};
-use perdure::{Engine, JobStatus, OpenJob, Request};
+use perdure::{Engine, JobStatus, Json, OpenJob, Request};
 
+use super::show;
 use crate::args::{Global, JobAction};
 use crate::json::{self, object};
 use crate::output::{self, BAD, NOTICE, PLAIN};
-use crate::session::{PAGE, visit};
+use crate::session::{Given, PAGE, visit};
 use crate::table::{Table, cell, styled};
 
 pub async fn act(global: &Global, action: JobAction) -> Result<()> {
     match action {
         JobAction::List => list(global).await,
         JobAction::Take { job_type, lease } => take(global, &job_type, lease).await,
-        JobAction::Complete { job, variables } => {
+        JobAction::Complete { job, variables, output, route, usage } => {
             let variables = variables.read()?;
-            report(global, job, "Completed", |engine| engine.complete(job).variables(&variables)).await
+            let output = output.map(|text| Json::parse(&text).or_else(|_| Json::of(&text))).transpose()?;
+            let request = |engine: &Engine| {
+                engine.complete(job).variables(&variables)
+                    .given(output, |request, output| request.output(&output))
+                    .given(route, |request, route| request.route(route))
+                    .given(usage.cost, |request, cost| request.cost(cost))
+                    .given(usage.tokens, |request, tokens| request.tokens(tokens))
+            };
+            report(global, job, "Completed", request).await
         }
-        JobAction::Fail { job, message } => {
-            report(global, job, "Failed an attempt of", |engine| engine.fail(job, message)).await
+        JobAction::Fail { job, message, usage } => {
+            let request = |engine: &Engine| {
+                engine.fail(job, message)
+                    .given(usage.cost, |request, cost| request.cost(cost))
+                    .given(usage.tokens, |request, tokens| request.tokens(tokens))
+            };
+            report(global, job, "Failed an attempt of", request).await
         }
         JobAction::Throw { job, code, variables } => {
             let (variables, did) = (variables.read()?, format!("Threw {code} from"));
@@ -54,6 +68,7 @@ async fn list(global: &Global) -> Result<()> {
 
 pub fn describe_status(job: &OpenJob) -> (Style, String) {
     let style = match job.status {
+        JobStatus::Abandoned if job.idempotent => return (NOTICE, "in flight at a crash; it will run again".into()),
         JobStatus::Abandoned => {
             return (BAD, "in flight at a crash; the next writer will find it interrupted".into());
         }
@@ -112,6 +127,5 @@ where
     let (job_type, node) = job.map(|job| (job.job_type, job.node)).unzip();
     let json = object! { job: id, type: job_type, node: node, instance: instance };
     global.answer(json, format_args!("{did} job {id} of instance {instance}."));
-    global.suggest(format_args!("show {instance}"));
-    Ok(())
+    show::suggest_after_change(global, instance).await
 }

@@ -5,12 +5,17 @@ mod definitions;
 mod history;
 mod instances;
 mod jobs;
+mod progress;
 mod run;
 mod send;
 mod show;
+mod steps;
 mod tasks;
 mod test;
+mod triggers;
+mod unfinished;
 mod verify;
+mod work;
 
 use anyhow::Result;
 use perdure::Limits;
@@ -28,6 +33,7 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Eval { expression, variables } => {
             output::json(perdure::evaluate(&expression, &variables.read()?, &Limits::default())?);
         }
+        Command::Schema => output::line(perdure::pipeline_schema().trim_end()),
         Command::Deploy(arguments) => definitions::deploy(global, &arguments).await?,
         Command::Definitions => definitions::list(global).await?,
         Command::Undeploy { id } => {
@@ -38,12 +44,13 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Start { id, start } => send::start(global, &id, &start).await?,
         Command::Publish(arguments) => send::publish(global, &arguments).await?,
         Command::Signal { name, variables } => send::signal(global, &name, &variables.read()?).await?,
-        Command::Work(handlers) => run::work(global, &handlers).await?,
+        Command::Work(arguments) => work::work(global, &arguments).await?,
         Command::List(filter) => instances::list(global, &filter).await?,
         Command::Show { instance, at } => show::show(global, instance, at).await?,
         Command::History(arguments) => history::history(global, &arguments).await?,
         Command::Job(action) => jobs::act(global, action).await?,
         Command::Task(action) => tasks::act(global, action).await?,
+        Command::Trigger(action) => triggers::act(global, action).await?,
         Command::Retry { instance: id } => instances::repair(global, id, "Retried", |e| e.retry(id)).await?,
         Command::Cancel { instance: id } => {
             instances::repair(global, id, "Cancelled", |e| e.cancel(id)).await?

@@ -1,17 +1,17 @@
-//! `run` and `work`: the commands that execute jobs.
+//! `run`: from a file to the end of its instance.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use perdure::{Engine, Instance, InstanceState, JobStatus, OpenJob};
+use perdure::{Checked, Engine, Instance, InstanceState, JobStatus};
 
-use super::{check, definitions, send, show};
+use super::progress::Progress;
+use super::{check, definitions, send, show, steps, unfinished};
 use crate::Status;
 use crate::args::{Global, Handlers, Run};
-use crate::json::{self, object};
-use crate::output::{self, DIM, count, paint, quote};
+use crate::json::{self};
+use crate::output::{self, DIM, paint};
 use crate::session::{PAGE, visit};
 use crate::stop::Stop;
 use crate::table::{Cell, cell};
@@ -26,11 +26,18 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(5);
 pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     let sources = check::read_all(&arguments.deploy.files)?;
     let variables = arguments.start.variables.read()?;
+    if let Some(Checked { is_pipeline: true, definitions, .. }) = sources.first().map(|source| &source.checked)
+        && let Some(pipeline) = definitions.first()
+    {
+        unfinished::check(global, pipeline, arguments).await?;
+    }
     let act = async |engine: &Engine, stop: &Stop| {
         let deployed = definitions::deploy_all(global, engine, &arguments.deploy, &sources).await?;
         let first = deployed.first().context("the files hold no definition to start")?;
         let id = send::start_instance(global, engine, &first.id, &arguments.start, &variables).await?;
-        stop.unless_stopped(follow(global, engine, id, arguments)).await.transpose()?;
+        let following = follow(global, engine, id, &arguments.handlers, arguments.wait);
+        let mut progress = Progress::of_new(id);
+        stop.unless_stopped(progress.show_during(global, engine, following)).await.transpose()?;
         Ok(id)
     };
     let id = global.write(arguments.handlers.builder(global)?.0, act).await?;
@@ -42,12 +49,20 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
         output::json(json::instance(&instance));
     } else {
         show::print_heading(&instance);
-        show::section("Path", show::at_most(MOST_STEPS, path(&engine, id).await?));
+        if instance.run.is_none() {
+            show::section("Path", show::at_most(MOST_STEPS, path(&engine, id).await?));
+        }
         show::print_details(&instance);
         show::suggest_next(global, &instance);
     }
     match instance.state {
         InstanceState::Completed => Ok(Status::Done),
+        InstanceState::Failed if let Some(step) = steps::culprit(&instance) => {
+            let error = step.error.as_deref().unwrap_or_default();
+            // For people, the summary has just shown all of it.
+            let error = if global.json { error } else { steps::last_line(error) };
+            bail!("run {id} failed at the step `{}`: {error}", step.id)
+        }
         state if state.has_ended() => bail!("instance {id} ended as {state}"),
         _ => Ok(Status::Waiting),
     }
@@ -56,25 +71,25 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
 /// Returns when the instance has ended or needs the outside.
 ///
 /// `--wait` counts from when it last moved on, so that a cycle that leads nowhere does not hold us for ever.
-async fn follow(global: &Global, engine: &Engine, id: u64, arguments: &Run) -> Result<()> {
+pub async fn follow(global: &Global, engine: &Engine, id: u64, handlers: &Handlers, wait: Duration) -> Result<()> {
     let (mut rested_at, mut rested_since) = (BTreeSet::new(), Instant::now());
     loop {
         engine.idle().await?;
         let family = with_descendants(engine, id).await?;
-        let rests_at: BTreeSet<_> = family.iter().flat_map(|instance| instance.waiting.clone()).collect();
+        let rests_at: BTreeSet<_> = family.iter().flat_map(resting_places).collect();
         if !rests_at.is_subset(&rested_at) {
             (rested_at, rested_since) = (rests_at, Instant::now());
         }
         let active = family.iter().filter(|instance| instance.state == InstanceState::Active);
-        let Some(due) = active.filter_map(|instance| next_due(instance, &arguments.handlers)).min() else {
+        let Some(due) = active.filter_map(|instance| next_due(instance, handlers)).min() else {
             return Ok(());
         };
         let sleep = due.duration_since(SystemTime::now()).unwrap_or_default();
-        let patience = if sleep.is_zero() { arguments.wait.max(TIME_TO_FIRE) } else { arguments.wait };
+        let patience = if sleep.is_zero() { wait.max(TIME_TO_FIRE) } else { wait };
         if rested_since.elapsed() + sleep > patience {
             return Ok(());
         }
-        if global.shows_progress() && sleep > Duration::from_secs(1) {
+        if global.shows_progress() && family[0].run.is_none() && sleep > Duration::from_secs(1) {
             output::aside(paint(DIM, format_args!("waiting {} s for a timer", sleep.as_secs_f32().round())));
         }
         if let Ok(ended) = tokio::time::timeout(sleep.max(SHORTEST_SLEEP), engine.ended(id)).await {
@@ -83,7 +98,12 @@ async fn follow(global: &Global, engine: &Engine, id: u64, arguments: &Run) -> R
     }
 }
 
-async fn with_descendants(engine: &Engine, id: u64) -> Result<Vec<Instance>> {
+/// A pipeline has no cycles, so each record of a run takes it somewhere new.
+fn resting_places(instance: &Instance) -> Vec<String> {
+    if instance.run.is_some() { vec![instance.position.to_string()] } else { instance.waiting.clone() }
+}
+
+pub async fn with_descendants(engine: &Engine, id: u64) -> Result<Vec<Instance>> {
     let (mut family, mut unread) = (Vec::new(), vec![id]);
     while let Some(id) = unread.pop() {
         let instance = engine.instance(id).await?;
@@ -124,27 +144,4 @@ async fn path(engine: &Engine, id: u64) -> Result<Vec<[Cell; 2]>> {
     visit(|after| engine.history(id).after(after).limit(PAGE), |record| record.position, add).await?;
     let row = |(node, times)| [cell(node), cell(if times > 1 { format!("×{times}") } else { String::new() })];
     Ok(steps.into_iter().map(row).collect())
-}
-
-pub async fn work(global: &Global, handlers: &Handlers) -> Result<()> {
-    let (builder, tally) = handlers.builder(global)?;
-    global.write(builder.create(false), async |_, _| Ok(())).await?;
-    let (succeeded, failed) = (tally.succeeded.load(Relaxed), tally.failed.load(Relaxed));
-    global.answer(
-        object! { completed: succeeded, failed: failed },
-        format_args!("Completed {}; {} failed.", count(succeeded, "job"), count(failed, "attempt")),
-    );
-    if !global.json {
-        let left = global.read().await?.jobs().limit(PAGE).await?;
-        match left.iter().find(|job| job.status == JobStatus::Ready).or(left.first()) {
-            Some(OpenJob { status: JobStatus::Ready, job_type, .. }) => {
-                global.suggest(format_args!("work --exec {}", quote(&format!("{job_type}=COMMAND"))));
-            }
-            Some(job) => {
-                global.suggest(format_args!("show {}   # job {}: {}", job.instance, job.id, job.status))
-            }
-            None => global.suggest("list"),
-        }
-    }
-    Ok(())
 }

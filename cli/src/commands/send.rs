@@ -3,6 +3,7 @@
 use anyhow::Result;
 use perdure::{Engine, Outcome, Published};
 
+use super::show;
 use crate::args::{Global, Publish, Start};
 use crate::json::object;
 use crate::session::Given;
@@ -14,8 +15,7 @@ pub async fn start(global: &Global, definition: &str, arguments: &Start) -> Resu
         .change(async |engine| start_instance(global, engine, definition, arguments, &variables).await)
         .await?;
     global.answer(object! { instance: id }, format_args!("Started instance {id} of {definition}."));
-    global.suggest(format_args!("show {id}"));
-    Ok(())
+    show::suggest_after_change(global, id).await
 }
 
 pub async fn start_instance(

@@ -1,10 +1,10 @@
 //! `show`: one instance, what it waits for, and what would move it on.
 
 use anyhow::Result;
-use perdure::{Instance, InstanceState, JobStatus};
+use perdure::{Instance, InstanceState, JobStatus, OpenJob};
 
-use super::{instances, jobs, tasks};
-use crate::args::Global;
+use super::{instances, jobs, steps, tasks};
+use crate::args::{BUILT_IN, Global};
 use crate::json;
 use crate::output::{self, BAD, BOLD, PLAIN, escape, paint, quote};
 use crate::parse::Moment;
@@ -35,13 +35,16 @@ pub async fn show(global: &Global, id: u64, at: Option<Moment>) -> Result<()> {
 
 pub fn print_heading(instance: &Instance) {
     let Instance { id, definition, version, state, .. } = instance;
-    let (title, state) = (paint(BOLD, format_args!("Instance {id}")), paint(instances::style(*state), state));
+    let noun = if instance.run.is_some() { "Run" } else { "Instance" };
+    let (title, state) = (paint(BOLD, format_args!("{noun} {id}")), paint(instances::style(*state), state));
     output::line(format_args!("{title} of {}, version {version}: {state}", escape(definition)));
     let facts = [
         ("key", instance.key.clone()),
         ("called by", instance.parent.map(|parent| format!("instance {parent}"))),
         ("started", Some(output::time(instance.started))),
         ("ended", instance.ended.map(output::time)),
+        ("cost", instance.run.as_ref().and_then(|run| steps::cost(&run.cost))),
+        ("tokens", instance.run.as_ref().filter(|run| run.tokens > 0).map(|run| run.tokens.to_string())),
         ("position", Some(instance.position.to_string())),
     ];
     let mut table = Table::indented();
@@ -53,6 +56,7 @@ pub fn print_heading(instance: &Instance) {
 }
 
 pub fn print_details(instance: &Instance) {
+    steps::print(instance);
     let variables = instance.variables.fields();
     section(
         "Variables",
@@ -96,7 +100,10 @@ fn waits(instance: &Instance) -> Vec<[Cell; 2]> {
         waits.push((&message.node, PLAIN, format!("message {}{key}", quote(&message.name))));
     }
     for timer in &instance.timers {
-        waits.push((&timer.node, PLAIN, format!("timer, due at {}", output::time(timer.due))));
+        // At a step that waits for something else, a timer is its limit.
+        let is_limit = instance.run.is_some() && waits.iter().any(|wait| wait.0 == timer.node);
+        let what = if is_limit { "fails if still open at" } else { "timer, due at" };
+        waits.push((&timer.node, PLAIN, format!("{what} {}", output::time(timer.due))));
     }
     let mut explained: std::collections::BTreeSet<_> = waits.iter().map(|wait| wait.0).collect();
     explained.extend(instance.incidents.iter().map(|incident| incident.node.as_str()));
@@ -106,26 +113,56 @@ fn waits(instance: &Instance) -> Vec<[Cell; 2]> {
     waits.into_iter().map(|(node, style, what)| [cell(node), styled(style, what)]).collect()
 }
 
+/// A run that was changed goes on only under `work`, which is worth saying at once.
+pub async fn suggest_after_change(global: &Global, id: u64) -> Result<()> {
+    if !global.json {
+        match global.read().await?.instance(id).await? {
+            run if run.run.is_some() && !run.state.has_ended() => suggest_next(global, &run),
+            _ => global.suggest(format_args!("show {id}")),
+        }
+    }
+    Ok(())
+}
+
 pub fn suggest_next(global: &Global, instance: &Instance) {
     let id = instance.id;
     let job_that_is = |statuses: &[_]| instance.jobs.iter().find(|job| statuses.contains(&job.status));
+    let is_run = instance.run.is_some();
+    let can_be_done = |job: &OpenJob| {
+        matches!(job.status, JobStatus::Ready | JobStatus::Abandoned) && BUILT_IN.contains(&&*job.job_type)
+    };
+    let cut_off = instance.jobs.iter().find(|job| job.status == JobStatus::Abandoned && !job.idempotent);
     if instance.state == InstanceState::Suspended {
         global.suggest(format_args!("resume {id}"));
-    } else if let Some(job) = job_that_is(&[JobStatus::Interrupted, JobStatus::Abandoned]) {
+    } else if is_run && instance.state == InstanceState::Failed {
+        match instance.parent {
+            Some(parent) => global.suggest(format_args!("show {parent}   # which called it")),
+            None => global.suggest(format_args!("retry {id}   # then `work`; completed steps stand")),
+        }
+    } else if is_run && let Some(job) = cut_off {
+        global.suggest(format_args!("retry {id}   # if it is safe to run {} again; then `work`", job.node));
+    } else if is_run && instance.jobs.iter().any(can_be_done) {
+        global.suggest("work");
+    } else if let Some(job) = job_that_is(&[JobStatus::Interrupted]).or(cut_off) {
         global.suggest(format_args!("job complete {}   # if it took effect", job.id));
         global.suggest(format_args!("retry {id}   # if it did not"));
     } else if !instance.incidents.is_empty() {
         global.suggest(format_args!("retry {id}   # once the cause is mended"));
-    } else if let Some(job) = job_that_is(&[JobStatus::Ready]) {
+    } else if let Some(job) = job_that_is(&[JobStatus::Ready, JobStatus::Abandoned]) {
         global.suggest(format_args!("work --exec {}", quote(&format!("{}=COMMAND", job.job_type))));
     } else if let Some(task) = instance.tasks.first() {
         let actor = task.actors.first().map_or("NAME".into(), |actor| quote(actor));
         global.suggest(format_args!("task approve {} --actor {actor}", task.id));
+        if is_run {
+            global.suggest(format_args!("task reject {} --actor {actor} --comment WHY", task.id));
+        }
     } else if let Some(message) = instance.messages.first() {
         let key = message.key.as_ref().map(|key| format!(" --key {}", quote(key))).unwrap_or_default();
         global.suggest(format_args!("publish {}{key}", quote(&message.name)));
     } else if let Some(child) = instance.children.first() {
         global.suggest(format_args!("show {child}"));
+    } else if job_that_is(&[JobStatus::BackingOff]).is_some() && is_run {
+        global.suggest("work   # once the backoff is over");
     } else if !instance.timers.is_empty() {
         global.suggest("work   # once the timer is due");
     } else {

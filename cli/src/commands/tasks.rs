@@ -3,19 +3,18 @@
 use anyhow::Result;
 use perdure::{Engine, Task};
 
-use crate::args::{Global, TaskAction};
+use super::show;
+use crate::args::{Decision, Global, TaskAction};
 use crate::json::{self, object};
 use crate::output;
 use crate::session::{Given, PAGE, visit};
 use crate::table::{Table, cell};
-use crate::variables::Variables;
 
 pub async fn act(global: &Global, action: TaskAction) -> Result<()> {
     match action {
         TaskAction::List { user } => list(global, user.as_deref()).await,
-        TaskAction::Approve { task, comment, variables, .. } => {
-            approve(global, task, comment, variables.read()?).await
-        }
+        TaskAction::Approve(decision) => decide(global, decision, false).await,
+        TaskAction::Reject(decision) => decide(global, decision, true).await,
         TaskAction::Other(_) => unreachable!("refused before any command runs"),
     }
 }
@@ -42,19 +41,20 @@ pub fn describe_actors(task: &Task) -> String {
     if all.is_empty() { "anyone".into() } else { all.join(", ") }
 }
 
-async fn approve(global: &Global, id: u64, comment: Option<String>, variables: Variables) -> Result<()> {
+async fn decide(global: &Global, decision: Decision, rejects: bool) -> Result<()> {
+let (id, comment, variables) = (decision.task, decision.comment, decision.variables.read()?);
     let act = async |engine: &Engine| {
         // A repeated request is answered although its task has ended.
         let task =
             engine.tasks().after(id.saturating_sub(1)).limit(1).await?.pop().filter(|task| task.id == id);
-        let request =
-            engine.approve(id).variables(&variables).given(comment, |request, text| request.comment(text));
+        let request = if rejects { engine.reject(id) } else { engine.approve(id) };
+        let request = request.variables(&variables).given(comment, |request, text| request.comment(text));
         Ok((task, global.signed(request).await?))
     };
     let (task, instance) = global.change(act).await?;
     let (node, actors) = task.map(|task| (task.node, task.actors)).unzip();
     let json = object! { task: id, node: node, instance: instance, actors: actors };
-    global.answer(json, format_args!("Approved task {id} of instance {instance}."));
-    global.suggest(format_args!("show {instance}"));
-    Ok(())
+    let did = if rejects { "Rejected" } else { "Approved" };
+    global.answer(json, format_args!("{did} task {id} of instance {instance}."));
+    show::suggest_after_change(global, instance).await
 }

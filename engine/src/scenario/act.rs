@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use perdure_graph::index::Place;
-use perdure_graph::{Command, JobResult, JobStatus, Limits, NodeState, Phase, Publish, Worker};
+use perdure_graph::{Command, JobResult, JobStatus, Limits, NodeState, Phase, Publish, Usage, Worker};
 use perdure_journal::{Answer, DeployOptions, Text};
 
 use super::expect::all_tables;
@@ -53,37 +53,41 @@ pub(super) fn perform(
             let (place, _) = find(rig, target, "job that is not in flight", None, is_free)?;
             return rig.take(place);
         }
-        Action::Complete { target, variables } => {
-            let variables = stored(variables)?;
+        Action::Complete { target, variables, output, route, usage } => {
+            let (variables, is_step_result) = (stored(variables)?, output.is_some() || route.is_some());
+            let result = match is_step_result {
+                true => JobResult::Output { output: output.as_deref().map(stored_output).transpose()?, route: route.clone() },
+                false => JobResult::Completed(variables.clone()),
+            };
+            let result = costing(usage, result);
             match find(rig, target, "job or task", None, |_| true)? {
-                (task, Work::Task) => {
-                    Command::CompleteTask { task: task.id, variables, comment: None, as_operator: true }
+                (_, Work::Task) if is_step_result || usage.is_some() => {
+                    let node = &target.node;
+                    return Err(Stop::Failed(format!("`{node}` is a human task, which takes only `variables`")));
                 }
-                (job, Work::Interrupted) => Command::Report {
-                    job: job.id,
-                    worker: Worker::Anyone,
-                    result: JobResult::Completed(variables),
-                },
-                (job, _) => return rig.report(job, JobResult::Completed(variables)),
+                (task, Work::Task) => {
+                    Command::CompleteTask { task: task.id, variables, comment: None, as_operator: true, rejects: false }
+                }
+                (job, Work::Interrupted) => Command::Report { job: job.id, worker: Worker::Anyone, result },
+                (job, _) => return rig.report(job, result),
             }
         }
-        Action::Fail { target, message } => {
-            return report(rig, target, JobResult::Failed { message: message.clone(), backoff_ms: None });
+        Action::Fail { target, message, usage } => {
+            let result = JobResult::Failed { message: message.clone(), backoff_ms: None };
+            return report(rig, target, costing(usage, result));
         }
         Action::Throw { target, code, variables } => {
             let result =
                 JobResult::Threw { code: code.clone(), message: None, variables: stored(variables)? };
             return report(rig, target, result);
         }
-        Action::Approve { target, variables, comment } => {
-            let task = find(rig, target, "task", actor, |work| work == Work::Task)?.0.id;
-            Command::CompleteTask {
-                task,
-                variables: stored(variables)?,
-                comment: comment.clone(),
-                as_operator: false,
-            }
-        }
+        Action::Act { target, rejects, variables, comment } => Command::CompleteTask {
+            task: find(rig, target, "task", actor, |work| work == Work::Task)?.0.id,
+            variables: stored(variables)?,
+            comment: comment.clone(),
+            as_operator: false,
+            rejects: *rejects,
+        },
         Action::Advance { span_ms } => return rig.advance(*span_ms),
         Action::Restart { down_ms } => return rig.restart(*down_ms),
         Action::Expect(expected) => return super::expect::check(rig, expected),
@@ -103,19 +107,20 @@ fn deployment(folder: &Path, file: &Text, options: DeployOptions) -> Result<Comm
     let path = folder.join(&**file);
     let source = fs::read(&path)
         .map_err(|error| Stop::Failed(format!("{} cannot be read: {error}", path.display())))?;
-    match input::deployment(source.into(), Some(file.clone()), options, &Limits::default()) {
-        Ok((command, _warnings)) => Ok(command),
-        // The engine refuses all of these for now, which must not pass for the refusal that a scenario expects.
-        Err(_)
-            if path
-                .extension()
-                .is_some_and(|end| ["yaml", "yml", "json"].iter().any(|other| end == *other)) =>
-        {
-            Err(Stop::Failed(format!(
-                "{file} is a pipeline or an approval flow, and those are not built yet"
-            )))
-        }
-        Err(error) => Err(Stop::Refused(error.to_string())),
+    let deployment = input::deployment(source.into(), Some(file.clone()), options, &Limits::default());
+    deployment.map(|(command, _warnings)| command).map_err(|error| Stop::Refused(error.to_string()))
+}
+
+/// An output is held to the limits of a variable.
+fn stored_output(json: &str) -> Result<Text, Stop> {
+    let variables = input::variables(&format!(r#"{{"output":{json}}}"#), &Limits::default());
+    Ok(variables.map_err(|refusal| Stop::Refused(refusal.message))?.remove(0).1)
+}
+
+fn costing(usage: &Option<Usage>, result: JobResult) -> JobResult {
+    match usage {
+        Some(usage) => JobResult::Costing(usage.clone(), Box::new(result)),
+        None => result,
     }
 }
 

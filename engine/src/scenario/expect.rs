@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use perdure_expr::Value;
-use perdure_graph::{NodeState, Phase, ROOT_TOKEN, Token};
-use perdure_journal::{InstanceId, NodeRow, NodeTable, Text};
+use perdure_graph::{NodeState, Phase, Progress, ROOT_TOKEN, Token};
+use perdure_journal::{InstanceId, NodeRow, NodeTable, StepStatus, Text};
 use perdure_recovery::Seen;
 
 use super::rig::{Rig, Stop};
@@ -33,7 +33,20 @@ pub(super) fn check(rig: &mut Rig, expected: &Expected) -> Result<(), Stop> {
         };
         lines.extend(incidents.iter().take(3).map(note));
     }
+    let runs = instances(rig, expected.instance)?;
+    lines.extend(runs.iter().filter_map(|seen| why_failed(seen)).take(3));
     Err(Stop::Failed(lines.join("\n")))
+}
+
+fn why_failed(seen: &Seen) -> Option<String> {
+    let (node, step) = seen.instance.progress.as_ref()?.culprit()?;
+    let (id, node) = (seen.instance.id, &seen.table.node(node).id);
+    Some(format!("note: run {id} failed at `{node}`: {}", step.error.as_ref()?))
+}
+
+fn progress(seen: &Seen) -> Result<&Progress, Stop> {
+    let found = || format!("expected a pipeline's run, found an instance of the process `{}`", seen.definition);
+    seen.instance.progress.as_deref().ok_or_else(|| Stop::Failed(found()))
 }
 
 fn differences(rig: &mut Rig, instance: Option<InstanceId>, check: &Check) -> Result<Vec<Difference>, Stop> {
@@ -48,6 +61,16 @@ fn differences(rig: &mut Rig, instance: Option<InstanceId>, check: &Check) -> Re
         Check::Key(key) => {
             let show = |key: &&Option<Text>| key.as_ref().map_or("none".into(), |key| format!("{key:?}"));
             differ("key", key, &one(rig)?.instance.key, show)
+        }
+        Check::Cost(cost) => {
+            differ("cost", cost, &Value::from_json(&progress(&*one(rig)?)?.cost(), 1)?, |cost| cost.to_json())
+        }
+        Check::Tokens(tokens) => differ("tokens", *tokens, progress(&*one(rig)?)?.tokens(), u64::to_string),
+        Check::Skipped(steps) => {
+            let seen = one(rig)?;
+            let skipped = progress(&seen)?.steps.iter().filter(|(_, step)| step.status == StepStatus::Skipped);
+            let found = tally(skipped.map(|(node, _)| seen.table.node(*node).id.clone()));
+            differ("skipped", tally(steps.iter().cloned()), found, show_tally)
         }
         Check::Variables(named) => return variables(&*one(rig)?, named),
         Check::Waiting(nodes) => {

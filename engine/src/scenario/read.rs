@@ -1,7 +1,7 @@
 //! From YAML to a scenario. All of it is read before any of it runs.
 
 use perdure_expr::Value;
-use perdure_graph::{Command, Limits, Publish};
+use perdure_graph::{Command, Limits, Publish, Usage};
 use perdure_journal::{DeployOptions, Rate, Text};
 use perdure_model::parse_duration_ms;
 
@@ -16,14 +16,14 @@ const DEFAULT_NOW_MS: i64 = 1_893_456_000_000;
 const STEPS: &[(&str, &[&str], &[&str])] = &[
     ("deploy", &["file", "manual_start", "max_active", "max_rate"], &["open_routing"]),
     ("undeploy", &["definition"], &[]),
-    ("enable", &["definition"], &["trigger"]),
-    ("disable", &["definition"], &["trigger"]),
+    ("enable", &["definition", "trigger"], &[]),
+    ("disable", &["definition", "trigger"], &[]),
     ("start", &["definition", "variables", "key", "at", "actor"], &[]),
     ("publish", &["name", "key", "variables", "id", "ttl", "queue"], &[]),
     ("signal", &["name", "variables"], &[]),
     ("take", &["node", "instance", "nth"], &[]),
-    ("complete", &["node", "variables", "instance", "nth"], &["output", "route", "cost", "tokens"]),
-    ("fail", &["node", "message", "instance", "nth"], &["cost", "tokens"]),
+    ("complete", &["node", "variables", "output", "route", "cost", "tokens", "instance", "nth"], &[]),
+    ("fail", &["node", "message", "cost", "tokens", "instance", "nth"], &[]),
     ("throw", &["node", "code", "variables", "instance", "nth"], &[]),
     ("act", &["node", "actor", "action", "variables", "comment", "instance", "nth"], &["to"]),
     ("advance", &[], &[]),
@@ -43,6 +43,9 @@ const EXPECTATIONS: &[&str] = &[
     "state",
     "version",
     "key",
+    "cost",
+    "tokens",
+    "skipped",
     "variables",
     "waiting",
     "incidents",
@@ -134,8 +137,14 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
             },
         },
         "undeploy" => Action::Plain(Command::Undeploy(needed("definition")?)),
-        "enable" => Action::Plain(Command::Enable(needed("definition")?)),
-        "disable" => Action::Plain(Command::Disable(needed("definition")?)),
+        "enable" | "disable" => {
+            let (definition, enabled) = (needed("definition")?, name == "enable");
+            Action::Plain(match text("trigger")? {
+                Some(trigger) => Command::SwitchTrigger { definition, trigger, enabled },
+                None if enabled => Command::Enable(definition),
+                None => Command::Disable(definition),
+            })
+        }
         "start" => {
             Action::Start { definition: needed("definition")?, key: text("key")?, at: text("at")?, variables }
         }
@@ -147,17 +156,29 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
         }
         "signal" => Action::Signal { name: needed("name")?, variables },
         "take" => Action::Take(target()?),
-        "complete" => Action::Complete { target: target()?, variables },
+        "complete" => {
+            // Null is an output like any other.
+            let output = fields.given.iter().find(|(key, _)| *key == "output").map(|(_, node)| node.json());
+            let (output, route) = (output.transpose()?, text("route")?);
+            if variables != "{}" && (output.is_some() || route.is_some()) {
+                let message = "`complete` takes `variables`, or else `output` and `route`".into();
+                return Err(Failure { line: fields.line, message });
+            }
+            Action::Complete { target: target()?, variables, output, route, usage: usage(fields)? }
+        }
         "fail" => {
-            Action::Fail { target: target()?, message: text("message")?.unwrap_or("the job failed".into()) }
+            let message = text("message")?.unwrap_or("the job failed".into());
+Action::Fail { target: target()?, message, usage: usage(fields)? }
         }
         "throw" => Action::Throw { target: target()?, code: needed("code")?, variables },
         "act" => {
-            if let Some(other) = text("action")?.filter(|action| &**action != "approve") {
-                return Err(not_built(fields.line, &format!("the action `{other}`")));
-            }
+            let rejects = match text("action")?.as_deref() {
+                None | Some("approve") => false,
+                Some("reject") => true,
+                Some(other) => return Err(not_built(fields.line, &format!("the action `{other}`"))),
+            };
             needed("actor")?;
-            Action::Approve { target: target()?, variables, comment: text("comment")? }
+            Action::Act { target: target()?, rejects, variables, comment: text("comment")? }
         }
         "restart" => Action::Restart { down_ms: fields.optional("after", duration)?.unwrap_or(0) },
         "set" => Action::Set { instance, variables: fields.required("variables", object)? },
@@ -169,8 +190,14 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
     })
 }
 
+fn usage(fields: &Fields) -> Read<Option<Usage>> {
+    let cost = fields.optional("cost", number)?.map(|cost| cost.to_json().into());
+    let tokens = fields.optional("tokens", Node::count)?;
+    Ok((cost.is_some() || tokens.is_some()).then(|| Usage { cost, tokens: tokens.unwrap_or(0) }))
+}
+
 fn expected(node: &Node) -> Read<Expected> {
-    let fields = Fields::of("`expect`", node, EXPECTATIONS, &["cost", "tokens", "skipped", "copies"])?;
+    let fields = Fields::of("`expect`", node, EXPECTATIONS, &["copies"])?;
     let check = |&(key, node): &(&str, &Node)| {
         Ok(match key {
             "instances" => Check::Instances(node.count()?),
@@ -179,6 +206,9 @@ fn expected(node: &Node) -> Read<Expected> {
             "version" => Check::Version(node.count()?),
             "key" if node.is_null() => Check::Key(None),
             "key" => Check::Key(Some(node.text()?).filter(|key| !key.is_empty())),
+            "cost" => Check::Cost(number(node)?),
+            "tokens" => Check::Tokens(node.count()?),
+            "skipped" => Check::Skipped(texts(node)?),
             "variables" => Check::Variables(pairs(node, value)?),
             "waiting" => Check::Waiting(texts(node)?),
             "incidents" => Check::Incidents(pairs(node, Node::text)?),
@@ -232,7 +262,7 @@ impl<'a> Fields<'a> {
 }
 
 fn not_built(line: u32, what: &str) -> Failure {
-    Failure { line, message: format!("{what} is not built yet: it belongs to pipelines and approval flows") }
+    Failure { line, message: format!("{what} is not built yet: it belongs to approval flows") }
 }
 
 fn refusal(node: &Node) -> Read<Option<Vec<Text>>> {
@@ -270,6 +300,10 @@ fn object(node: &Node) -> Read<Json> {
 fn value(node: &Node) -> Read<Value> {
     Value::from_json(&node.json()?, Limits::default().nesting)
         .map_err(|cause| node.mistake(cause.to_string()))
+}
+
+fn number(node: &Node) -> Read<Value> {
+    Some(value(node)?).filter(|value| matches!(value, Value::Number(_))).ok_or_else(|| node.expected("a number"))
 }
 
 fn texts<C: FromIterator<Text>>(node: &Node) -> Read<C> {

@@ -1,6 +1,6 @@
 //! The machine and a store in a temporary file, driven by hand on a virtual clock.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::{fmt, io};
 
@@ -54,10 +54,17 @@ pub(super) struct Rig {
     folder: TempDir,
 }
 
+/// Whom a reply is for.
+enum Ticket {
+    Step,
+    /// A handler that was told to stop, and only frees its slot.
+    StoppedHandler,
+}
+
 /// All that a crash takes away.
 struct Process {
-    machine: Machine<()>,
-    in_flight: BTreeSet<WorkId>,
+    machine: Machine<Ticket>,
+    in_flight: BTreeMap<WorkId, Place>,
     /// This and `seen` last until the next commit.
     reader: Option<Reader>,
     seen: HashMap<InstanceId, Option<Rc<Seen>>>,
@@ -80,7 +87,7 @@ impl Rig {
         let machine =
             Machine::open(store.snapshot()?, store.identity(), Settings::default(), seed, self.clock)?;
         self.process =
-            Some(Process { machine, in_flight: BTreeSet::new(), reader: None, seen: HashMap::new(), store });
+            Some(Process { machine, in_flight: BTreeMap::new(), reader: None, seen: HashMap::new(), store });
         self.run_until_idle().map(drop)
     }
 
@@ -124,14 +131,14 @@ impl Rig {
         let actor = actor.map(|name| Actor { name: name.clone(), authenticated: false });
         let (request, clock) =
             (Request { command, origin: Origin { actor, ..Origin::default() } }, self.clock);
-        self.process().machine.submit(request, (), clock);
+        self.process().machine.submit(request, Ticket::Step, clock);
         self.answer()
     }
 
     pub fn take(&mut self, job: Place) -> Result<(), Stop> {
         let clock = self.clock;
-        self.process().machine.take(job, (), clock);
-        self.process().in_flight.insert(job.id);
+        self.process().machine.take(job, Ticket::Step, clock);
+        self.process().in_flight.insert(job.id, job);
         self.answer().map(drop).inspect_err(|_| _ = self.process().in_flight.remove(&job.id))
     }
 
@@ -145,7 +152,7 @@ impl Rig {
     }
 
     pub fn is_in_flight(&mut self, job: Place) -> bool {
-        self.process().in_flight.contains(&job.id)
+        self.process().in_flight.contains_key(&job.id)
     }
 
     pub fn has_job_in_flight(&mut self) -> bool {
@@ -179,15 +186,22 @@ impl Rig {
                 store.commit(&batch)?;
                 snapshot = Some(store.snapshot()?);
             }
+            let mut has_reported = false;
             for output in machine.committed(snapshot) {
                 match output {
-                    Output::Reply((), result) => reply = Some(result),
-                    Output::JobEnded(job) => _ = in_flight.remove(&job),
-                    Output::Run(_) | Output::InstanceEnded(_) => {}
+                    Output::Reply(Ticket::Step, result) => reply = Some(result),
+                    Output::JobEnded(job) => {
+                        let Some(place) = in_flight.remove(&job) else { continue };
+                        let result = JobResult::Failed { message: "it was told to stop".into(), backoff_ms: None };
+                        let report = Command::Report { job, worker: Worker::Handler(place), result };
+                        machine.submit(report.into(), Ticket::StoppedHandler, clock);
+                        has_reported = true;
+                    }
+                    Output::Reply(Ticket::StoppedHandler, _) | Output::Run(_) | Output::InstanceEnded(_) => {}
                 }
             }
             records += batch.records.len();
-            if machine.next_work_in(clock) != Some(0) {
+            if !has_reported && machine.next_work_in(clock) != Some(0) {
                 return Ok(reply);
             } else if records > RECORDS_UNTIL_IDLE {
                 break;

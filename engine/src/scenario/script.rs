@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_expr::Value;
-use perdure_graph::{Command, Publish};
+use perdure_graph::{Command, Publish, Usage};
 use perdure_journal::{DeployOptions, InstanceId, Text};
 
 pub(super) struct Scenario {
@@ -53,18 +53,24 @@ pub(super) enum Action {
     Complete {
         target: Target,
         variables: Json,
+        /// Of a pipeline's step: any JSON text.
+        output: Option<String>,
+        route: Option<Text>,
+        usage: Option<Usage>,
     },
     Fail {
         target: Target,
         message: Text,
+        usage: Option<Usage>,
     },
     Throw {
         target: Target,
         code: Text,
         variables: Json,
     },
-    Approve {
+    Act {
         target: Target,
+        rejects: bool,
         variables: Json,
         comment: Option<Text>,
     },
@@ -96,6 +102,9 @@ pub(super) enum Check {
     State(Text),
     Version(u64),
     Key(Option<Text>),
+    Cost(Value),
+    Tokens(u64),
+    Skipped(Vec<Text>),
     Variables(Vec<(Text, Value)>),
     Waiting(Vec<Text>),
     /// Nodes, each with a kind.

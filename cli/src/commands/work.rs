@@ -1,0 +1,81 @@
+//! `work`: executes the jobs that the store holds.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use anyhow::Result;
+use perdure::{Engine, Instance, InstanceState, JobStatus, OpenJob};
+
+use super::progress::Progress;
+use super::{run, show, steps};
+use crate::args::{Global, Work};
+use crate::json::object;
+use crate::output::{self, count, quote};
+use crate::session::PAGE;
+use crate::stop::Stop;
+
+/// How many runs are shown, and waited for. The jobs of all others are executed just the same.
+const MOST_RUNS: usize = 20;
+
+pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()> {
+    let (builder, tally) = handlers.builder(global)?;
+    // Handlers are at work from the moment that the store is open, so how things stood is read without them.
+    let before = global.change(active_runs).await?;
+    let act = async |engine: &Engine, stop: &Stop| {
+        let working = async {
+            for (run, wait) in before.iter().filter_map(|run| Some((run, (*wait)?))) {
+                run::follow(global, engine, run.id, handlers, wait).await?;
+            }
+            Ok(engine.idle().await?)
+        };
+        let mut progress = Progress::of_resumed(&before);
+        stop.unless_stopped(progress.show_during(global, engine, working)).await.unwrap_or(Ok(()))
+    };
+    global.write(builder.create(false), act).await?;
+
+    let (succeeded, failed) = (tally.succeeded.load(Relaxed), tally.failed.load(Relaxed));
+    if global.json {
+        output::json(object! { completed: succeeded, failed: failed });
+        return Ok(());
+    }
+    let (engine, mut moved) = (global.read().await?, Vec::new());
+    for run in &before {
+        moved.extend(Some(engine.instance(run.id).await?).filter(|now| now.position != run.position));
+    }
+    for run in &moved {
+        show::print_heading(run);
+        steps::print(run);
+        output::line("");
+    }
+    output::say(format_args!("Completed {}; {} failed.", count(succeeded, "job"), count(failed, "attempt")));
+    match moved.iter().find(|run| run.state != InstanceState::Completed) {
+        Some(run) => show::suggest_next(global, run),
+        None => suggest_for_jobs(global, &engine.jobs().limit(PAGE).await?),
+    }
+    Ok(())
+}
+
+/// The oldest of those that nothing has called.
+async fn active_runs(engine: &Engine) -> Result<Vec<Instance>> {
+    let mut runs = Vec::new();
+    for definition in engine.definitions().await? {
+        for summary in engine.instances().definition(&definition.id).state(InstanceState::Active).limit(MOST_RUNS).await? {
+            match engine.instance(summary.id).await? {
+                Instance { run: None, .. } => break,
+                run => runs.extend(run.parent.is_none().then_some(run)),
+            }
+        }
+    }
+    runs.sort_by_key(|run| run.id);
+    runs.truncate(MOST_RUNS);
+    Ok(runs)
+}
+
+fn suggest_for_jobs(global: &Global, left: &[OpenJob]) {
+    match left.iter().find(|job| job.status == JobStatus::Ready).or(left.first()) {
+        Some(OpenJob { status: JobStatus::Ready, job_type, .. }) => {
+            global.suggest(format_args!("work --exec {}", quote(&format!("{job_type}=COMMAND"))));
+        }
+        Some(job) => global.suggest(format_args!("show {}   # job {}: {}", job.instance, job.id, job.status)),
+        None => global.suggest("list"),
+    }
+}

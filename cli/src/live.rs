@@ -1,0 +1,44 @@
+//! Lines at the foot of a terminal that are drawn again and again. Whatever else is printed erases them first.
+
+use std::io::{IsTerminal, Write};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A line that wrapped would put the count of lines out.
+const NO_WRAPPING: &str = "\x1b[?7l";
+const WRAPPING: &str = "\x1b[?7h";
+
+static LINES_DRAWN: Mutex<usize> = Mutex::new(0);
+
+pub fn is_possible() -> bool {
+    std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+pub fn draw(lines: &[String]) {
+    replace(&mut lock(), lines);
+}
+
+/// Nothing is drawn while the guard is held.
+pub fn erase() -> MutexGuard<'static, usize> {
+    let mut drawn = lock();
+    replace(&mut drawn, &[]);
+    drawn
+}
+
+fn lock() -> MutexGuard<'static, usize> {
+    LINES_DRAWN.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn replace(drawn: &mut usize, lines: &[String]) {
+    if *drawn == 0 && lines.is_empty() {
+        return;
+    }
+    let up = if *drawn == 0 { String::new() } else { format!("\r\x1b[{drawn}A\x1b[J") };
+    let mut text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
+    if anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never {
+        text = anstream::adapter::strip_str(&text).to_string();
+    }
+    // All at once, so that it does not flicker.
+    let (frame, mut terminal) = (format!("{up}{NO_WRAPPING}{text}{WRAPPING}"), std::io::stdout().lock());
+    let _ = terminal.write_all(frame.as_bytes()).and_then(|()| terminal.flush());
+    *drawn = lines.len();
+}
