@@ -2,57 +2,51 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result, ensure};
 use perdure::process::Script;
 use perdure::{Builder, Engine, Job, JobError, Json};
 use serde::{Serialize, Serializer};
 
-use crate::args::{Global, Handlers};
+use crate::args::{BUILT_IN, Global, Handlers};
 use crate::input::MOST_BYTES;
 use crate::output::{self, DIM, NOTICE};
 use crate::variables;
 
-/// How the commands that were run have ended.
-#[derive(Default)]
-pub struct Tally {
-    pub succeeded: AtomicUsize,
-    pub failed: AtomicUsize,
-}
-
 impl Handlers {
     pub fn serve(&self, job_type: &str) -> bool {
-        self.exec.iter().any(|(served, _)| served == job_type || served == "*")
+        BUILT_IN.contains(&job_type)
+            || self.exec.iter().any(|(served, _)| served == job_type || served == "*")
     }
 
-    pub fn builder(&self, global: &Global) -> Result<(Builder, Arc<Tally>)> {
-        let mut builder = Engine::builder().concurrency(self.concurrency.into());
-        let (tally, mut seen) = (Arc::new(Tally::default()), BTreeSet::new());
+    pub fn builder(&self, global: &Global) -> Result<Builder> {
+        let mut builder =
+            Engine::builder().concurrency(self.concurrency.into()).allow_shell(true).allow_http(true);
+        let mut seen = BTreeSet::new();
         for (job_type, script) in &self.exec {
             ensure!(seen.insert(job_type), "--exec names the type `{job_type}` twice; give it one command");
             let shows_progress = global.shows_progress();
-            let command = Arc::new(Command { script: script.clone(), tally: tally.clone(), shows_progress });
+            let command = Arc::new(Command { script: script.clone(), shows_progress });
             let handler = move |job| command.clone().handle(job);
             builder = match job_type.as_str() {
                 "*" => builder.fallback_handler(handler),
                 _ => builder.handler(job_type, handler),
             };
         }
-        Ok((builder, tally))
+        Ok(builder)
     }
 }
 
 struct Command {
     script: String,
-    tally: Arc<Tally>,
     shows_progress: bool,
 }
 
 impl Command {
     async fn handle(self: Arc<Self>, job: Job) -> Result<Answer, JobError> {
         let title = format!("job {} ({}) of instance {}", job.id(), job.job_type(), job.instance());
-        if self.shows_progress {
+        // A step has its own line in the view of its run.
+        if self.shows_progress && !job.is_step() {
             output::aside(output::paint(DIM, format_args!("running {title}")));
         }
         let Some(printed) = self.script(&job).run_until(job.cancelled()).await.transpose() else {
@@ -60,13 +54,9 @@ impl Command {
         };
         let has_succeeded = printed.is_ok();
         let message = match printed.map_err(Into::into).and_then(|printed| result(&job, &printed)) {
-            Ok(result) => {
-                self.tally.succeeded.fetch_add(1, Relaxed);
-                return Ok(Answer::Result(result));
-            }
+            Ok(result) => return Ok(Answer::Result(result)),
             Err(error) => format!("{error:#}"),
         };
-        self.tally.failed.fetch_add(1, Relaxed);
         let heading = output::paint(NOTICE, format_args!("{title} failed attempt {}:", job.attempt()));
         output::aside(format_args!("{heading} {}", output::escape_lines(&message)));
         if has_succeeded && !job.is_idempotent() {

@@ -91,7 +91,9 @@ pub fn instance(instance: &Instance) -> Object {
         children: instance.children,
     };
     match &instance.run {
-        Some(run) => common.with("steps", &each(&run.steps, step)).with("cost", &run.cost).with("tokens", &run.tokens),
+        Some(run) => {
+            common.with("steps", &each(&run.steps, step)).with("cost", &run.cost).with("tokens", &run.tokens)
+        }
         None => common,
     }
 }

@@ -29,7 +29,11 @@ pub fn refuse(cli: &Cli) -> anyhow::Result<()> {
         Command::Deploy(deploy) if deploy.open_routing => "--open-routing".into(),
         Command::Run(run) if run.deploy.open_routing => "--open-routing".into(),
         Command::History(history) if history.as_scenario => "--as-scenario".into(),
-        Command::Task(TaskAction::Approve(decision) | TaskAction::Reject(decision)) if decision.to.is_some() => "--to".into(),
+        Command::Task(TaskAction::Approve(decision) | TaskAction::Reject(decision))
+            if decision.to.is_some() =>
+        {
+            "--to".into()
+        }
         _ if cli.global.server.is_some() => "--server".into(),
         _ if cli.global.directory.is_some() => "--directory".into(),
         _ => return Ok(()),

@@ -23,6 +23,16 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 #[derive(Clone)]
 pub struct Engine(Arc<Inner>);
 
+/// How the attempts of an engine's handlers and bodies have ended. Those that were told to stop count as neither.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Handled {
+    /// With an answer.
+    pub completed: usize,
+    /// With a failure or a panic.
+    pub failed: usize,
+}
+
 struct Inner {
     file: Arc<StoreFile>,
     limits: Limits,
@@ -62,6 +72,11 @@ impl Engine {
         let (reply, replied) = oneshot::channel();
         self.writer()?.ask(Ask::Idle(reply)).await?;
         replied.await.unwrap_or_else(|_| Err(Error::closed(self.path())))
+    }
+
+    /// What its handlers have done since it was opened. It can be asked after a shutdown too.
+    pub fn handled(&self) -> Handled {
+        self.0.writer.as_ref().map(WriterHandle::handled).unwrap_or_default()
     }
 
     /// Hands out no more jobs, lets running handlers finish, and closes the file, for all clones.

@@ -133,6 +133,10 @@ impl Job {
         &self.0.offer
     }
 
+    pub(crate) fn is_cancelled(&self) -> bool {
+        self.0.cancelled.initialized()
+    }
+
     pub(crate) fn cancel(&self) {
         let _ = self.0.cancelled.set(());
     }

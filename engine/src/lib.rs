@@ -70,7 +70,7 @@ mod step;
 mod time;
 
 pub use builder::Builder;
-pub use engine::Engine;
+pub use engine::{Engine, Handled};
 pub use error::{Error, ErrorKind, Finding, Result};
 pub use job::{Job, JobError, Lease};
 pub use json::Json;

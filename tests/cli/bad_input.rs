@@ -117,7 +117,7 @@ fn what_is_not_built_is_refused_by_name() {
         (&["diff", "1", "2", "3"][..], "diff"),
         (&["--json", "move", "1", "--from", "a", "--to", "b"], "move"),
         (&["serve", "--listen", "127.0.0.1:0"], "serve"),
-        (&["task", "reject", "1"], "task reject"),
+        (&["task", "claim", "1"], "task claim"),
         (&["list", "--server", "URL"], "--server"),
         (&["--directory", "people.json", "list"], "--directory"),
         (&["deploy", ORDER, "--open-routing"], "--open-routing"),

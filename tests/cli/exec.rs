@@ -9,9 +9,9 @@ use serde_json::json;
 use crate::sandbox::*;
 
 /// Says that it has begun, and leaves a grandchild that holds the pipe `alive` too.
-const LINGER: &str = "exec 3>alive; sleep 600 & echo begun >&3; wait";
+pub const LINGER: &str = "exec 3>alive; sleep 600 & echo begun >&3; wait";
 
-fn spawn(s: &Sandbox, arguments: &[&str]) -> (Child, BufReader<File>) {
+pub fn spawn(s: &Sandbox, arguments: &[&str]) -> (Child, BufReader<File>) {
     assert!(
         Command::new("mkfifo").args(["alive", "gate"].map(|name| s.path(name))).status().unwrap().success()
     );
@@ -21,7 +21,7 @@ fn spawn(s: &Sandbox, arguments: &[&str]) -> (Child, BufReader<File>) {
     (engine, alive)
 }
 
-fn await_death(mut alive: BufReader<File>) {
+pub fn await_death(mut alive: BufReader<File>) {
     alive.read_to_end(&mut Vec::new()).unwrap();
 }
 

@@ -4,5 +4,6 @@ mod bad_input;
 mod commands;
 mod exec;
 mod output;
+mod pipelines;
 mod sandbox;
 mod sigkill;

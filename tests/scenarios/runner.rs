@@ -27,7 +27,7 @@ const MODEL: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524
 
 fn run(text: &str) -> Vec<Outcome> {
     let folder = tempfile::tempdir().unwrap();
-    let files = [("order.bpmn", MODEL), ("build.yaml", "id: build\nsteps: []"), ("a.scenario.yaml", text)];
+    let files = [("order.bpmn", MODEL), ("a.scenario.yaml", text)];
     for (name, text) in files {
         fs::write(folder.path().join(name), text).unwrap();
     }

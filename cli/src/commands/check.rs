@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use perdure::{Checked, Finding, Limits};
 
-use crate::args::Global;
+use crate::args::{BUILT_IN, Global};
 use crate::json::{self, object};
 use crate::output::{self, BAD, BOLD, DIM, GOOD, NOTICE, count, escape, paint};
 use crate::{Status, input};
@@ -33,6 +33,17 @@ impl Source {
     fn report_findings(&self) {
         self.checked.errors.iter().for_each(|error| self.report(&paint(BAD, "error:"), error));
         self.checked.warnings.iter().for_each(|warning| self.report(&paint(NOTICE, "warning:"), warning));
+    }
+
+    /// Those that only a deployment gives: of bodies that nothing serves. `run` and `work` do serve the built-in ones.
+    pub fn report_further(&self, warnings: &[Finding]) {
+        let is_built_in = |warning: &Finding| {
+            BUILT_IN.iter().any(|body| warning.message.contains(&format!("body `{body}`")))
+        };
+        let further = warnings
+            .iter()
+            .filter(|warning| !self.checked.warnings.contains(warning) && !is_built_in(warning));
+        further.for_each(|warning| self.report(&paint(NOTICE, "warning:"), warning));
     }
 
     fn report(&self, severity: &str, finding: &Finding) {

@@ -49,7 +49,9 @@ pub async fn deploy_all(
         let request =
             options.non_idempotent.iter().fold(request, |request, job_type| request.non_idempotent(job_type));
         let deployment = global.signed_part(&format!("/file-{number}"), request).await;
-        deployed.extend(deployment.with_context(|| format!("cannot deploy {}", source.name))?.definitions);
+        let deployment = deployment.with_context(|| format!("cannot deploy {}", source.name))?;
+        source.report_further(&deployment.warnings);
+        deployed.extend(deployment.definitions);
     }
     Ok(deployed)
 }

@@ -21,7 +21,9 @@ pub async fn act(global: &Global, action: JobAction) -> Result<()> {
             let variables = variables.read()?;
             let output = output.map(|text| Json::parse(&text).or_else(|_| Json::of(&text))).transpose()?;
             let request = |engine: &Engine| {
-                engine.complete(job).variables(&variables)
+                engine
+                    .complete(job)
+                    .variables(&variables)
                     .given(output, |request, output| request.output(&output))
                     .given(route, |request, route| request.route(route))
                     .given(usage.cost, |request, cost| request.cost(cost))
@@ -31,7 +33,8 @@ pub async fn act(global: &Global, action: JobAction) -> Result<()> {
         }
         JobAction::Fail { job, message, usage } => {
             let request = |engine: &Engine| {
-                engine.fail(job, message)
+                engine
+                    .fail(job, message)
                     .given(usage.cost, |request, cost| request.cost(cost))
                     .given(usage.tokens, |request, tokens| request.tokens(tokens))
             };
@@ -68,7 +71,9 @@ async fn list(global: &Global) -> Result<()> {
 
 pub fn describe_status(job: &OpenJob) -> (Style, String) {
     let style = match job.status {
-        JobStatus::Abandoned if job.idempotent => return (NOTICE, "in flight at a crash; it will run again".into()),
+        JobStatus::Abandoned if job.idempotent => {
+            return (NOTICE, "in flight at a crash; it will run again".into());
+        }
         JobStatus::Abandoned => {
             return (BAD, "in flight at a crash; the next writer will find it interrupted".into());
         }

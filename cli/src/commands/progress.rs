@@ -39,13 +39,20 @@ impl Progress {
         progress
     }
 
-    pub async fn show_during(&mut self, global: &Global, engine: &Engine, work: impl Future<Output = Result<()>>) -> Result<()> {
+    pub async fn show_during(
+        &mut self,
+        global: &Global,
+        engine: &Engine,
+        work: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
         let mut work = std::pin::pin!(work);
         while !global.json && !self.runs.is_empty() {
             let began = Instant::now();
             self.show(engine).await?;
             // A run of many items takes long to read, and watching must not hold it up.
-            if let Ok(result) = tokio::time::timeout(SHORTEST_PAUSE.max(began.elapsed() * 10), &mut work).await {
+            if let Ok(result) =
+                tokio::time::timeout(SHORTEST_PAUSE.max(began.elapsed() * 10), &mut work).await
+            {
                 self.show(engine).await?;
                 if !live::is_possible() && !self.told.is_empty() {
                     output::line("");
@@ -63,7 +70,14 @@ impl Progress {
         }
         self.runs = runs.iter().map(|run| run.id).collect();
         if live::is_possible() {
-            live::draw(&runs.iter().filter(|run| run.ended.is_none()).flat_map(table).take(MOST_LINES).collect::<Vec<_>>());
+            live::draw(
+                &runs
+                    .iter()
+                    .filter(|run| run.ended.is_none())
+                    .flat_map(table)
+                    .take(MOST_LINES)
+                    .collect::<Vec<_>>(),
+            );
         } else {
             runs.iter().for_each(|run| self.tell_changes(run));
         }
@@ -77,7 +91,8 @@ impl Progress {
             let mut line = format!("run {}: {} {}", run.id, step.id, steps::status(run, step).1);
             line.extend(steps::attempt(step).map(|attempt| format!(", {attempt}")));
             line.extend(step.ended.and(steps::duration(run, step)).map(|duration| format!(", {duration}")));
-            let error = step.error.as_deref().filter(|_| steps::status(run, step).1 != StepStatus::Running.name());
+            let error =
+                step.error.as_deref().filter(|_| steps::status(run, step).1 != StepStatus::Running.name());
             line.extend(error.map(|error| format!(": {}", steps::last_line(error))));
             output::say(line);
         }
@@ -96,7 +111,8 @@ fn table(run: &Instance) -> Vec<String> {
     let first = first_open.saturating_sub(2).min(all.len().saturating_sub(room));
     let mut table = Table::indented();
     all.iter().skip(first).take(room).for_each(|step| table.row(steps::row(run, step)));
-    let done = all.iter().filter(|step| !matches!(step.status, StepStatus::Pending | StepStatus::Running)).count();
+    let done =
+        all.iter().filter(|step| !matches!(step.status, StepStatus::Pending | StepStatus::Running)).count();
     let title = paint(BOLD, format_args!("Run {} of {}", run.id, run.definition));
     let count = paint(DIM, format_args!("{done} of {} steps done", all.len()));
     [vec![format!("{title}  {count}")], table.take_lines()].concat()

@@ -26,7 +26,8 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(5);
 pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     let sources = check::read_all(&arguments.deploy.files)?;
     let variables = arguments.start.variables.read()?;
-    if let Some(Checked { is_pipeline: true, definitions, .. }) = sources.first().map(|source| &source.checked)
+    if let Some(Checked { is_pipeline: true, definitions, .. }) =
+        sources.first().map(|source| &source.checked)
         && let Some(pipeline) = definitions.first()
     {
         unfinished::check(global, pipeline, arguments).await?;
@@ -40,7 +41,7 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
         stop.unless_stopped(progress.show_during(global, engine, following)).await.transpose()?;
         Ok(id)
     };
-    let id = global.write(arguments.handlers.builder(global)?.0, act).await?;
+    let id = global.write(arguments.handlers.builder(global)?, act).await?;
 
     // Handlers finish during a shutdown, so only now is the outcome known.
     let engine = global.read().await?;
@@ -71,7 +72,13 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
 /// Returns when the instance has ended or needs the outside.
 ///
 /// `--wait` counts from when it last moved on, so that a cycle that leads nowhere does not hold us for ever.
-pub async fn follow(global: &Global, engine: &Engine, id: u64, handlers: &Handlers, wait: Duration) -> Result<()> {
+pub async fn follow(
+    global: &Global,
+    engine: &Engine,
+    id: u64,
+    handlers: &Handlers,
+    wait: Duration,
+) -> Result<()> {
     let (mut rested_at, mut rested_since) = (BTreeSet::new(), Instant::now());
     loop {
         engine.idle().await?;

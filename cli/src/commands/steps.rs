@@ -20,7 +20,9 @@ pub fn print(instance: &Instance) {
         if let Some(error) = &step.error {
             let what = if step.status == StepStatus::Failed { "Step" } else { "The last attempt at" };
             output::line(format_args!("\n{}", paint(BAD, format_args!("{what} {} failed", step.id))));
-            error.lines().for_each(|line| output::line(format_args!("  {}", escape(line.replace('\t', "    ")))));
+            error
+                .lines()
+                .for_each(|line| output::line(format_args!("  {}", escape(line.replace('\t', "    ")))));
         }
     }
 }
@@ -44,11 +46,15 @@ pub fn status(instance: &Instance, step: &Step) -> (Style, &'static str) {
     let style = match step.status {
         StepStatus::Completed => GOOD,
         StepStatus::Failed => BAD,
-        StepStatus::Running if jobs().any(|job| job.status == JobStatus::Abandoned) => return (BAD, "cut off"),
+        StepStatus::Running if jobs().any(|job| job.status == JobStatus::Abandoned) => {
+            return (BAD, "cut off");
+        }
         StepStatus::Running if jobs().next().is_none() && instance.waiting.contains(&step.id) => {
             return (NOTICE, "waiting");
         }
-        StepStatus::Running if jobs().next().is_some() && jobs().all(|job| job.status == JobStatus::BackingOff) => {
+        StepStatus::Running
+            if jobs().next().is_some() && jobs().all(|job| job.status == JobStatus::BackingOff) =>
+        {
             return (NOTICE, "backing off");
         }
         StepStatus::Running => BOLD,
@@ -58,7 +64,8 @@ pub fn status(instance: &Instance, step: &Step) -> (Style, &'static str) {
 }
 
 pub fn attempt(step: &Step) -> Option<String> {
-    (step.attempts > 0).then(|| format!("attempt {}", step.attempts))
+    (step.attempts > 0 && !matches!(&*step.kind, "trigger" | "terminal"))
+        .then(|| format!("attempt {}", step.attempts))
 }
 
 pub fn duration(instance: &Instance, step: &Step) -> Option<String> {

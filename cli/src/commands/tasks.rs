@@ -42,7 +42,7 @@ pub fn describe_actors(task: &Task) -> String {
 }
 
 async fn decide(global: &Global, decision: Decision, rejects: bool) -> Result<()> {
-let (id, comment, variables) = (decision.task, decision.comment, decision.variables.read()?);
+    let (id, comment, variables) = (decision.task, decision.comment, decision.variables.read()?);
     let act = async |engine: &Engine| {
         // A repeated request is answered although its task has ended.
         let task =

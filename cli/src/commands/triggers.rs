@@ -25,7 +25,8 @@ async fn list(global: &Global, id: &str) -> Result<()> {
     let mut table = Table::new(["TRIGGER", "KIND", "STATE", "ON", "NEXT"]);
     for trigger in triggers {
         let state = if trigger.enabled { styled(GOOD, "enabled") } else { styled(NOTICE, "disabled") };
-        let (on, next) = (trigger.name.unwrap_or_default(), trigger.due.map(output::time).unwrap_or_default());
+        let (on, next) =
+            (trigger.name.unwrap_or_default(), trigger.due.map(output::time).unwrap_or_default());
         table.row([cell(trigger.id), cell(trigger.kind), state, cell(on), cell(next)]);
     }
     table.finish("No triggers.");
@@ -34,7 +35,8 @@ async fn list(global: &Global, id: &str) -> Result<()> {
 
 async fn switch(global: &Global, id: &str, trigger: &str, enabled: bool) -> Result<()> {
     let act = async |engine: &Engine| {
-        let request = if enabled { engine.enable_trigger(id, trigger) } else { engine.disable_trigger(id, trigger) };
+        let request =
+            if enabled { engine.enable_trigger(id, trigger) } else { engine.disable_trigger(id, trigger) };
         Ok(global.signed(request).await?)
     };
     global.change(act).await?;

@@ -50,7 +50,8 @@ impl Runs<'_> {
             && let Some(step) = steps::culprit(&self.engine.instance(id).await?)
         {
             let error = step.error.as_deref().unwrap_or_default();
-            let what = format!("run {id} of {pipeline} is unfinished: it failed at the step `{}`: {error}", step.id);
+            let what =
+                format!("run {id} of {pipeline} is unfinished: it failed at the step `{}`: {error}", step.id);
             let ways = format!(
                 "If it is safe to run `{}` again, go on from there: {perdure} retry {id} && {perdure} work",
                 step.id
@@ -63,12 +64,14 @@ impl Runs<'_> {
         let open: Vec<_> = open.map(|step| format!("`{}`", step.id)).collect();
         let what = format!("run {id} of {pipeline} is unfinished, at {}", open.join(", "));
         let has_work = |run: &Instance| run.jobs.iter().any(|job| arguments.handlers.serve(&job.job_type));
-        let needs_outside = |run: &Instance| !(run.tasks.is_empty() && run.messages.is_empty() && run.jobs.is_empty());
+        let needs_outside =
+            |run: &Instance| !(run.tasks.is_empty() && run.messages.is_empty() && run.jobs.is_empty());
         if !family.iter().any(has_work) && family.iter().any(needs_outside) {
             note(&format!("{what}; `{perdure} show {id}` says what it waits for. This is another run"));
             return Ok(None);
         }
-        let ways = format!("To go on with it: {perdure} work --wait 1m\nTo give it up: {perdure} cancel {id}");
+        let ways =
+            format!("To go on with it: {perdure} work --wait 1m\nTo give it up: {perdure} cancel {id}");
         Ok(Some((what, ways)))
     }
 
@@ -89,10 +92,12 @@ impl Runs<'_> {
         let mut is_interrupted = false;
         let read = |record: Record| {
             for event in record.events {
-                is_interrupted = event.kind == "job-interrupted" || is_interrupted && event.kind != "run-reopened";
+                is_interrupted =
+                    event.kind == "job-interrupted" || is_interrupted && event.kind != "run-reopened";
             }
         };
-        visit(|after| self.engine.history(id).after(after).limit(PAGE), |record| record.position, read).await?;
+        visit(|after| self.engine.history(id).after(after).limit(PAGE), |record| record.position, read)
+            .await?;
         Ok(is_interrupted)
     }
 }

@@ -1,9 +1,7 @@
 //! `work`: executes the jobs that the store holds.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use anyhow::Result;
-use perdure::{Engine, Instance, InstanceState, JobStatus, OpenJob};
+use perdure::{Engine, Handled, Instance, InstanceState, JobStatus, OpenJob};
 
 use super::progress::Progress;
 use super::{run, show, steps};
@@ -17,7 +15,7 @@ use crate::stop::Stop;
 const MOST_RUNS: usize = 20;
 
 pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()> {
-    let (builder, tally) = handlers.builder(global)?;
+    let builder = handlers.builder(global)?;
     // Handlers are at work from the moment that the store is open, so how things stood is read without them.
     let before = global.change(active_runs).await?;
     let act = async |engine: &Engine, stop: &Stop| {
@@ -28,13 +26,13 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
             Ok(engine.idle().await?)
         };
         let mut progress = Progress::of_resumed(&before);
-        stop.unless_stopped(progress.show_during(global, engine, working)).await.unwrap_or(Ok(()))
+        stop.unless_stopped(progress.show_during(global, engine, working)).await.transpose()?;
+        Ok(engine.clone())
     };
-    global.write(builder.create(false), act).await?;
+    let Handled { completed, failed, .. } = global.write(builder.create(false), act).await?.handled();
 
-    let (succeeded, failed) = (tally.succeeded.load(Relaxed), tally.failed.load(Relaxed));
     if global.json {
-        output::json(object! { completed: succeeded, failed: failed });
+        output::json(object! { completed: completed, failed: failed });
         return Ok(());
     }
     let (engine, mut moved) = (global.read().await?, Vec::new());
@@ -46,7 +44,7 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
         steps::print(run);
         output::line("");
     }
-    output::say(format_args!("Completed {}; {} failed.", count(succeeded, "job"), count(failed, "attempt")));
+    output::say(format_args!("Completed {}; {} failed.", count(completed, "job"), count(failed, "attempt")));
     match moved.iter().find(|run| run.state != InstanceState::Completed) {
         Some(run) => show::suggest_next(global, run),
         None => suggest_for_jobs(global, &engine.jobs().limit(PAGE).await?),
@@ -58,7 +56,13 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
 async fn active_runs(engine: &Engine) -> Result<Vec<Instance>> {
     let mut runs = Vec::new();
     for definition in engine.definitions().await? {
-        for summary in engine.instances().definition(&definition.id).state(InstanceState::Active).limit(MOST_RUNS).await? {
+        for summary in engine
+            .instances()
+            .definition(&definition.id)
+            .state(InstanceState::Active)
+            .limit(MOST_RUNS)
+            .await?
+        {
             match engine.instance(summary.id).await? {
                 Instance { run: None, .. } => break,
                 run => runs.extend(run.parent.is_none().then_some(run)),

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::task::Poll;
 
 use perdure_graph::{JobResult, Limits, Offer, Refusal};
@@ -189,6 +190,15 @@ async fn run(handler: Handler, job: Job, limits: Limits, mut reporter: Reporter)
         }
     };
     if let Some(shared) = reporter.0.take() {
+        let count = if is_failure(&result) { &shared.failed } else { &shared.completed };
+        count.fetch_add(usize::from(!job.is_cancelled()), Relaxed);
         shared.mailbox.notify(Notice::Report(job.offer().place, result));
+    }
+}
+
+fn is_failure(result: &JobResult) -> bool {
+    match result {
+        JobResult::Costing(_, result) => is_failure(result),
+        result => matches!(result, JobResult::Failed { .. } | JobResult::Panicked(_)),
     }
 }

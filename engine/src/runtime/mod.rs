@@ -9,13 +9,14 @@ mod writer;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use tokio::sync::{SetOnce, oneshot};
 
 use crate::error::panic_text;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Handled, Result};
 use endings::Endings;
 pub(crate) use file::StoreFile;
 pub(crate) use handlers::Handlers;
@@ -41,6 +42,8 @@ struct Shared {
     file: Arc<StoreFile>,
     mailbox: Mailbox,
     endings: Endings,
+    completed: AtomicUsize,
+    failed: AtomicUsize,
     /// Set once the file is free.
     closed: SetOnce<Result<()>>,
 }
@@ -53,10 +56,21 @@ pub(crate) struct WriterHandle {
 }
 
 impl WriterHandle {
+    pub fn handled(&self) -> Handled {
+        Handled { completed: self.shared.completed.load(Relaxed), failed: self.shared.failed.load(Relaxed) }
+    }
+
     pub async fn start(file: Arc<StoreFile>, config: Config, handlers: Handlers) -> Result<Self> {
         let runtime = current_runtime()?;
         let (mailbox, inbox) = mailbox::new();
-        let shared = Arc::new(Shared { file, mailbox, endings: Endings::default(), closed: SetOnce::new() });
+        let shared = Arc::new(Shared {
+            file,
+            mailbox,
+            endings: Endings::default(),
+            completed: 0.into(),
+            failed: 0.into(),
+            closed: SetOnce::new(),
+        });
         let mut handle = Self { shared: Arc::clone(&shared), thread: None };
         let (opened, is_open) = oneshot::channel();
         let body = move || {

@@ -56,18 +56,27 @@ pub(super) fn perform(
         Action::Complete { target, variables, output, route, usage } => {
             let (variables, is_step_result) = (stored(variables)?, output.is_some() || route.is_some());
             let result = match is_step_result {
-                true => JobResult::Output { output: output.as_deref().map(stored_output).transpose()?, route: route.clone() },
+                true => JobResult::Output {
+                    output: output.as_deref().map(stored_output).transpose()?,
+                    route: route.clone(),
+                },
                 false => JobResult::Completed(variables.clone()),
             };
             let result = costing(usage, result);
             match find(rig, target, "job or task", None, |_| true)? {
                 (_, Work::Task) if is_step_result || usage.is_some() => {
                     let node = &target.node;
-                    return Err(Stop::Failed(format!("`{node}` is a human task, which takes only `variables`")));
+                    return Err(Stop::Failed(format!(
+                        "`{node}` is a human task, which takes only `variables`"
+                    )));
                 }
-                (task, Work::Task) => {
-                    Command::CompleteTask { task: task.id, variables, comment: None, as_operator: true, rejects: false }
-                }
+                (task, Work::Task) => Command::CompleteTask {
+                    task: task.id,
+                    variables,
+                    comment: None,
+                    as_operator: true,
+                    rejects: false,
+                },
                 (job, Work::Interrupted) => Command::Report { job: job.id, worker: Worker::Anyone, result },
                 (job, _) => return rig.report(job, result),
             }

@@ -45,7 +45,8 @@ fn why_failed(seen: &Seen) -> Option<String> {
 }
 
 fn progress(seen: &Seen) -> Result<&Progress, Stop> {
-    let found = || format!("expected a pipeline's run, found an instance of the process `{}`", seen.definition);
+    let found =
+        || format!("expected a pipeline's run, found an instance of the process `{}`", seen.definition);
     seen.instance.progress.as_deref().ok_or_else(|| Stop::Failed(found()))
 }
 
@@ -68,7 +69,8 @@ fn differences(rig: &mut Rig, instance: Option<InstanceId>, check: &Check) -> Re
         Check::Tokens(tokens) => differ("tokens", *tokens, progress(&*one(rig)?)?.tokens(), u64::to_string),
         Check::Skipped(steps) => {
             let seen = one(rig)?;
-            let skipped = progress(&seen)?.steps.iter().filter(|(_, step)| step.status == StepStatus::Skipped);
+            let skipped =
+                progress(&seen)?.steps.iter().filter(|(_, step)| step.status == StepStatus::Skipped);
             let found = tally(skipped.map(|(node, _)| seen.table.node(*node).id.clone()));
             differ("skipped", tally(steps.iter().cloned()), found, show_tally)
         }

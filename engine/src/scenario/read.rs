@@ -168,7 +168,7 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
         }
         "fail" => {
             let message = text("message")?.unwrap_or("the job failed".into());
-Action::Fail { target: target()?, message, usage: usage(fields)? }
+            Action::Fail { target: target()?, message, usage: usage(fields)? }
         }
         "throw" => Action::Throw { target: target()?, code: needed("code")?, variables },
         "act" => {
@@ -303,7 +303,9 @@ fn value(node: &Node) -> Read<Value> {
 }
 
 fn number(node: &Node) -> Read<Value> {
-    Some(value(node)?).filter(|value| matches!(value, Value::Number(_))).ok_or_else(|| node.expected("a number"))
+    Some(value(node)?)
+        .filter(|value| matches!(value, Value::Number(_)))
+        .ok_or_else(|| node.expected("a number"))
 }
 
 fn texts<C: FromIterator<Text>>(node: &Node) -> Read<C> {

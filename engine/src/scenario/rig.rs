@@ -192,7 +192,8 @@ impl Rig {
                     Output::Reply(Ticket::Step, result) => reply = Some(result),
                     Output::JobEnded(job) => {
                         let Some(place) = in_flight.remove(&job) else { continue };
-                        let result = JobResult::Failed { message: "it was told to stop".into(), backoff_ms: None };
+                        let result =
+                            JobResult::Failed { message: "it was told to stop".into(), backoff_ms: None };
                         let report = Command::Report { job, worker: Worker::Handler(place), result };
                         machine.submit(report.into(), Ticket::StoppedHandler, clock);
                         has_reported = true;

@@ -1,0 +1,171 @@
+//! Pipelines, with real shell steps.
+
+use std::time::UNIX_EPOCH;
+
+use serde_json::{Value, json};
+
+use crate::exec::{LINGER, await_death, spawn};
+use crate::sandbox::*;
+
+fn with_steps(steps: &str) -> Sandbox {
+    let s = Sandbox::new();
+    s.write("p.yaml", format!("pipeline: p\nsteps:\n{steps}"));
+    s
+}
+
+fn statuses(run: &Value) -> Value {
+    let status = |step: &Value| (step["step"].as_str().unwrap().to_owned(), step["status"].clone());
+    Value::Object(run["steps"].as_array().unwrap().iter().map(status).collect())
+}
+
+/// `ship` hangs the first time, and the engine is killed then. Returns once all its processes are gone.
+fn killed_while_shipping(idempotent: bool) -> Sandbox {
+    let s = with_steps(&format!(
+        "- {{id: build, bodyKey: shell, with: {{run: echo build >>log}}}}
+- id: ship
+  after: [build]
+  bodyKey: shell
+  with: {{run: 'echo ship >>log; [ -e began ] && exit; touch began; {LINGER}'}}
+  idempotent: {idempotent}
+  retry: {{maxAttempts: 3}}
+- {{id: tell, after: [ship], bodyKey: shell, with: {{run: echo tell >>log}}}}"
+    ));
+    let (mut engine, alive) = spawn(&s, &["run", "p.yaml"]);
+    engine.kill().unwrap();
+    engine.wait().unwrap();
+    await_death(alive);
+    s
+}
+
+#[test]
+fn a_kill_during_a_step_that_is_not_idempotent_fails_the_run_and_retry_finishes_it() {
+    let s = killed_while_shipping(false);
+    assert_has(&s.ok(&["show", "1"]), "cut off");
+    for _ in 0..2 {
+        let (_, refusal) = s.exits(1, &["run", "p.yaml"]);
+        assert_has(&refusal, "run 1 of p is unfinished: it failed at the step `ship`");
+        assert_has(&refusal, "perdure retry 1 && perdure work");
+    }
+    let run = s.show("1");
+    assert_eq!(run["state"], "failed");
+    assert_eq!(statuses(&run), json!({"build": "completed", "ship": "failed", "tell": "pending"}));
+    assert_eq!(s.json(&["work"])["completed"], 0);
+    assert_eq!(s.read("log"), b"build\nship\n");
+
+    assert_has(&s.ok(&["retry", "1"]), "Next: perdure work");
+    assert_has(&s.ok(&["work"]), "Completed 2 jobs");
+    assert_eq!(s.json(&["list"])["state"], "completed");
+    assert_eq!(s.read("log"), b"build\nship\nship\ntell\n");
+    s.ok(&["verify"]);
+    assert_eq!(s.json(&["run", "p.yaml"])["instance"], 2);
+}
+
+#[test]
+fn after_a_kill_run_starts_nothing_and_work_goes_on() {
+    let s = killed_while_shipping(true);
+    s.refused(&["run", "p.yaml"], "run 1 of p is unfinished, at `ship`");
+    assert_eq!(s.read("log"), b"build\nship\n");
+    s.ok(&["work"]);
+    assert_eq!(s.json(&["list"])["state"], "completed");
+    assert_eq!(s.read("log"), b"build\nship\nship\ntell\n");
+}
+
+#[test]
+fn another_run_can_be_asked_for() {
+    let s = killed_while_shipping(false);
+    assert_eq!(s.json(&["run", "p.yaml", "--key", "other"])["instance"], 2);
+    assert_eq!(s.json(&["run", "p.yaml", "--new"])["instance"], 3);
+    assert_eq!(s.json(&["run", "p.yaml"])["instance"], 4);
+}
+
+#[test]
+fn a_failed_step_shows_the_end_of_its_standard_error_in_plain_lines() {
+    let s = with_steps(
+        r#"- {id: fetch, bodyKey: shell, with: {run: "true"}}
+- id: build
+  after: [fetch]
+  bodyKey: shell
+  with: {run: 'seq 5000 >&2; printf "no \033[2Jcompiler\n" >&2; exit 2'}
+  retry: {maxAttempts: 2, initialDelay: PT0.01S}"#,
+    );
+    let (printed, error) = s.exits(1, &["run", "p.yaml"]);
+    for part in ["run 1: fetch completed, attempt 1", "run 1: build failed, attempt 2", "  5000\n", "retry 1"]
+    {
+        assert_has(&printed, part);
+    }
+    assert!(!printed.contains('\x1b') && !printed.contains("  17\n"), "{printed}");
+    assert_has(&error, "run 1 failed at the step `build`");
+    assert_eq!(parse(&s.exits(1, &["run", "p.yaml", "--json"]).0)["instance"], 2);
+}
+
+#[test]
+fn a_gate_says_how_to_answer_and_keeps_the_comment() {
+    let s = with_steps("- {id: review, bodyKey: human.gate, with: {assignee: ann}, outputKey: verdict}");
+    assert_has(&s.exits(3, &["run", "p.yaml"]).0, "task approve 1 --actor ann");
+    assert_has(&s.exits(3, &["run", "p.yaml"]).1, "run 1 of p is unfinished, at `review`");
+    s.ok(&["task", "reject", "1", "--actor", "ann", "--comment", "not today"]);
+    assert_eq!(s.show("1")["variables"]["verdict"], json!({"decision": "rejected", "reason": "not today"}));
+}
+
+#[test]
+fn an_outside_worker_gives_a_step_its_output_route_and_cost() {
+    let s = with_steps(
+        "- {id: ask, kind: router, bodyKey: model, outputKey: answer, retry: {maxAttempts: 2, initialDelay: PT0S}}
+- {id: left, after: [{step: ask, route: left}], bodyKey: set, with: {value: 1}}
+- {id: right, after: [{step: ask, route: right}], bodyKey: set, with: {value: 2}}",
+    );
+    assert_has(&s.exits(3, &["run", "p.yaml"]).1, "nothing here serves the body `model`");
+    s.ok(&["job", "fail", "1", "--cost", "0.1", "--tokens", "5"]);
+    s.ok(&["job", "complete", "1", "--output", "[1]", "--route", "left", "--cost", "0.2", "--tokens", "7"]);
+    let run = s.show("1");
+    assert_eq!(statuses(&run), json!({"ask": "completed", "left": "completed", "right": "skipped"}));
+    assert_eq!(json!([run["variables"]["answer"], run["cost"], run["tokens"]]), json!([[1], 0.3, 12]));
+}
+
+#[test]
+fn work_waits_for_a_delay_if_asked() {
+    let s = with_steps(
+        "- {id: first, bodyKey: shell, with: {run: 'true'}}
+- {id: pause, after: [first], bodyKey: delay, with: {duration: PT0.05S}}",
+    );
+    assert_eq!(s.exits(0, &["deploy", "p.yaml"]).1, "");
+    let id = s.start(&[]);
+    s.ok(&["work", "--wait", "1m"]);
+    assert_eq!(s.show(&id)["state"], "completed");
+}
+
+#[test]
+fn triggers_are_listed_and_switched() {
+    let s = with_steps(
+        "- {id: pushed, kind: trigger, event: Pushed}\n- {id: a, after: [pushed], bodyKey: set, with: {value: 1}}",
+    );
+    s.ok(&["deploy", "p.yaml"]);
+    s.ok(&["trigger", "disable", "p", "pushed"]);
+    let listed =
+        json!({"trigger": "pushed", "kind": "event", "name": "Pushed", "enabled": false, "due": null});
+    assert_eq!(s.json(&["trigger", "list", "p"]), listed);
+    assert_eq!(s.json(&["signal", "Pushed"])["instances"], json!([]));
+    s.ok(&["trigger", "enable", "p", "pushed"]);
+    assert_eq!(s.json(&["signal", "Pushed"])["instances"], json!([1]));
+    s.refused(&["trigger", "enable", "p", "pulled"], "it has pushed");
+}
+
+#[test]
+fn the_schema_is_json() {
+    assert!(parse(&Sandbox::new().ok(&["schema"]))["properties"]["steps"].is_object());
+}
+
+#[test]
+fn the_examples_compress_and_back_up_real_files() {
+    let (s, examples) = (Sandbox::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/examples"));
+    std::fs::create_dir(s.path("data")).unwrap();
+    s.write("data/new.log", "");
+    let old = ["data/a.log", "data/it's $(b) c.log"];
+    for name in old {
+        std::fs::File::create(s.path(name)).unwrap().set_modified(UNIX_EPOCH).unwrap();
+    }
+    s.ok(&["run", &format!("{examples}/compress-logs.yaml"), "--var", "folder=data"]);
+    assert!(old.iter().all(|name| s.path(&format!("{name}.gz")).exists()) && s.path("data/new.log").exists());
+    let run = s.json(&["run", &format!("{examples}/backup.yaml")]);
+    assert!(s.path(run["variables"]["archive"].as_str().unwrap()).exists());
+}
