@@ -191,6 +191,7 @@ pub struct Deploy {
 }
 
 #[derive(Args)]
+#[group(skip)]
 pub struct Start {
     /// The instance's key, unique among the definition's unfinished instances
     #[arg(long)]
@@ -345,4 +346,9 @@ pub enum TriggerAction {
     Enable { id: String, trigger: String },
     /// Keep a trigger from starting runs; the setting survives deployments
     Disable { id: String, trigger: String },
+}
+
+#[test]
+fn every_command_is_well_declared() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
 }

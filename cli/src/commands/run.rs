@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use perdure::{Checked, Engine, Instance, InstanceState, JobStatus};
+use perdure::{Checked, Engine, Instance, InstanceState, JobStatus, Limits};
 
 use super::progress::Progress;
 use super::{check, definitions, send, show, steps, unfinished};
 use crate::Status;
 use crate::args::{Global, Handlers, Run};
-use crate::json::{self};
+use crate::json;
 use crate::output::{self, DIM, paint};
 use crate::session::{PAGE, visit};
 use crate::stop::Stop;
@@ -26,6 +26,8 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(5);
 pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     let sources = check::read_all(&arguments.deploy.files)?;
     let variables = arguments.start.variables.read()?;
+    // The engine reads the variables for this as it will for the start, but before any store is made.
+    perdure::evaluate("null", &variables, &Limits::default())?;
     if let Some(Checked { is_pipeline: true, definitions, .. }) =
         sources.first().map(|source| &source.checked)
         && let Some(pipeline) = definitions.first()

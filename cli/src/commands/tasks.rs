@@ -1,7 +1,7 @@
 //! `task`: human tasks.
 
-use anyhow::Result;
-use perdure::{Engine, Task};
+use anyhow::{Result, bail};
+use perdure::{Engine, ErrorKind, Task};
 
 use super::show;
 use crate::args::{Decision, Global, TaskAction};
@@ -49,7 +49,12 @@ async fn decide(global: &Global, decision: Decision, rejects: bool) -> Result<()
             engine.tasks().after(id.saturating_sub(1)).limit(1).await?.pop().filter(|task| task.id == id);
         let request = if rejects { engine.reject(id) } else { engine.approve(id) };
         let request = request.variables(&variables).given(comment, |request, text| request.comment(text));
-        Ok((task, global.signed(request).await?))
+        match global.signed(request).await {
+            Err(error) if error.kind() == ErrorKind::Forbidden && global.actor.is_none() => {
+                bail!("{error}; say who you are with --actor NAME")
+            }
+            instance => Ok((task, instance?)),
+        }
     };
     let (task, instance) = global.change(act).await?;
     let (node, actors) = task.map(|task| (task.node, task.actors)).unzip();
