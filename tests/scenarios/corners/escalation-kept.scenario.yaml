@@ -6,4 +6,4 @@ steps:
   - complete: w
   - expect: {instance: 1, state: suspended, waiting: [o]}
   - resume: 1
-  - expect: {instance: 1, waiting: [x]}
+  - expect: {instance: 1, waiting: [h]}
