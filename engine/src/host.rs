@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use perdure_graph::Command;
 use perdure_journal::Text;
-use perdure_model::{Body, Kind, RunTrigger, Source, Step};
+use perdure_model::{Body, Kind, RunTrigger, Source};
 
 use crate::{Error, Finding, Result};
 
@@ -28,7 +28,7 @@ impl Host {
                     Kind::RunTrigger(RunTrigger { source: Source::Event { name, .. }, .. }) => {
                         errors.extend(self.unknown_event(name).map(finding));
                     }
-                    Kind::Step(Step { body: Some(Body::Job { job_type, .. }), .. }) => {
+                    Kind::Step(step) if let Some(Body::Job { job_type, .. }) = &step.body => {
                         warnings.extend(self.unserved(job_type).map(finding));
                     }
                     _ => {}

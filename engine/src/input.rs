@@ -59,12 +59,12 @@ pub(crate) fn output(json: &str, limits: &Limits) -> Result<Text, Refusal> {
             limits.variables_bytes
         )));
     }
-    let value = Value::from_json(json, limits.nesting);
-    let stored = value.and_then(|value| value.to_stored_json(limits.nesting, limits.variables_bytes));
-    stored.map(Text::from).map_err(|error| {
+    let value = Value::from_json(json, limits.nesting).map_err(|error| {
         let refusal = if error.is_limit() { Refusal::limit } else { Refusal::invalid };
-        refusal(format!("the output cannot be stored: {error}"))
-    })
+        refusal(format!("the output cannot be read: {error}"))
+    })?;
+    let stored = value.to_stored_json(limits.nesting, limits.variables_bytes);
+    stored.map(Text::from).map_err(|error| Refusal::limit(format!("the output cannot be stored: {error}")))
 }
 
 pub(crate) fn to_json(value: &(impl Serialize + ?Sized)) -> Result<String, Refusal> {

@@ -10,6 +10,8 @@ pub struct Pipeline {
     /// Its first setting only.
     pub enabled: bool,
     pub suspended_timeout_ms: u64,
+    /// The line of each node, for what only a host can find fault with.
+    pub lines: Vec<u32>,
 }
 
 #[derive(Debug)]

@@ -57,7 +57,9 @@ impl Clients {
 
 fn client(is_direct: bool) -> Result<Client, JobError> {
     // The provider is named, not installed: the default one is the embedding program's to choose.
-    let tls = rustls::ClientConfig::builder_with_provider(rustls::crypto::ring::default_provider().into());
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds with a C compiler alone")]
+    let provider = rustls::crypto::ring::default_provider();
+    let tls = rustls::ClientConfig::builder_with_provider(provider.into());
     let tls = tls.with_safe_default_protocol_versions()?;
     let tls = tls.clone().with_platform_verifier().unwrap_or_else(|error| {
         tracing::warn!(%error, "the system's certificates cannot be read, so no https server will be trusted");
@@ -115,11 +117,6 @@ fn parse_url(text: &str) -> Result<Url, JobError> {
     let url = Url::parse(text).map_err(|error| invalid(&error))?;
     if !matches!(url.scheme(), "http" | "https") {
         return Err(invalid(&"it must begin with http:// or https://"));
-    }
-    // However they are encoded, these are steps along the path, by which a value could lead elsewhere.
-    let before_query = text.split(['?', '#']).next().unwrap_or_default().to_ascii_lowercase();
-    if before_query.replace("%2e", ".").split('/').any(|segment| matches!(segment, "." | "..")) {
-        return Err(invalid(&"`.` and `..` cannot be carried as parts of a path"));
     }
     Ok(url)
 }

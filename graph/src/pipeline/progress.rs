@@ -6,7 +6,7 @@ use perdure_expr::Number;
 use perdure_journal::{FlowIx, InstanceEvent, NodeIx, NodeTable, StepStatus, Text, TokenId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Instance, Role};
+use crate::{Instance, NodeState, Role};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
@@ -115,6 +115,14 @@ impl Instance {
             TokenCancelled { token } if !is_item(token) => {
                 let (token, step) = (&self.tokens[token], progress.step(node_of(token)));
                 step.ended_ms = Some(wall_ms);
+                let is_counted = match &token.state {
+                    NodeState::Job(job) => job.failures >= job.attempts,
+                    NodeState::MultiInstance(_) => true,
+                    _ => false,
+                };
+                if !is_counted && matches!(token.phase, crate::Phase::Failing { .. }) {
+                    step.failures = step.failures.saturating_add(1);
+                }
                 (step.status, step.error) = match &token.phase {
                     crate::Phase::Failing { message, .. } => (StepStatus::Failed, Some(message.clone())),
                     _ => (StepStatus::Cancelled, None),

@@ -28,11 +28,12 @@ pub(crate) fn read(root: &yaml::Node, report: &Report<'_>, limits: ReadLimits) -
     let file = Field { reader: Reader { report, limits, step: None }, key: "pipeline", node: root };
     file.with_keys("a pipeline", &[keys::PIPELINE]);
     let id = file.get("pipeline").and_then(Field::name).unwrap_or_default();
-    let pipeline = Pipeline {
+    let mut pipeline = Pipeline {
         inputs: file.get("inputs").into_iter().flat_map(Field::members).filter_map(input).collect(),
         enabled: file.flag("enabled", true),
         suspended_timeout_ms: (file.get("suspendedStepTimeout").and_then(Field::positive_ms))
             .unwrap_or(DEFAULT_SUSPENDED_TIMEOUT_MS),
+        lines: vec![report.line(root.offset)],
     };
     let mut definition = Definition {
         id: id.into(),
@@ -40,7 +41,7 @@ pub(crate) fn read(root: &yaml::Node, report: &Report<'_>, limits: ReadLimits) -
         nodes: vec![Node::new(id.into(), "pipeline", Kind::Scope(Scope::default()))],
         flows: Vec::new(),
         messages: Vec::new(),
-        pipeline: Some(pipeline),
+        pipeline: None,
     };
     let mut steps = Vec::new();
     if let Some(list) = file.get("steps") {
@@ -50,6 +51,8 @@ pub(crate) fn read(root: &yaml::Node, report: &Report<'_>, limits: ReadLimits) -
             None => {}
         }
     }
+    pipeline.lines.extend(steps.iter().map(|step| report.line(step.node.offset)));
+    definition.pipeline = Some(pipeline);
     triggers::check_repeats(&steps, &definition);
     edges::link(&steps, &mut definition);
     definition
