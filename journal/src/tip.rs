@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DefinitionId, Hash, InstanceId, MessageId, Position, WorkId};
+use crate::{DefinitionId, Due, Hash, InstanceId, MessageId, Position, WorkId};
 
 /// A reading of both clocks.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -19,6 +19,14 @@ impl Time {
 
     pub fn is_trusted(self) -> bool {
         self.wall_ms >= Self::TRUSTED_FROM_MS
+    }
+
+    /// When a deadline falls in elapsed time, if the clocks run on evenly.
+    pub fn elapsed_at(self, due: Due) -> i64 {
+        match due {
+            Due::Elapsed(at) => at,
+            Due::Wall(at) => self.elapsed_ms.saturating_add(at.saturating_sub(self.wall_ms)),
+        }
     }
 
     /// The elapsed time `span_ms` from now.

@@ -1,10 +1,10 @@
 //! The machine and a store in a temporary file, driven by hand on a virtual clock.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 use std::{fmt, io};
 
-use perdure_graph::index::Place;
+use perdure_graph::index::{Place, prefix, query};
 use perdure_graph::{Command, Fault, JobResult, Origin, Request, Worker};
 use perdure_journal::{Actor, Answer, InstanceId, Text, WorkId};
 use perdure_machine::{Clock, Failure, Machine, Output, Reply, Settings};
@@ -12,9 +12,11 @@ use perdure_recovery::{At, Reader, Seen};
 use perdure_store::{Options, Store};
 use tempfile::TempDir;
 
-/// With the clock standing still, more than either of these means that the definitions feed themselves for ever.
-const ROUNDS_UNTIL_IDLE: u32 = 10_000;
+/// With the clock standing still, more than any of these means that the definitions feed themselves for ever.
 const RECORDS_UNTIL_IDLE: usize = 200_000;
+const COMMITS_UNTIL_IDLE: u32 = 10_000;
+/// Commits after which no token can move, and yet another timer is due. Only a loop gives many.
+const TIMER_ROUNDS_UNTIL_IDLE: u32 = 2_000;
 
 /// Why a step did not go through.
 pub(super) enum Stop {
@@ -54,10 +56,17 @@ pub(super) struct Rig {
     folder: TempDir,
 }
 
+/// Whom a reply is for.
+enum Ticket {
+    Step,
+    /// A handler that was told to stop, and only frees its slot.
+    StoppedHandler,
+}
+
 /// All that a crash takes away.
 struct Process {
-    machine: Machine<()>,
-    in_flight: BTreeSet<WorkId>,
+    machine: Machine<Ticket>,
+    in_flight: BTreeMap<WorkId, Place>,
     /// This and `seen` last until the next commit.
     reader: Option<Reader>,
     seen: HashMap<InstanceId, Option<Rc<Seen>>>,
@@ -80,7 +89,7 @@ impl Rig {
         let machine =
             Machine::open(store.snapshot()?, store.identity(), Settings::default(), seed, self.clock)?;
         self.process =
-            Some(Process { machine, in_flight: BTreeSet::new(), reader: None, seen: HashMap::new(), store });
+            Some(Process { machine, in_flight: BTreeMap::new(), reader: None, seen: HashMap::new(), store });
         self.run_until_idle().map(drop)
     }
 
@@ -124,14 +133,14 @@ impl Rig {
         let actor = actor.map(|name| Actor { name: name.clone(), authenticated: false });
         let (request, clock) =
             (Request { command, origin: Origin { actor, ..Origin::default() } }, self.clock);
-        self.process().machine.submit(request, (), clock);
+        self.process().machine.submit(request, Ticket::Step, clock);
         self.answer()
     }
 
     pub fn take(&mut self, job: Place) -> Result<(), Stop> {
         let clock = self.clock;
-        self.process().machine.take(job, (), clock);
-        self.process().in_flight.insert(job.id);
+        self.process().machine.take(job, Ticket::Step, clock);
+        self.process().in_flight.insert(job.id, job);
         self.answer().map(drop).inspect_err(|_| _ = self.process().in_flight.remove(&job.id))
     }
 
@@ -145,7 +154,7 @@ impl Rig {
     }
 
     pub fn is_in_flight(&mut self, job: Place) -> bool {
-        self.process().in_flight.contains(&job.id)
+        self.process().in_flight.contains_key(&job.id)
     }
 
     pub fn has_job_in_flight(&mut self) -> bool {
@@ -168,8 +177,8 @@ impl Rig {
     fn run_until_idle(&mut self) -> Result<Option<Result<Reply, Failure>>, Stop> {
         let clock = self.clock;
         let Process { machine, in_flight, reader, seen, store } = self.process();
-        let (mut reply, mut records) = (None, 0);
-        for _ in 0..ROUNDS_UNTIL_IDLE {
+        let (mut reply, mut records, mut timer_rounds) = (None, 0, 0);
+        for _ in 0..COMMITS_UNTIL_IDLE {
             machine.work(clock);
             let batch = machine.take_batch();
             let mut snapshot = None;
@@ -179,17 +188,28 @@ impl Rig {
                 store.commit(&batch)?;
                 snapshot = Some(store.snapshot()?);
             }
+            let mut has_reported = false;
             for output in machine.committed(snapshot) {
                 match output {
-                    Output::Reply((), result) => reply = Some(result),
-                    Output::JobEnded(job) => _ = in_flight.remove(&job),
-                    Output::Run(_) | Output::InstanceEnded(_) => {}
+                    Output::Reply(Ticket::Step, result) => reply = Some(result),
+                    Output::JobEnded(job) => {
+                        let Some(place) = in_flight.remove(&job) else { continue };
+                        let result =
+                            JobResult::Failed { message: "it was told to stop".into(), backoff_ms: None };
+                        let report = Command::Report { job, worker: Worker::Handler(place), result };
+                        machine.submit(report.into(), Ticket::StoppedHandler, clock);
+                        has_reported = true;
+                    }
+                    Output::Reply(Ticket::StoppedHandler, _) | Output::Run(_) | Output::InstanceEnded(_) => {}
                 }
             }
             records += batch.records.len();
-            if machine.next_work_in(clock) != Some(0) {
+            if !has_reported && machine.next_work_in(clock) != Some(0) {
                 return Ok(reply);
-            } else if records > RECORDS_UNTIL_IDLE {
+            }
+            let now = Reader::new(store.snapshot()?)?;
+            timer_rounds += u32::from(query::first(now.index(), &prefix::runnable())?.is_none());
+            if records > RECORDS_UNTIL_IDLE || timer_rounds > TIMER_ROUNDS_UNTIL_IDLE {
                 break;
             }
         }

@@ -81,6 +81,14 @@ pub enum Row {
         instance: InstanceId,
         waiter: WaiterId,
     },
+    /// A keyed waiter of a halted instance: its message is held, and goes to no other waiter or starter.
+    HaltedWaiter {
+        definition: DefinitionId,
+        message: Text,
+        key: Text,
+        instance: InstanceId,
+        waiter: WaiterId,
+    },
     SignalWaiter {
         signal: Text,
         instance: InstanceId,
@@ -156,6 +164,9 @@ impl Row {
                     .number(*since)
                     .number(*instance)
                     .number(*waiter)
+            }
+            Self::HaltedWaiter { definition, message, key, instance, waiter } => {
+                prefix::halted_waiters(*definition, message, key).number(*instance).number(*waiter)
             }
             Self::SignalWaiter { signal, instance, waiter } => {
                 prefix::signal_waiters(signal).number(*instance).number(*waiter)
@@ -256,6 +267,10 @@ pub mod prefix {
     /// The empty key is no key, so it can stand for none.
     pub fn message_waiters(definition: DefinitionId, message: &str, key: Option<&str>) -> Key {
         Key::new(b'w').number(definition).text(message).text(key.unwrap_or_default())
+    }
+
+    pub fn halted_waiters(definition: DefinitionId, message: &str, key: &str) -> Key {
+        Key::new(b'x').number(definition).text(message).text(key)
     }
 
     pub fn signal_waiters(signal: &str) -> Key {

@@ -49,6 +49,8 @@ pub struct Instance {
     pub(crate) next_token: TokenId,
     next_waiter: WaiterId,
     pub(crate) next_completion: u64,
+    /// What its children have escalated while it was halted: the call, the code and the variables.
+    pub(crate) kept_escalations: Vec<(TokenId, Text, Variables)>,
 
     // These follow from the tokens and waiters. They spare each step a pass over all of those.
     /// The tokens that can move. The oldest moves first.
@@ -56,7 +58,7 @@ pub struct Instance {
     /// The tokens that wait for something outside the instance, or for a retry.
     pub(crate) resting: BTreeSet<TokenId>,
     pub(crate) message_waiters: BTreeSet<(Text, Option<Text>, NodeIx, WaiterId)>,
-    pub(crate) condition_waiters: BTreeSet<WaiterId>,
+    pub(crate) condition_waiters: BTreeSet<(NodeIx, WaiterId)>,
 }
 
 impl Instance {

@@ -45,7 +45,7 @@ impl Instance {
         self.next_waiter += 1;
         match waiter.awaits {
             Awaits::Message => drop(self.message_waiters.insert(waiter.message_entry(id))),
-            Awaits::Condition => drop(self.condition_waiters.insert(id)),
+            Awaits::Condition => drop(self.condition_waiters.insert((waiter.node, id))),
             Awaits::Signal | Awaits::Timer(_) => {}
         }
         self.token_mut(waiter.token).waiters.push(id);
@@ -55,8 +55,21 @@ impl Instance {
     pub(super) fn close_waiter(&mut self, id: WaiterId) {
         let waiter = self.waiters.remove(&id).expect("events name open waiters");
         self.message_waiters.remove(&waiter.message_entry(id));
-        self.condition_waiters.remove(&id);
+        self.condition_waiters.remove(&(waiter.node, id));
         self.token_mut(waiter.token).waiters.retain(|other| *other != id);
+    }
+
+    /// Of the first node from `from` on that waits for this message by this key, the oldest waiter.
+    pub(crate) fn next_message_waiter(
+        &self,
+        name: &Text,
+        key: &Option<Text>,
+        from: NodeIx,
+    ) -> Option<(NodeIx, WaiterId)> {
+        let entries = self.message_waiters.range((name.clone(), key.clone(), from, 0)..);
+        let mut fitting =
+            entries.take_while(|entry| (&entry.0, &entry.1) == (name, key)).map(|entry| (entry.2, entry.3));
+        fitting.find(|(_, waiter)| self.waiters[waiter].primed.is_none())
     }
 
     /// The waiters of the same activation of the same node, this one among them.

@@ -8,7 +8,7 @@ use perdure_journal::{
 
 use super::Claim;
 use super::route::{Addressed, Route};
-use crate::index::{prefix, query};
+use crate::index::{Key, prefix, query};
 use crate::turn::Errand;
 use crate::{Fault, Locals, Turn};
 
@@ -45,6 +45,7 @@ impl Turn<'_> {
         if standing == Standing::Guarded {
             self.plan_admission(definition);
         }
+        self.held_cursors.clear();
         self.emit_message(id, MessageEvent::Claimed { definition, standing, key })
     }
 
@@ -60,6 +61,16 @@ impl Turn<'_> {
             self.expire(id)?;
         }
         Ok(self.message(id)?.claims.get(&definition).cloned())
+    }
+
+    /// The first of the messages under a prefix.
+    pub(crate) fn oldest_held(&mut self, prefix: Key) -> Result<Option<MessageId>, Fault> {
+        let after = self.held_cursors.get(&prefix).copied().unwrap_or(0);
+        let oldest = query::next_id(self.index(), &prefix, after)?;
+        if let Some(oldest) = oldest {
+            self.held_cursors.insert(prefix, oldest - 1);
+        }
+        Ok(oldest)
     }
 
     /// Gives its name and variables.
@@ -83,7 +94,8 @@ impl Turn<'_> {
     ) -> Result<bool, Fault> {
         let Some(Claim { key, .. }) = self.live_claim(id, definition)? else { return Ok(true) };
         let message = self.message(id)?;
-        let (name, variables) = (message.name.clone(), message.variables.clone());
+        let (name, variables, streak) = (message.name.clone(), message.variables.clone(), message.streak);
+        self.streak = streak;
         let addressed =
             Addressed { definition, name: &name, key: key.clone(), variables: &variables, held: Some(id) };
         let route = match self.route(&addressed, first_in_line)? {

@@ -11,11 +11,13 @@ pub(crate) fn choose(run: &mut Run, token: TokenId, node: &Node) -> Step<Vec<Flo
     }
     let template = run.template.clone();
     let is_gateway = matches!(node.kind, Kind::Exclusive | Kind::Inclusive | Kind::Complex { .. });
+    // The node's locals end with it.
+    let site = Site::at(run.token(token).scope);
     let (mut taken, mut needs_default) = (Vec::new(), true);
     for &flow in node.outgoing.iter().filter(|flow| Some(**flow) != node.default_flow) {
         let condition = &template.model.flow(flow).condition;
         if let Some(condition) = condition
-            && !run.holds(condition, Site::at(token))?
+            && !run.holds(condition, site)?
         {
             continue;
         }

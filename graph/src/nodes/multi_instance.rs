@@ -7,7 +7,7 @@ use perdure_journal::{IncidentKind, InstanceEvent, Text, TokenId, Variables};
 use perdure_model::{Items, MultiInstance, Node, Repeat};
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Entry, Run, Site, Step, Stop};
+use crate::run::{Entry, Run, Site, Step, Stop, may_read};
 use crate::variables::parse;
 use crate::{Instance, Locals, NodeState, Role, pipeline};
 
@@ -132,9 +132,17 @@ pub(super) fn step(run: &mut Run, token: TokenId) -> Step {
             );
             return Err(Stop::Incident(IncidentKind::Limit, message));
         }
-        run.write_outputs(token, run.token(token).scope, vec![(name, json)]);
+        run.write_outputs(token, vec![(name, json)]);
     }
     run.leave(token)
+}
+
+/// Whether an output mapping's target is one of the variables that each iteration has to itself.
+pub(crate) fn is_local(node: &Node, name: &str) -> bool {
+    config(node).is_some_and(|each| {
+        let element = each.output.as_ref().and_then(|output| output.element.root_name());
+        [element, each.element.as_deref(), Some("loopCounter")].contains(&Some(name))
+    })
 }
 
 /// What the next iteration has to itself.
@@ -165,7 +173,7 @@ pub(crate) fn end_iteration(run: &mut Run, token: TokenId, node: &Node) -> Step 
             let state = run.token(parent).state.multi_instance();
             let mut pending = counts(state, run.token(parent).children.len() as u64 - 1);
             if let (Some(name), Some(value)) = (&state.output, &value)
-                && condition.source().contains(&**name)
+                && may_read(condition, name)
             {
                 pending.set(name.clone(), state.collection_json(Some((index, value))));
             }

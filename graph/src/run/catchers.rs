@@ -49,7 +49,7 @@ impl Signalled {
 }
 
 impl Run<'_, '_> {
-    pub fn find_catcher(&mut self, thrower: TokenId, thrown: &Signalled) -> Result<Option<Found>, Fault> {
+    fn find_catcher(&mut self, thrower: TokenId, thrown: &Signalled) -> Result<Option<Found>, Fault> {
         let (mut instance, mut from) = (self.instance().id, thrower);
         loop {
             let run = self.turn.run(instance)?;
@@ -63,7 +63,10 @@ impl Run<'_, '_> {
 
     fn catcher_here(&self, from: TokenId, thrown: &Signalled) -> Option<(TokenId, NodeIx)> {
         let template = &*self.template;
+        let mut left = None;
         self.instance().chain(from).find_map(|(id, token)| {
+            // What an event subprocess throws is for those further out, never for itself.
+            let left = left.replace(token.node);
             let is_armed = matches!(&token.state, NodeState::Scope(scope) if !scope.interrupted);
             let inner = template
                 .scope(token.node)
@@ -71,6 +74,7 @@ impl Run<'_, '_> {
                 .map_or(&[][..], |scope| &scope.event_subprocesses);
             let starts = inner
                 .iter()
+                .filter(|inner| Some(**inner) != left)
                 .filter_map(|inner| template.scope(*inner))
                 .flat_map(|inner| inner.starts.iter().copied());
             let has_boundaries = matches!(token.role, Role::Plain | Role::Loop);
@@ -95,11 +99,15 @@ impl Run<'_, '_> {
     /// The thrower, and its whole instance, may be gone after this.
     pub fn hand_to(&mut self, found: Found, thrown: Signalled) -> Result<(), Fault> {
         let mut run = self.turn.run(found.instance)?;
-        if thrown.is_error && run.instance().is_halted() {
-            // The call keeps the error, which climbs on from there once its instance does.
-            run.cancel_child(found.from)?;
-            let Signalled { code, message, variables, .. } = thrown;
-            run.emit(InstanceEvent::ErrorRaised { token: found.from, code, message, variables });
+        if run.instance().is_halted() {
+            // The call keeps it, and it climbs on from there once the instance goes on.
+            let (token, Signalled { is_error, code, message, variables }) = (found.from, thrown);
+            if is_error {
+                run.cancel_child(token)?;
+                run.emit(InstanceEvent::ErrorRaised { token, code, message, variables });
+            } else {
+                run.emit(InstanceEvent::EscalationKept { token, code, variables });
+            }
             return Ok(());
         }
         let (_, catcher) =
@@ -115,6 +123,13 @@ impl Run<'_, '_> {
         });
         let variables = thrown.variables.iter().cloned().chain(named).collect();
         run.react(found.owner, found.node, variables)
+    }
+
+    pub fn escalate(&mut self, from: TokenId, escalation: Signalled) -> Result<(), Fault> {
+        if !self.has_token(from) {
+            return Ok(());
+        }
+        self.find_catcher(from, &escalation)?.map_or(Ok(()), |found| self.hand_to(found, escalation))
     }
 
     /// The step of a token whose job or child has answered with an error.

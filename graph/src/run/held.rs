@@ -1,24 +1,29 @@
 //! A waiter that opens takes the oldest held or joined message that fits, and a persistent one takes all.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use perdure_journal::{MessageId, WaiterId};
+use perdure_journal::{MessageId, Text, WaiterId};
 
 use super::Run;
-use crate::index::{prefix, query};
+use crate::index::prefix;
 use crate::{Fault, Waiter};
 
-/// Each waiter that has a held message to take, under the oldest such.
+/// A message's name, and the key by which it is awaited.
+type Subscription = (Text, Option<Text>);
+
+/// Each subscription that has a held message to take, under the oldest such. However many waiters share one, it is
+/// here once.
 #[derive(Default)]
 pub(super) struct Backlog {
-    single_shot: BTreeSet<(MessageId, WaiterId)>,
+    single_shot: BTreeSet<(MessageId, Subscription)>,
     /// These take theirs one at a time, each once the tokens of the one before have come to rest.
-    persistent: BTreeSet<(MessageId, WaiterId)>,
+    persistent: BTreeMap<(MessageId, Subscription), WaiterId>,
+    listed: BTreeSet<Subscription>,
 }
 
 impl Backlog {
     pub fn is_empty(&self) -> bool {
-        self.single_shot.is_empty() && self.persistent.is_empty()
+        self.listed.is_empty()
     }
 
     pub fn is_urgent(&self) -> bool {
@@ -26,17 +31,24 @@ impl Backlog {
     }
 
     pub fn is_for_any(&self, waiters: &[WaiterId]) -> bool {
-        !waiters.is_empty() && self.persistent.iter().any(|(_, waiter)| waiters.contains(waiter))
+        !waiters.is_empty() && self.persistent.values().any(|waiter| waiters.contains(waiter))
     }
 
-    fn pop_oldest(&mut self) -> Option<(MessageId, WaiterId)> {
-        let sets = [&mut self.single_shot, &mut self.persistent].into_iter().filter(|set| !set.is_empty());
-        sets.min_by_key(|set| set.first().copied())?.pop_first()
+    pub fn oldest(&self) -> Option<&(MessageId, Subscription)> {
+        self.single_shot.first().into_iter().chain(self.persistent.keys().next()).min()
+    }
+
+    fn pop_oldest(&mut self) -> Option<(MessageId, Subscription)> {
+        let oldest = self.oldest()?.clone();
+        self.single_shot.remove(&oldest);
+        self.persistent.remove(&oldest);
+        self.listed.remove(&oldest.1);
+        Some(oldest)
     }
 }
 
 impl Run<'_, '_> {
-    pub(super) fn look_for_held(&mut self, id: WaiterId, after: MessageId) -> Result<(), Fault> {
+    pub(super) fn look_for_held(&mut self, id: WaiterId) -> Result<(), Fault> {
         let instance = self.instance();
         let Some(Waiter { name: Some(name), key, persistent, primed: None, .. }) = instance.waiters.get(&id)
         else {
@@ -44,28 +56,37 @@ impl Run<'_, '_> {
         };
         let held = prefix::held(instance.definition, name, key.as_deref());
         let joined = instance.key.as_ref().map(|key| prefix::joined(instance.definition, key, name));
-        let persistent = *persistent;
+        let (subscription, persistent) = ((name.clone(), key.clone()), *persistent);
+        if self.agenda().backlog.listed.contains(&subscription) {
+            return Ok(());
+        }
         let mut found = Vec::new();
         for prefix in joined.into_iter().chain([held]) {
-            found.extend(query::next_id(self.turn.index(), &prefix, after)?);
+            found.extend(self.turn.oldest_held(prefix)?);
         }
+        let Some(message) = found.into_iter().min() else { return Ok(()) };
         let backlog = &mut self.agenda().backlog;
-        let set = if persistent { &mut backlog.persistent } else { &mut backlog.single_shot };
-        set.extend(found.into_iter().min().map(|message| (message, id)));
+        backlog.listed.insert(subscription.clone());
+        match persistent {
+            true => _ = backlog.persistent.insert((message, subscription), id),
+            false => _ = backlog.single_shot.insert((message, subscription)),
+        }
         Ok(())
     }
 
     pub(super) fn take_oldest_held(&mut self) -> Result<(), Fault> {
-        let Some((message, id)) = self.agenda().backlog.pop_oldest() else { return Ok(()) };
-        let Some(waiter) = self.instance().waiters.get(&id).filter(|waiter| waiter.primed.is_none()) else {
-            return Ok(());
-        };
-        let (own_key, definition, instance) =
-            (waiter.key.clone(), self.instance().definition, self.instance().id);
-        if let Some(claim) = self.turn.live_claim(message, definition)? {
+        let Some((message, subscription)) = self.agenda().backlog.pop_oldest() else { return Ok(()) };
+        let (definition, instance) = (self.instance().definition, self.instance().id);
+        if self.any_waiter(&subscription).is_some()
+            && let Some(claim) = self.turn.live_claim(message, definition)?
+        {
             let (name, variables) = self.turn.take_held(message, definition, instance)?;
-            self.deliver(&name, own_key.or(claim.key).as_ref(), &variables, Some(message))?;
+            self.deliver(&name, subscription.1.clone().or(claim.key).as_ref(), &variables, Some(message))?;
         }
-        self.look_for_held(id, message)
+        self.any_waiter(&subscription).map_or(Ok(()), |waiter| self.look_for_held(waiter))
+    }
+
+    fn any_waiter(&self, (name, key): &Subscription) -> Option<WaiterId> {
+        self.instance().next_message_waiter(name, key, 0).map(|(_, waiter)| waiter)
     }
 }

@@ -14,13 +14,14 @@ mod react;
 mod repair;
 mod waiters;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use perdure_journal::{Awaits, IncidentKind, InstanceEvent, TokenId, WaiterId};
+use perdure_journal::{Awaits, IncidentKind, InstanceEvent, Text, TokenId, WaiterId};
 use perdure_model::Node;
 
 pub(crate) use catchers::Signalled;
+pub(crate) use conditions::may_read;
 pub(crate) use enter::Entry;
 pub(crate) use evaluate::{Site, evaluate_alone, key_text, timer_text};
 pub(crate) use life::Birth;
@@ -42,8 +43,8 @@ pub(crate) struct Agenda {
     is_awake: bool,
     /// It has thrown something, and those that caught it go first.
     gives_way: bool,
-    /// Scopes whose variables have changed.
-    changed: BTreeSet<TokenId>,
+    /// The variables that have changed, by their scopes.
+    changed: BTreeMap<TokenId, Vec<Text>>,
     /// Scopes in which a token has moved while another waits at a join.
     moved: BTreeSet<TokenId>,
     /// Waiters that may be satisfied already.
@@ -115,18 +116,29 @@ impl<'t, 'a> Run<'t, 'a> {
         else {
             return;
         };
-        let has_conditions = !instance.condition_waiters.is_empty();
+        let has_conditions =
+            !instance.condition_waiters.is_empty() || !self.template.complex_gateways.is_empty();
         match *event {
-            VariablesSet { scope, .. } if has_conditions => drop(agenda.changed.insert(scope)),
+            VariablesSet { scope, ref variables } if has_conditions => {
+                agenda
+                    .changed
+                    .entry(scope)
+                    .or_default()
+                    .extend(variables.iter().map(|(name, _)| name.clone()));
+            }
             ResultMerged { token } if has_conditions => {
-                let written = instance.token(token).result.to_variables();
-                agenda.changed.extend(written.iter().map(|(name, _)| instance.owner_of(token, name)));
+                for (name, _) in instance.token(token).result.to_variables() {
+                    agenda.changed.entry(instance.owner_of(token, &name)).or_default().push(name);
+                }
             }
             WaiterOpened { awaits: Awaits::Message | Awaits::Condition, .. } => {
                 agenda.fresh.insert(instance.next_waiter());
             }
             TokenParked { token } => drop(agenda.moved.insert(instance.token(token).scope)),
-            NodeCompleted { token, .. } | TokenCancelled { token } | TokenSwallowed { token } => {
+            NodeCompleted { token, .. }
+            | IncidentRaised { token, .. }
+            | TokenCancelled { token }
+            | TokenSwallowed { token } => {
                 let scope = instance.token(token).scope;
                 agenda.moved.extend(instance.token(scope).state.has_joins().then_some(scope));
             }
@@ -183,15 +195,14 @@ impl<'t, 'a> Run<'t, 'a> {
     fn settle_one(&mut self) -> Result<bool, Fault> {
         if let Some(waiter) = self.agenda().fresh.pop_first() {
             match self.instance().waiters.get(&waiter).map(|waiter| waiter.awaits) {
-                Some(Awaits::Message) => self.look_for_held(waiter, 0)?,
+                Some(Awaits::Message) => self.look_for_held(waiter)?,
                 Some(Awaits::Condition) => self.test_condition(waiter)?,
                 _ => {}
             }
         } else if self.agenda().backlog.is_urgent() {
             self.take_oldest_held()?;
-        } else if let Some(scope) = self.agenda().changed.pop_first() {
-            let waiters = self.conditions_under(scope);
-            self.agenda().fresh.extend(waiters);
+        } else if let Some((scope, names)) = self.agenda().changed.pop_first() {
+            self.plan_tests(scope, &names);
         } else if let Some(scope) = self.agenda().moved.pop_first() {
             join::test_all(self, scope)?;
         } else {

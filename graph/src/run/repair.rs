@@ -1,9 +1,9 @@
 //! What an operator can do to an instance.
 
-use perdure_journal::{IncidentKind, InstanceEvent, InstanceState, Text, Variables};
+use perdure_journal::{Awaits, IncidentKind, InstanceEvent, InstanceState, Text, Variables};
 
-use super::Run;
-use crate::{NodeState, Phase, ROOT_TOKEN, Refusal};
+use super::{Run, Signalled};
+use crate::{Error, Fault, NodeState, Phase, ROOT_TOKEN, Refusal};
 
 impl Run<'_, '_> {
     pub fn set_variables(&mut self, variables: Variables) {
@@ -11,7 +11,7 @@ impl Run<'_, '_> {
     }
 
     /// Resumes each token that has an incident, at the part that failed.
-    pub fn retry(&mut self) -> Result<(), Refusal> {
+    pub fn retry(&mut self) -> Result<(), Error> {
         let stopped = self.instance().tokens.iter().filter_map(|(id, token)| {
             let by_answer =
                 matches!(token.incident.as_ref()?.kind, IncidentKind::Job | IncidentKind::Interrupted)
@@ -23,7 +23,8 @@ impl Run<'_, '_> {
             return Err(Refusal::conflict(format!(
                 "instance {} has no incident to retry",
                 self.instance().id
-            )));
+            ))
+            .into());
         }
         for (token, asks_again) in stopped {
             self.emit(InstanceEvent::IncidentResolved { token });
@@ -31,18 +32,16 @@ impl Run<'_, '_> {
                 self.emit(InstanceEvent::JobRenewed { token });
             }
         }
-        self.catch_up();
-        Ok(())
+        Ok(self.catch_up()?)
     }
 
     pub fn suspend(&mut self) -> Result<(), Refusal> {
         self.switch(InstanceState::Active, InstanceEvent::Suspended {})
     }
 
-    pub fn resume(&mut self) -> Result<(), Refusal> {
+    pub fn resume(&mut self) -> Result<(), Error> {
         self.switch(InstanceState::Suspended, InstanceEvent::Resumed {})?;
-        self.catch_up();
-        Ok(())
+        Ok(self.catch_up()?)
     }
 
     pub fn halt(&mut self, cause: Text) {
@@ -62,12 +61,61 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    /// Looks again at all that it may have missed.
-    fn catch_up(&mut self) {
+    /// Looks again at all that it may have missed. What had come to it goes before what was kept from it.
+    fn catch_up(&mut self) -> Result<(), Fault> {
+        if !self.is_at_work() {
+            return Ok(());
+        }
+        let escalations = self.instance().kept_escalations.clone();
+        if !escalations.is_empty() {
+            self.emit(InstanceEvent::EscalationsReleased {});
+        }
+        for (call, code, variables) in escalations {
+            self.escalate(call, Signalled { is_error: false, code, message: None, variables })?;
+        }
+        for token in self.instance().ready.clone() {
+            if self.has_token(token)
+                && matches!(self.token(token).phase, Phase::Finishing | Phase::Raising { .. })
+            {
+                self.proceed(token)?;
+            }
+        }
+        self.race_timers_and_messages()?;
         let instance = self.instance();
         let waiters = instance.waiters.keys().copied().collect();
         let scopes =
             instance.tokens.iter().filter(|(_, token)| token.state.has_joins()).map(|(id, _)| *id).collect();
         (self.agenda().fresh, self.agenda().moved) = (waiters, scopes);
+        Ok(())
+    }
+
+    /// Fires the overdue timers that fell due before a held message came.
+    fn race_timers_and_messages(&mut self) -> Result<(), Fault> {
+        let (time, mut overdue) = (self.turn.time, Vec::new());
+        for (id, awaits) in
+            self.instance().waiters.iter().map(|(id, waiter)| (*id, waiter.awaits)).collect::<Vec<_>>()
+        {
+            match awaits {
+                Awaits::Message => self.look_for_held(id)?,
+                Awaits::Timer(next) => overdue.push((time.elapsed_at(next.due), id)),
+                Awaits::Signal | Awaits::Condition => {}
+            }
+        }
+        overdue.sort_unstable();
+        let mut overdue = overdue.into_iter().peekable();
+        while let (Some(&(due_ms, timer)), Some(&(message, _))) =
+            (overdue.peek(), self.agenda().backlog.oldest())
+        {
+            if due_ms > time.elapsed_ms {
+                break;
+            } else if self.turn.message(message)?.held_since_ms < due_ms {
+                self.take_oldest_held()?;
+            } else if overdue.next().is_some()
+                && self.instance().waiters.get(&timer).is_some_and(|timer| timer.primed.is_none())
+            {
+                self.fire(timer, Vec::new(), None)?;
+            }
+        }
+        Ok(())
     }
 }
