@@ -7,6 +7,7 @@ use anyhow::{Context, Result, ensure};
 use perdure::process::Script;
 use perdure::{Builder, Engine, Job, JobError, Json};
 use serde::{Serialize, Serializer};
+use serde_json::value::RawValue;
 
 use crate::args::{BUILT_IN, Global, Handlers};
 use crate::input::MOST_BYTES;
@@ -99,11 +100,12 @@ fn result(job: &Job, printed: &[u8]) -> Result<Json> {
         return Ok(Json::of(&())?);
     }
     let (expected, result) = match job.is_step() {
-        true => ("JSON", str::from_utf8(printed).map_err(Into::into).and_then(|text| Ok(Json::parse(text)?))),
-        false => ("a JSON object", variables::object(printed).and_then(|fields| Ok(Json::of(&fields)?))),
+        true => ("JSON", serde_json::from_slice::<Box<RawValue>>(printed).map(|json| Json::of(&json))),
+        false => ("a JSON object", variables::object(printed).map(|fields| Json::of(&fields))),
     };
-    result.with_context(|| {
+    let result = result.with_context(|| {
         let start: String = String::from_utf8_lossy(printed).chars().take(80).collect();
         format!("the command must print {expected} or nothing, but printed `{start}`")
-    })
+    })?;
+    Ok(result?)
 }
