@@ -99,8 +99,8 @@ fn result(job: &Job, printed: &[u8]) -> Result<Json> {
         return Ok(Json::of(&())?);
     }
     let (expected, result) = match job.is_step() {
-        true => ("JSON", str::from_utf8(printed).map_err(Into::into).and_then(|text| Ok(Json::parse(text)?))),
-        false => ("a JSON object", variables::object(printed).and_then(|fields| Ok(Json::of(&fields)?))),
+        true => ("JSON", str::from_utf8(printed).map_err(anyhow::Error::from).and_then(|text| Ok(Json::parse(text)?))),
+        false => ("a JSON object", variables::object(printed).map_err(anyhow::Error::from).and_then(|fields| Ok(Json::of(&fields)?))),
     };
     result.with_context(|| {
         let start: String = String::from_utf8_lossy(printed).chars().take(80).collect();
