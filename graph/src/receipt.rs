@@ -1,6 +1,6 @@
 //! The memory that makes a repeated request id or message id harmless.
 
-use perdure_journal::{Answer, Nonce, ReceiptEvent, RefusalKind, Stream, Text};
+use perdure_journal::{Answer, Nonce, ReceiptEvent, Stream, Text};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::REQUEST_MEMORY_MS;
@@ -73,8 +73,7 @@ impl Turn<'_> {
         let answer = self.execute(command);
         match &answer {
             Ok(answer) => self.issue_receipt(id, REQUEST_MEMORY_MS, answer.clone(), "")?,
-            // A caller that meets a limit is meant to come again, and must not fill the store meanwhile.
-            Err(Error::Refused(Refusal { kind: RefusalKind::Limit, .. }) | Error::Fault(_)) => {}
+            Err(Error::Fault(_)) => {}
             Err(Error::Refused(refusal)) => {
                 self.issue_receipt(id, REQUEST_MEMORY_MS, Answer::Refused(refusal.kind), &refusal.message)?;
             }

@@ -18,6 +18,8 @@ pub struct Template {
     pub weight: usize,
     /// Unless something can throw compensation, no completion need be remembered.
     pub(crate) compensates: bool,
+    /// Their conditions are tested again when variables change.
+    pub(crate) complex_gateways: Vec<NodeIx>,
     /// Places in `model.messages` of those that some node catches.
     caught: BTreeSet<u32>,
 }
@@ -36,7 +38,10 @@ impl Template {
         let awaited = (0..model.messages.len() as u32).filter(|_| model.pipeline.is_some());
         let (table, caught) = (Arc::new(table_of(&model)), caught.chain(awaited).collect());
         let weight = source_bytes + 512 * model.nodes.len();
-        Self { model, table, options, weight, compensates, caught }
+        let is_complex =
+            |node: &NodeIx| matches!(model.node(*node).kind, Kind::Complex { activation: Some(_) });
+        let complex_gateways = (0..model.nodes.len() as NodeIx).filter(is_complex).collect();
+        Self { model, table, options, weight, compensates, complex_gateways, caught }
     }
 
     /// Reads a stored deployment again.

@@ -8,7 +8,7 @@ use perdure_journal::{
     MessageId, Nonce, Position, Stream, Text, Time, Tip,
 };
 
-use crate::index::Row;
+use crate::index::{Key, Row};
 use crate::instance::{Part, Rows};
 use crate::limits::STEPS_PER_TURN;
 use crate::nodes::{human, job};
@@ -26,8 +26,8 @@ pub struct Turn<'a> {
     pub(crate) random: &'a mut Random,
     pub(crate) secret: &'a [u8; 32],
     pub(crate) time: Time,
-/// What timers are armed from: the furthest that the wall clock has come, so that one set back fires nothing twice.
-pub(crate) schedule_time: Time,
+    /// What timers are armed from: the furthest that the wall clock has come, so that one set back fires nothing twice.
+    pub(crate) schedule_time: Time,
     pub(crate) counters: Counters,
     pub(crate) actor: Option<Text>,
     pub(crate) effects: Vec<Effect>,
@@ -40,6 +40,8 @@ pub(crate) schedule_time: Time,
     /// What is to be done once they have done it.
     pub(crate) errands: VecDeque<Errand>,
     pub(crate) slots: Vec<Slot>,
+    /// No held message up to these is left under each prefix, which spares going over the removed rows again.
+    pub(crate) held_cursors: BTreeMap<Key, MessageId>,
     /// The instance that was last at work.
     pub(crate) suspect: Option<InstanceId>,
     by_stream: BTreeMap<Stream, usize>,
@@ -101,7 +103,10 @@ impl<'a> Turn<'a> {
             limits,
             random,
             secret,
-            time, schedule_time: Time { wall_ms: time.wall_ms.max(tip.furthest_wall_ms), ..time }, counters: tip.counters, actor: None,
+            time,
+            schedule_time: Time { wall_ms: time.wall_ms.max(tip.furthest_wall_ms), ..time },
+            counters: tip.counters,
+            actor: None,
             effects: Vec::new(),
             offers: Vec::new(),
             streak: 0,
@@ -109,10 +114,12 @@ impl<'a> Turn<'a> {
             awake: VecDeque::new(),
             errands: VecDeque::new(),
             slots: Vec::new(),
+            held_cursors: BTreeMap::new(),
             suspect: None,
             by_stream: BTreeMap::new(),
             dirty: BTreeMap::new(),
-            first_position: tip.position + 1, next_position: tip.position + 1,
+            first_position: tip.position + 1,
+            next_position: tip.position + 1,
             request: None,
         }
     }

@@ -90,11 +90,22 @@ impl Instance {
     }
 
     fn waiter_row(&self, id: WaiterId, waiter: &Waiter) -> Option<Row> {
-        if self.is_halted() || waiter.primed.is_some() {
+        if waiter.primed.is_some() {
             return None;
         }
         let name = || waiter.name.clone().unwrap_or_default();
         match waiter.awaits {
+            Awaits::Message if self.is_halted() => {
+                let (definition, instance) = (self.definition, self.id);
+                Some(Row::HaltedWaiter {
+                    definition,
+                    message: name(),
+                    key: waiter.key.clone()?,
+                    instance,
+                    waiter: id,
+                })
+            }
+            _ if self.is_halted() => None,
             Awaits::Message => Some(Row::MessageWaiter {
                 definition: self.definition,
                 message: name(),

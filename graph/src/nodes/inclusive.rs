@@ -29,7 +29,7 @@ pub(super) fn expects_more(
     let (to_filled, to_empty) = (upstream(model, node, &filled), upstream(model, node, &empty));
     run.token(scope).children.iter().map(|child| run.token(*child)).any(|token| match token.node {
         // It is about to park or leave, and the join is tested again then.
-        at if at == node => token.phase != Phase::Parked,
+        at if at == node => token.phase != Phase::Parked && token.incident.is_none(),
         at => to_empty.contains(&at) && !to_filled.contains(&at),
     })
 }

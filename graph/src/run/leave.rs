@@ -20,8 +20,7 @@ impl Run<'_, '_> {
         let node = template.node(token.node);
         let takes_all = node.outputs.is_empty() || matches!(&node.kind, Kind::Call(call) if call.returns_all);
         let merges = takes_all && !token.result.is_empty();
-        // An iteration's outputs may be meant for its own output element.
-        let destination = if matches!(token.role, Role::Iteration(_)) { id } else { token.scope };
+        let destination = token.scope;
         // A node that was passed and never entered, such as a gateway's arm, has not had its inputs yet.
         let inputs = match token.state {
             NodeState::None if !node.outputs.is_empty() => self.map(&node.inputs, Site::at(id), Some(id))?,
@@ -33,16 +32,19 @@ impl Run<'_, '_> {
             self.emit(InstanceEvent::ResultMerged { token: id });
         }
         if !outputs.is_empty() {
-            self.write_outputs(id, destination, outputs.to_variables());
+            self.write_outputs(id, outputs.to_variables());
         }
         self.leave(id)
     }
 
-    /// Writes each variable to the nearest scope from `destination` out that has its name, else to the instance.
-    pub fn write_outputs(&mut self, token: TokenId, destination: TokenId, outputs: Variables) {
+    /// Writes each variable to the nearest scope round the token that has its name, else to the instance.
+    pub fn write_outputs(&mut self, token: TokenId, outputs: Variables) {
         let mut by_scope = BTreeMap::<TokenId, Variables>::new();
         for (name, json) in outputs {
-            by_scope.entry(self.instance().owner_of(destination, &name)).or_default().push((name, json));
+            let stays = matches!(self.token(token).role, Role::Iteration(_))
+                && multi_instance::is_local(self.node_of(token), &name);
+            let from = if stays { token } else { self.token(token).scope };
+            by_scope.entry(self.instance().owner_of(from, &name)).or_default().push((name, json));
         }
         for (scope, variables) in by_scope {
             self.emit(InstanceEvent::VariablesSet { scope, variables });
@@ -85,6 +87,10 @@ impl Run<'_, '_> {
     }
 
     fn choose_flows(&mut self, token: TokenId, node: &Node) -> Step<Vec<FlowIx>> {
+        // A compensation handler leads nowhere, whatever is drawn.
+        if self.token(self.token(token).scope).role == Role::Undoing {
+            return Ok(Vec::new());
+        }
         let flows = gateway::choose(self, token, node)?;
         if flows.is_empty() && !node.outgoing.is_empty() {
             let message =

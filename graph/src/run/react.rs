@@ -5,7 +5,7 @@ use perdure_model::Kind;
 
 use super::Run;
 use crate::nodes::{event_gateway, scope};
-use crate::{Fault, ROOT_TOKEN};
+use crate::{Fault, NodeState, ROOT_TOKEN, Token};
 
 impl Run<'_, '_> {
     /// `owner` is the token on whose behalf `node` was listening.
@@ -13,7 +13,12 @@ impl Run<'_, '_> {
         let catch = self.template.catch(node).expect("only a catching node reacts");
         let (interrupting, is_boundary) = (catch.interrupting, catch.attached_to.is_some());
         if is_boundary {
-            let scope = self.token(owner).scope;
+            // That is its owner's scope, but for a compensation handler's, which lives under what it undoes.
+            let is_scope = |(id, outer): &(TokenId, &Token)| {
+                *id == ROOT_TOKEN || matches!(outer.state, NodeState::Scope(_))
+            };
+            let (scope, _) =
+                self.instance().chain(owner).skip(1).find(is_scope).expect("all lies in the root");
             if interrupting {
                 self.cancel(vec![owner])?;
             }

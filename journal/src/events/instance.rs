@@ -42,6 +42,10 @@ events! {
         19 ScopeEntered { token: TokenId },
         /// Nothing more can start in the scope by an event.
         20 ScopeInterrupted { token: TokenId },
+        /// The child of the call `token` has escalated, and this instance is halted.
+        21 EscalationKept { token: TokenId } data { code: Text, variables: Variables },
+        /// The kept escalations climb on.
+        22 EscalationsReleased {},
 
         /// The token waits at a join.
         30 TokenParked { token: TokenId },
