@@ -18,8 +18,12 @@ pub use snapshot::Snapshot;
 
 /// Every table that a commit touches costs it pages, so all index rows share one, by key prefix.
 const INDEX: TableDefinition<&[u8], &[u8]> = TableDefinition::new("index");
+/// redb copies a whole leaf to change any row in it, and a whole sibling to rebalance it. So a long value lies
+/// here, under the same key, and its row in `INDEX` is empty.
+const LONG_VALUES: TableDefinition<&[u8], &[u8]> = TableDefinition::new("long values");
+const SHORT_VALUE_BYTES: usize = 1024;
 const JOURNAL: TableDefinition<u64, &[u8]> = TableDefinition::new("journal");
-/// Alone of the three, not derived from the journal.
+/// Alone of the four, not derived from the journal.
 const META: TableDefinition<&str, &[u8]> = TableDefinition::new("perdure");
 
 #[derive(Clone, Copy, Debug)]
@@ -143,13 +147,20 @@ fn change_rows(transaction: &WriteTransaction, rows: &[(Vec<u8>, Option<Vec<u8>>
     let mut index = transaction.open_table(INDEX)?;
     let mut checked = Vec::new();
     for (key, value) in rows {
-        if let Some(value) = value {
-            checked.clear();
-            checked.extend_from_slice(value);
-            checked.extend_from_slice(&checksum(key, value));
-            index.insert(&key[..], &checked[..])?;
-        } else {
-            index.remove(&key[..])?;
+        let is_long = value.as_ref().is_some_and(|value| value.len() > SHORT_VALUE_BYTES);
+        let replaced = match value {
+            Some(value) => {
+                checked.clear();
+                checked.extend_from_slice(value);
+                checked.extend_from_slice(&checksum(key, value));
+                index.insert(&key[..], if is_long { &[][..] } else { &checked[..] })?
+            }
+            None => index.remove(&key[..])?,
+        };
+        if is_long {
+            transaction.open_table(LONG_VALUES)?.insert(&key[..], &checked[..])?;
+        } else if replaced.is_some_and(|stored| stored.value().is_empty()) {
+            transaction.open_table(LONG_VALUES)?.remove(&key[..])?;
         }
     }
     Ok(())

@@ -11,7 +11,7 @@ use uuid::Uuid;
 use crate::error::guarded;
 use crate::file::SharedFile;
 use crate::overlay::Overlay;
-use crate::{Error, Handle, INDEX, Identity, JOURNAL, META, Options, Store, begin_durable};
+use crate::{Error, Handle, INDEX, Identity, JOURNAL, LONG_VALUES, META, Options, Store, begin_durable};
 
 impl Store {
     /// Opens the file as its one writer, recovering it if the last one was killed.
@@ -128,6 +128,7 @@ fn initialise(path: &Path, options: Options) -> Result<(), Error> {
     let transaction = begin_durable(&database)?;
     transaction.open_table(JOURNAL)?;
     transaction.open_table(INDEX)?;
+    transaction.open_table(LONG_VALUES)?;
     let mut meta = transaction.open_table(META)?;
     meta.insert("format", &FORMAT_VERSION.to_be_bytes()[..])?;
     meta.insert("id", &Uuid::new_v4().as_bytes()[..])?;

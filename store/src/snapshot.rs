@@ -6,16 +6,21 @@ use perdure_journal::Position;
 use redb::{ReadOnlyTable, ReadTransaction, ReadableTable};
 
 use crate::error::guarded;
-use crate::{Error, INDEX, JOURNAL, checksum};
+use crate::{Error, INDEX, JOURNAL, LONG_VALUES, checksum};
 
 pub struct Snapshot {
     journal: ReadOnlyTable<u64, &'static [u8]>,
     index: ReadOnlyTable<&'static [u8], &'static [u8]>,
+    long_values: ReadOnlyTable<&'static [u8], &'static [u8]>,
 }
 
 impl Snapshot {
     pub(crate) fn new(transaction: ReadTransaction) -> Result<Self, Error> {
-        Ok(Self { journal: transaction.open_table(JOURNAL)?, index: transaction.open_table(INDEX)? })
+        Ok(Self {
+            journal: transaction.open_table(JOURNAL)?,
+            index: transaction.open_table(INDEX)?,
+            long_values: transaction.open_table(LONG_VALUES)?,
+        })
     }
 
     pub fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Error> {
@@ -34,7 +39,10 @@ impl Snapshot {
 
     pub fn row(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
         guarded(|| {
-            self.index.get(key)?.map(|stored| checked(key, stored.value()).map(<[u8]>::to_vec)).transpose()
+            self.index
+                .get(key)?
+                .map(|stored| self.with_value(key, stored.value(), <[u8]>::to_vec))
+                .transpose()
         })
     }
 
@@ -49,12 +57,19 @@ impl Snapshot {
             for entry in self.index.range(from.max(prefix)..)? {
                 let (key, stored) = entry?;
                 let key = key.value();
-                if !key.starts_with(prefix) || visit(key, checked(key, stored.value())?).is_break() {
+                if !key.starts_with(prefix)
+                    || self.with_value(key, stored.value(), |value| visit(key, value))?.is_break()
+                {
                     break;
                 }
             }
             Ok(())
         })
+    }
+
+    fn with_value<T>(&self, key: &[u8], stored: &[u8], read: impl FnOnce(&[u8]) -> T) -> Result<T, Error> {
+        let long = if stored.is_empty() { self.long_values.get(key)? } else { None };
+        checked(key, long.as_ref().map_or(stored, |long| long.value())).map(read)
     }
 }
 
