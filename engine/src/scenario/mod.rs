@@ -16,13 +16,16 @@ mod expect;
 mod read;
 mod rig;
 mod script;
-mod yaml;
 
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
+use perdure_model::yaml;
 use rig::{Rig, Stop};
 use script::{Scenario, Step};
+
+/// Above the engine's limits for values, so that a scenario can show those at work.
+const YAML_LIMITS: yaml::Limits = yaml::Limits { bytes: 32 << 20, depth: 160 };
 
 /// How scenarios are run.
 #[derive(Clone, Debug, Default)]
@@ -94,7 +97,9 @@ pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
     let file_name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     let failed = |failure| Outcome { name: file_name.to_string(), failure: Some(failure) };
     let documents = match fs::read_to_string(path) {
-        Ok(text) => yaml::documents(&text),
+        Ok(text) => {
+            yaml::documents(&text, YAML_LIMITS).map(|document| document.map_err(failure)).collect::<Vec<_>>()
+        }
         Err(error) => {
             return vec![failed(Failure { line: 1, message: format!("it cannot be read: {error}") })];
         }
@@ -105,9 +110,16 @@ pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
     let folder = path.parent().unwrap_or(Path::new(""));
     let outcome = |document: yaml::Node| Outcome {
         name: read::name(&document).unwrap_or(&file_name).to_owned(),
-        failure: read::scenario(&document).and_then(|scenario| run(&scenario, folder, options)).err(),
+        failure: read::scenario(&document)
+            .map_err(failure)
+            .and_then(|scenario| run(&scenario, folder, options))
+            .err(),
     };
     documents.into_iter().map(|document| document.map_or_else(failed, outcome)).collect()
+}
+
+fn failure(fault: yaml::Fault) -> Failure {
+    Failure { line: fault.line, message: fault.message }
 }
 
 fn run(scenario: &Scenario, folder: &Path, options: &Options) -> Result<(), Failure> {

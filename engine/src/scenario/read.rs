@@ -1,13 +1,12 @@
 //! From YAML to a scenario. All of it is read before any of it runs.
 
 use perdure_expr::Value;
-use perdure_graph::{Command, Limits, Publish, Usage};
+use perdure_graph::{Command, Publish, Usage};
 use perdure_journal::{DeployOptions, Rate, Text};
 use perdure_model::parse_duration_ms;
+use perdure_model::yaml::{Entry, Fault, Node, Read, Shape};
 
-use super::Failure;
 use super::script::{Action, Check, Expected, Json, Scenario, Step, Target};
-use super::yaml::{Entry, Node, Read, Shape};
 
 /// 2030-01-01T00:00:00Z.
 const DEFAULT_NOW_MS: i64 = 1_893_456_000_000;
@@ -87,7 +86,7 @@ fn step(node: &Node) -> Read<Step> {
         (Some((first, _)), Some((second, _))) => {
             let message =
                 format!("`{}` and `{}` are two steps: begin each with a dash", first.key, second.key);
-            return Err(Failure { line: second.line, message });
+            return Err(mistake(second.line, message));
         }
         _ => return Err(node.mistake("this step does nothing: `outcome` and `refused` go beside a step")),
     };
@@ -158,11 +157,11 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
         "take" => Action::Take(target()?),
         "complete" => {
             // Null is an output like any other.
-            let output = fields.given.iter().find(|(key, _)| *key == "output").map(|(_, node)| node.json());
+            let output = fields.given.iter().find(|(key, _)| *key == "output").map(|(_, node)| json(node));
             let (output, route) = (output.transpose()?, text("route")?);
             if variables != "{}" && (output.is_some() || route.is_some()) {
                 let message = "`complete` takes `variables`, or else `output` and `route`".into();
-                return Err(Failure { line: fields.line, message });
+                return Err(mistake(fields.line, message));
             }
             Action::Complete { target: target()?, variables, output, route, usage: usage(fields)? }
         }
@@ -209,7 +208,7 @@ fn expected(node: &Node) -> Read<Expected> {
             "cost" => Check::Cost(number(node)?),
             "tokens" => Check::Tokens(node.count()?),
             "skipped" => Check::Skipped(texts(node)?),
-            "variables" => Check::Variables(pairs(node, value)?),
+            "variables" => Check::Variables(pairs(node, Node::value)?),
             "waiting" => Check::Waiting(texts(node)?),
             "incidents" => Check::Incidents(pairs(node, Node::text)?),
             "tasks" => Check::Tasks(pairs(node, texts)?),
@@ -239,12 +238,12 @@ struct Fields<'a> {
 
 impl<'a> Fields<'a> {
     fn of(what: &'a str, node: &'a Node, known: &[&str], unbuilt: &[&str]) -> Read<Self> {
-        let field = |Entry { key, line, value }: &'a Entry| match &**key {
+        let field = |Entry { key, line, value, .. }: &'a Entry| match &**key {
             key if known.contains(&key) => Ok((key, value)),
             key if unbuilt.contains(&key) => Err(not_built(*line, &format!("`{key}`"))),
             key => {
                 let message = format!("unknown key `{key}` in {what}: expected one of {}", known.join(", "));
-                Err(Failure { line: *line, message })
+                Err(mistake(*line, message))
             }
         };
         Ok(Self { what, line: node.line, given: node.map()?.iter().map(field).collect::<Read<_>>()? })
@@ -256,13 +255,18 @@ impl<'a> Fields<'a> {
     }
 
     fn required<T>(&self, key: &str, read: impl FnOnce(&Node) -> Read<T>) -> Read<T> {
-        let missing = || Failure { line: self.line, message: format!("{} needs `{key}`", self.what) };
+        let missing = || mistake(self.line, format!("{} needs `{key}`", self.what));
         self.optional(key, read)?.ok_or_else(missing)
     }
 }
 
-fn not_built(line: u32, what: &str) -> Failure {
-    Failure { line, message: format!("{what} is not built yet: it belongs to approval flows") }
+/// A scenario's failure is told by its line alone.
+fn mistake(line: u32, message: String) -> Fault {
+    Fault { line, offset: 0, message }
+}
+
+fn not_built(line: u32, what: &str) -> Fault {
+    mistake(line, format!("{what} is not built yet: it belongs to approval flows"))
 }
 
 fn refusal(node: &Node) -> Read<Option<Vec<Text>>> {
@@ -294,16 +298,15 @@ fn rate(node: &Node) -> Read<Rate> {
 }
 
 fn object(node: &Node) -> Read<Json> {
-    node.map().and_then(|_| node.json())
+    node.map().and_then(|_| json(node))
 }
 
-fn value(node: &Node) -> Read<Value> {
-    Value::from_json(&node.json()?, Limits::default().nesting)
-        .map_err(|cause| node.mistake(cause.to_string()))
+fn json(node: &Node) -> Read<Json> {
+    Ok(node.value()?.to_json())
 }
 
 fn number(node: &Node) -> Read<Value> {
-    Some(value(node)?)
+    Some(node.value()?)
         .filter(|value| matches!(value, Value::Number(_)))
         .ok_or_else(|| node.expected("a number"))
 }

@@ -4,6 +4,7 @@ mod batches;
 mod clocks;
 mod faults;
 mod models;
+mod pipelines;
 mod random_runs;
 mod reading;
 mod rig;

@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_graph::index::Place;
-use perdure_graph::{Command, JobResult, Limits, NodeState, Offer, Publish, Worker};
+use perdure_graph::{Command, JobResult, Limits, NodeState, Offer, Publish, Usage, Worker};
 use perdure_journal::{DeployOptions, InstanceId, Rate, Stream, Variables, WorkId};
 use perdure_machine::{Failure, Output, Settings};
 use proptest::collection::vec;
@@ -15,8 +15,9 @@ use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 
 use crate::models::model;
+use crate::pipelines::pipeline;
 use crate::rig::{HOUR, MINUTE, Rig, deployment, report, variables};
-use crate::rules::{World, failing_again_changes_nothing};
+use crate::rules::{World, can_change, failing_again_changes_nothing};
 
 const CASES: u32 = 120;
 /// Some models breed tokens for ever. Past this, replaying them after each command shows nothing new.
@@ -55,13 +56,18 @@ fn action() -> impl Strategy<Value = Action> {
     let (one, key) = (any::<Index>, || proptest::option::of(select(&["a", "b"][..])));
     let result = || {
         prop_oneof![
-            4 => Just(JobResult::Completed(Vec::new())),
-            4 => values().prop_map(JobResult::Completed),
-            2 => Just(JobResult::Failed { message: "no".into(), backoff_ms: None }),
-            2 => select(&["e0", "e1"][..])
-                .prop_map(|code| JobResult::Threw { code: code.into(), message: None, variables: Vec::new() }),
-            1 => Just(JobResult::Panicked("oh".into())),
-        ]
+                    4 => Just(JobResult::Completed(Vec::new())),
+                    4 => values().prop_map(JobResult::Completed),
+                    2 => Just(JobResult::Failed { message: "no".into(), backoff_ms: None }),
+                    2 => select(&["e0", "e1"][..])
+                        .prop_map(|code| JobResult::Threw { code: code.into(), message: None, variables: Vec::new() }),
+                    1 => Just(JobResult::Panicked("oh".into())),
+        1 => Just(JobResult::Suspended { message: "m0".into(), key: None }),
+        1 => select(&["0", "1"][..]).prop_map(|output| {
+        let result = JobResult::Output { output: Some(output.into()), route: None };
+        JobResult::Costing(Usage { cost: Some("0.1".into()), tokens: 1 }, Box::new(result))
+        }),
+                ]
     };
     let ttl_ms = select(&[None, Some(0), Some(10 * MINUTE as u64)][..]);
     let message = (select(&["m0", "m1"][..]), key(), key(), ttl_ms, any::<bool>(), values()).prop_map(
@@ -136,7 +142,7 @@ impl Run<'_> {
     }
 
     fn act(&mut self, action: Action) -> Option<()> {
-        let unfinished = self.world.0.values().filter(|instance| !instance.state.has_ended());
+        let unfinished = self.world.0.values().filter(|instance| can_change(instance));
         let instances: Vec<_> = unfinished.clone().map(|instance| instance.id).collect();
         let work = |is_job: bool| {
             let tokens = unfinished
@@ -289,18 +295,43 @@ fn run(case: &Case) -> Vec<&'static str> {
 
 #[test]
 fn the_rules_hold_after_every_command() {
+    let models = (model(2), model(1)).prop_map(|(main, child)| (main.to_xml("main"), child.to_xml("child")));
+    check(
+        CASES,
+        models,
+        &["child-ended", "job-interrupted", "join-fired", "scope-interrupted", "slot-filled", "undo-began"],
+    );
+}
+
+#[test]
+fn the_rules_hold_for_pipelines_and_the_processes_that_call_them_or_are_called() {
+    let process = |id| model(1).prop_map(move |model| model.to_xml(id));
+    let models = prop_oneof![
+    2 => (pipeline("main"), pipeline("child")),
+    1 => (pipeline("main"), process("child")),
+    1 => (process("main"), pipeline("child")),
+    ];
+    check(
+        CASES / 2,
+        models,
+        &["attempt-failed", "child-ended", "run-reopened", "slot-filled", "step-failed"],
+    );
+}
+
+/// `models` gives the texts of `main` and `child`. Some run must come to each of the kinds of event in `reached`.
+fn check(cases: u32, models: impl Strategy<Value = (String, String)>, reached: &[&str]) {
     let setting = |name| std::env::var(name).ok().map(|number| number.parse::<u32>().unwrap());
     let config = Config {
-        cases: setting("PROPTEST_CASES").unwrap_or(CASES),
+        cases: setting("PROPTEST_CASES").unwrap_or(cases),
         rng_seed: RngSeed::Fixed(setting("PERDURE_SEED").unwrap_or(1).into()),
         failure_persistence: None,
         ..Config::default()
     };
     let actions = vec((action(), proptest::bool::weighted(0.15)), 0..160);
-    let cases = (actions, model(2), model(1), any::<[bool; 2]>(), values()).prop_map(
-        |(actions, main, child, [has_rate, has_cache], first)| Case {
-            main: main.to_xml("main"),
-            child: child.to_xml("child"),
+    let cases = (actions, models, any::<[bool; 2]>(), values()).prop_map(
+        |(actions, (main, child), [has_rate, has_cache], first)| Case {
+            main,
+            child,
             has_rate,
             has_cache,
             first,
@@ -318,9 +349,7 @@ fn the_rules_hold_after_every_command() {
     outcome.unwrap();
     // Runs that all stopped at their first node would keep every rule too.
     let tally = tally.into_inner();
-    for kind in
-        ["child-ended", "job-interrupted", "join-fired", "scope-interrupted", "slot-filled", "undo-began"]
-    {
+    for kind in reached {
         assert!(tally.contains_key(kind), "no run came to `{kind}`: {tally:?}");
     }
 }

@@ -20,7 +20,7 @@ impl World {
         }
         let mut reader = rig.reader();
         for id in reader.instances(Filter::default(), 0, usize::MAX).unwrap() {
-            if self.0.get(&id).is_none_or(|known| !known.state.has_ended()) {
+            if self.0.get(&id).is_none_or(can_change) {
                 self.0.insert(id, reader.instance(id, At::Latest).unwrap().unwrap().instance);
             }
         }
@@ -87,6 +87,11 @@ impl World {
             assert_eq!(call, Some(&NodeState::Call { child: Some(*id) }), "instance {id} outlives its call");
         }
     }
+}
+
+/// A failed run can be retried.
+pub fn can_change(instance: &Instance) -> bool {
+    !instance.state.has_ended() || instance.state == InstanceState::Failed
 }
 
 fn failed_entries_arm_nothing(instance: &Instance) {
