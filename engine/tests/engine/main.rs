@@ -1,14 +1,19 @@
 //! The engine through its public API alone, on real files and threads.
 
 mod handlers;
+#[cfg(feature = "http")]
+mod http;
 mod lifecycle;
+mod pipelines;
 mod reads;
 mod requests;
+#[cfg(unix)]
+mod shell;
 
 use std::fmt::Debug;
 use std::path::PathBuf;
 
-use perdure::{Builder, Engine, ErrorKind, IncidentKind, Job, Json};
+use perdure::{Builder, Engine, ErrorKind, IncidentKind, Instance, Job, Json, Step};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 use tokio::sync::oneshot;
 
@@ -64,4 +69,33 @@ async fn incident(engine: &Engine, instance: u64) -> (IncidentKind, String) {
     let incidents = engine.instance(instance).await.unwrap().incidents;
     assert_eq!(incidents.len(), 1, "{incidents:?}");
     (incidents[0].kind, incidents[0].message.clone())
+}
+
+/// Runs the pipeline `p` to its end.
+async fn run(engine: &Engine, variables: &(impl serde::Serialize + ?Sized)) -> Instance {
+    engine.ended(engine.start("p").variables(variables).await.unwrap()).await.unwrap()
+}
+
+fn step<'a>(instance: &'a Instance, id: &str) -> &'a Step {
+    instance.run.as_ref().unwrap().steps.iter().find(|step| step.id == id).unwrap()
+}
+
+#[track_caller]
+fn assert_failed(instance: &Instance, id: &str, words: &str) {
+    let step = step(instance, id);
+    let has_words = step.error.as_ref().is_some_and(|error| error.contains(words));
+    assert!(step.status == perdure::StepStatus::Failed && has_words, "expected `{words}` in {step:?}");
+}
+
+/// Text full of what is syntax to a shell, a URL, a header, JSON or a template. Run as a command, it only prints.
+fn awkward_values(seed: u64, count: usize) -> Vec<String> {
+    #[rustfmt::skip]
+    const PIECES: &[&str] = &[
+        "'", "\"", "$(echo ran)", "`echo ran`", "`", "\n", "\r\n", "\t", " ", "\\", "$HOME", "${x}", "$", "; echo ran",
+        "*", "~", "-n", "#", "?", "&a=b", "/", "../", "%2F", "%", "+", "{{ v }}", "\",\"b\":\"", "é", "🦀", "word",
+    ];
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mixed =
+        (0..count).map(|_| (0..random.usize(2..7)).map(|_| *random.choice(PIECES).unwrap()).collect());
+    PIECES.iter().chain(&[""]).map(|piece| piece.to_string()).chain(mixed).collect()
 }
