@@ -20,8 +20,8 @@ steps:
   - {id: b, after: [{step: pick, route: b}], bodyKey: list, outputKey: b}";
     assert!(perdure::check(source, &Default::default()).is_pipeline);
     assert_eq!(engine.deploy(source).await.unwrap().warnings, []);
-    let done = run(&engine, &json!({"n": 7})).await;
-    assert_eq!(done.variables.as_str(), r#"{"b":[true,{}],"n":7,"seen":{"n":7}}"#);
+    let done = run(&engine, &json!({"n": 7, "with": 1})).await;
+    assert_eq!(done.variables.as_str(), r#"{"b":[true,{}],"n":7,"seen":{"n":7},"with":1}"#);
     let steps = done.run.unwrap().steps;
     let steps: Vec<_> =
         steps.iter().map(|step| (&*step.id, &*step.kind, step.status.name(), step.attempts)).collect();

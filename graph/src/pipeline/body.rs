@@ -1,13 +1,13 @@
 //! The bodies: what a step does. All but the built-in ones are jobs.
 
-use perdure_expr::Value;
+use perdure_expr::{Object, Value};
 use perdure_journal::{Awaits, Due, IncidentKind, InstanceEvent, Occurrence, Text, TokenId, Variables};
 use perdure_model::{Body, Step as Config, Template, parse_duration_ms};
 
 use super::step::{config_of, result, result_of};
 use crate::nodes::{call, human, job};
 use crate::run::{Arming, Run, Site, Step, Stop, key_text};
-use crate::{Fault, Locals};
+use crate::{Fault, Locals, ROOT_TOKEN};
 
 /// The local variable in which a job finds its step's `with`.
 pub const WITH: &str = "with";
@@ -65,8 +65,10 @@ pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
             call::start(run, token, birth)?;
         }
         Some(Body::Job { job_type, with }) => {
-            if let Some(with) = with {
-                let value = render(run, token, with)?;
+            let with = with.as_ref().map(|with| render(run, token, with)).transpose()?;
+            // A variable of the state must not pass for the `with` of a step that has none.
+            let is_shadowing = run.token(ROOT_TOKEN).locals.json(WITH).is_some();
+            if let Some(value) = with.or_else(|| is_shadowing.then(|| Object::default().into())) {
                 run.emit(InstanceEvent::VariablesSet {
                     scope: token,
                     variables: vec![(WITH.into(), stored(run, &value)?)],

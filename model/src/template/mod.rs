@@ -122,7 +122,11 @@ impl Renderer<'_> {
                 let mut object = Object::new();
                 for (key, part) in members {
                     self.spend(key.len())?;
-                    object.insert(key.clone(), self.part(part)?);
+                    let value = self.part(part).map_err(|cause| match part {
+                        Part::Text(_, Carrier::Header) => format!("in the header `{key}`, {cause}"),
+                        _ => cause,
+                    });
+                    object.insert(key.clone(), value?);
                 }
                 Ok(object.into())
             }
