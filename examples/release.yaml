@@ -6,6 +6,7 @@
 #   perdure task approve 4 --actor ann --comment 'the notes are right'
 #   perdure work
 #
+# A version with one dot would be read as a number, so quote it: --var 'version="1.4"'.
 # Keep perdure.db and dist/ in .gitignore.
 pipeline: release
 suspendedStepTimeout: P3D # a release that nobody has looked at by then is stale

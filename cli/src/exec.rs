@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use perdure::process::Script;
-use perdure::{Builder, Engine, Job, JobError, Json};
+use perdure::{Builder, Engine, Instance, Job, JobError, Json};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -15,14 +15,18 @@ use crate::output::{self, DIM, NOTICE};
 use crate::variables;
 
 impl Handlers {
-    pub fn serve(&self, job_type: &str) -> bool {
-        BUILT_IN.contains(&job_type)
+    pub fn serve(&self, instance: &Instance, job_type: &str) -> bool {
+        instance.run.is_some() && BUILT_IN.contains(&job_type)
             || self.exec.iter().any(|(served, _)| served == job_type || served == "*")
     }
 
-    pub fn builder(&self, global: &Global) -> Result<Builder> {
-        let mut builder =
-            Engine::builder().concurrency(self.concurrency.into()).allow_shell(true).allow_http(true);
+    /// With no pipeline about, the bodies stay off: they would fail a process's job of the type `shell` or `http`,
+    /// which is an outside worker's.
+    pub fn builder(&self, global: &Global, has_pipeline: bool) -> Result<Builder> {
+        let mut builder = Engine::builder()
+            .concurrency(self.concurrency.into())
+            .allow_shell(has_pipeline)
+            .allow_http(has_pipeline);
         let mut seen = BTreeSet::new();
         for (job_type, script) in &self.exec {
             ensure!(seen.insert(job_type), "--exec names the type `{job_type}` twice; give it one command");

@@ -151,6 +151,15 @@ fn triggers_are_listed_and_switched() {
 }
 
 #[test]
+fn a_process_keeps_its_job_of_the_type_http_for_an_outside_worker() {
+    let s = Sandbox::new();
+    s.write("p.bpmn", chain(&[r#"<serviceTask id="http"/>"#]));
+    s.exits(3, &["run", "p.bpmn"]);
+    assert_eq!(s.json(&["work"])["failed"], 0);
+    assert_eq!(s.json(&["job", "take", "http"])["attempt"], 1);
+}
+
+#[test]
 fn the_schema_is_json() {
     assert!(parse(&Sandbox::new().ok(&["schema"]))["properties"]["steps"].is_object());
 }

@@ -34,6 +34,8 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     {
         unfinished::check(global, pipeline, arguments).await?;
     }
+    let has_pipeline =
+        sources.iter().any(|source| source.checked.is_pipeline) || store_has_pipeline(global).await;
     let act = async |engine: &Engine, stop: &Stop| {
         let deployed = definitions::deploy_all(global, engine, &arguments.deploy, &sources).await?;
         let first = deployed.first().context("the files hold no definition to start")?;
@@ -43,7 +45,7 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
         stop.unless_stopped(progress.show_during(global, engine, following)).await.transpose()?;
         Ok(id)
     };
-    let id = global.write(arguments.handlers.builder(global)?, act).await?;
+    let id = global.write(arguments.handlers.builder(global, has_pipeline)?, act).await?;
 
     // Handlers finish during a shutdown, so only now is the outcome known.
     let engine = global.read().await?;
@@ -69,6 +71,12 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
         state if state.has_ended() => bail!("instance {id} ended as {state}"),
         _ => Ok(Status::Waiting),
     }
+}
+
+/// A store that cannot be read has none; opening it for writing then creates it, or says what is wrong.
+async fn store_has_pipeline(global: &Global) -> bool {
+    let Ok(engine) = global.read().await else { return false };
+    definitions::has_pipeline(&engine).await.unwrap_or(false)
 }
 
 /// Returns when the instance has ended or needs the outside.
@@ -125,12 +133,14 @@ pub async fn with_descendants(engine: &Engine, id: u64) -> Result<Vec<Instance>>
 /// When the instance next moves with no help from outside.
 fn next_due(instance: &Instance, handlers: &Handlers) -> Option<SystemTime> {
     let jobs =
-        instance.jobs.iter().filter(|job| handlers.serve(&job.job_type)).filter_map(|job| match job.status {
-            // A timer has fired since the engine was idle.
-            JobStatus::Ready | JobStatus::Running => Some(SystemTime::now()),
-            JobStatus::BackingOff => job.until,
-            _ => None,
-        });
+        instance.jobs.iter().filter(|job| handlers.serve(instance, &job.job_type)).filter_map(
+            |job| match job.status {
+                // A timer has fired since the engine was idle.
+                JobStatus::Ready | JobStatus::Running => Some(SystemTime::now()),
+                JobStatus::BackingOff => job.until,
+                _ => None,
+            },
+        );
     instance.timers.iter().map(|timer| timer.due).chain(jobs).min()
 }
 

@@ -63,7 +63,8 @@ impl Runs<'_> {
         let open = steps::of(&family[0]).iter().filter(|step| step.status == StepStatus::Running);
         let open: Vec<_> = open.map(|step| format!("`{}`", step.id)).collect();
         let what = format!("run {id} of {pipeline} is unfinished, at {}", open.join(", "));
-        let has_work = |run: &Instance| run.jobs.iter().any(|job| arguments.handlers.serve(&job.job_type));
+        let has_work =
+            |run: &Instance| run.jobs.iter().any(|job| arguments.handlers.serve(run, &job.job_type));
         let needs_outside =
             |run: &Instance| !(run.tasks.is_empty() && run.messages.is_empty() && run.jobs.is_empty());
         if !family.iter().any(has_work) && family.iter().any(needs_outside) {

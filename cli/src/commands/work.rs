@@ -4,7 +4,7 @@ use anyhow::Result;
 use perdure::{Engine, Handled, Instance, InstanceState, JobStatus, OpenJob};
 
 use super::progress::Progress;
-use super::{run, show, steps};
+use super::{definitions, run, show, steps};
 use crate::args::{Global, Work};
 use crate::json::object;
 use crate::output::{self, count, quote};
@@ -15,9 +15,11 @@ use crate::stop::Stop;
 const MOST_RUNS: usize = 20;
 
 pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()> {
-    let builder = handlers.builder(global)?;
     // Handlers are at work from the moment that the store is open, so how things stood is read without them.
-    let before = global.change(active_runs).await?;
+    let look =
+        async |engine: &Engine| Ok((definitions::has_pipeline(engine).await?, active_runs(engine).await?));
+    let (has_pipeline, before) = global.change(look).await?;
+    let builder = handlers.builder(global, has_pipeline)?;
     let act = async |engine: &Engine, stop: &Stop| {
         let working = async {
             for (run, wait) in before.iter().filter_map(|run| Some((run, (*wait)?))) {
@@ -55,7 +57,7 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
 /// The oldest of those that nothing has called.
 async fn active_runs(engine: &Engine) -> Result<Vec<Instance>> {
     let mut runs = Vec::new();
-    for definition in engine.definitions().await? {
+    for definition in engine.definitions().await?.iter().filter(|definition| definition.is_pipeline) {
         for summary in engine
             .instances()
             .definition(&definition.id)
@@ -63,10 +65,7 @@ async fn active_runs(engine: &Engine) -> Result<Vec<Instance>> {
             .limit(MOST_RUNS)
             .await?
         {
-            match engine.instance(summary.id).await? {
-                Instance { run: None, .. } => break,
-                run => runs.extend(run.parent.is_none().then_some(run)),
-            }
+            runs.extend(Some(engine.instance(summary.id).await?).filter(|run| run.parent.is_none()));
         }
     }
     runs.sort_by_key(|run| run.id);

@@ -12,8 +12,10 @@ use crate::time::due_time;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Definition {
-    /// The id of its process.
+    /// The id of its process or pipeline.
     pub id: String,
+    /// Whether its latest version is a pipeline.
+    pub is_pipeline: bool,
     /// Its latest, counted from 1.
     pub version: u32,
     /// False from [`undeploy`](crate::Engine::undeploy) until the next deployment.
@@ -60,6 +62,7 @@ impl Reading {
         });
         Ok(Definition {
             id: stored.name.to_string(),
+            is_pipeline: &*table.node(perdure_model::ROOT).element == "pipeline",
             version,
             deployed: stored.deployed,
             enabled: stored.enabled,
