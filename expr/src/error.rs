@@ -32,10 +32,16 @@ pub struct JsonError {
     pub(crate) found: Box<str>,
     pub(crate) line: usize,
     pub(crate) column: usize,
+    pub(crate) offset: usize,
     pub(crate) limit: bool,
 }
 
 impl JsonError {
+    /// Where the fault is, in bytes.
+    pub fn offset(&self) -> usize {
+        self.offset
+    }
+
     /// Whether the text is nested too deeply, and not otherwise at fault.
     pub fn is_limit(&self) -> bool {
         self.limit

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::syntax::Names;
 use crate::tree::{ElLink, Link, Node};
 use crate::{EvalError, Object, SyntaxError, Value, eval, syntax};
 
@@ -38,12 +39,23 @@ pub struct Expression {
 impl Expression {
     /// `=…` is FEEL. `${…}` and `#{…}` stand alone or inside text. Anything else is that literal text.
     pub fn parse(text: &str, max_depth: usize) -> Result<Expression, SyntaxError> {
-        Ok(Self::new(text, syntax::parse(text, max_depth)?))
+        Ok(Self::new(text, syntax::parse(text, max_depth, Names::Strict)?))
     }
 
     /// As [`Expression::parse`], but unmarked text is FEEL.
     pub fn parse_condition(text: &str, max_depth: usize) -> Result<Expression, SyntaxError> {
         Ok(Self::new(text, syntax::parse_condition(text, max_depth)?))
+    }
+
+    /// As [`Expression::parse`], but in `${…}` a missing name is null, and `#name` is `name`.
+    pub fn parse_lenient(text: &str, max_depth: usize) -> Result<Expression, SyntaxError> {
+        Ok(Self::new(text, syntax::parse(text, max_depth, Names::Lenient)?))
+    }
+
+    /// Lenient `${…}` that gives true or false. The marks are mere brackets: they may be left out, or stand
+    /// round a part, as in `${amount} > 5`.
+    pub fn parse_lenient_condition(text: &str, max_depth: usize) -> Result<Expression, SyntaxError> {
+        Ok(Self::new(text, syntax::parse_lenient_condition(text, max_depth)?))
     }
 
     pub fn literal(value: Value) -> Expression {

@@ -27,6 +27,7 @@ pub struct Definition {
     pub messages: Vec<Message>,
     /// Set if it was read from a pipeline.
     pub pipeline: Option<Pipeline>,
+    pub is_approval_flow: bool,
 }
 
 impl Definition {
@@ -56,6 +57,8 @@ pub struct Node {
     /// In the order in which they are tried, the default flow among them.
     pub outgoing: Vec<FlowIx>,
     pub default_flow: Option<FlowIx>,
+    /// Of an exclusive or inclusive gateway: the handler that is asked instead of its conditions.
+    pub decision_handler: Option<String>,
     pub inputs: Vec<Mapping>,
     pub outputs: Vec<Mapping>,
     /// Its boundary events, but for a compensation one: that gives `compensation_handler`.
@@ -80,6 +83,7 @@ impl Node {
             incoming: Vec::new(),
             outgoing: Vec::new(),
             default_flow: None,
+            decision_handler: None,
             inputs: Vec::new(),
             outputs: Vec::new(),
             boundaries: Vec::new(),
@@ -237,15 +241,47 @@ pub struct Job {
     pub backoff_ms: u64,
     pub idempotent: bool,
     pub headers: Vec<(String, String)>,
+    /// The variable that gets the job's whole result.
+    pub result: Option<String>,
 }
 
-/// Each expression gives a list of ids, or text with commas between them.
 #[derive(Debug)]
 pub struct Human {
-    pub assignee: Option<Expression>,
-    pub candidate_users: Option<Expression>,
-    pub candidate_groups: Option<Expression>,
+    /// The assignee, then the candidate users.
+    pub users: Vec<Assignee>,
+    pub groups: Vec<Assignee>,
+    /// A built-in one goes by its short name, whichever name the file used.
+    pub handler: Option<String>,
+    pub exclude_initiator: bool,
+    pub countersign: Option<Countersign>,
     pub form: Option<String>,
+}
+
+/// One entry of a list of people or groups.
+#[derive(Debug)]
+pub enum Assignee {
+    /// `applicant`, among users.
+    Initiator,
+    Name(String),
+    /// Gives a list of ids, or text with commas between them.
+    Computed(Expression),
+}
+
+/// Each actor gets a task of their own.
+#[derive(Debug)]
+pub struct Countersign {
+    pub sequential: bool,
+    pub ends: CountersignEnd,
+}
+
+/// What ends a countersign before all are done.
+#[derive(Debug)]
+pub enum CountersignEnd {
+    AllDone,
+    /// The first `disagree`.
+    Veto,
+    /// Gives true or false, never null.
+    When(Expression),
 }
 
 #[derive(Debug)]

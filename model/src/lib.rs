@@ -3,8 +3,10 @@
 //! [`read`] turns a file into [`Definition`]s, or into all that is wrong with it. [`Schedule`] says when
 //! a timer fires. Nothing here knows of instances, storage or the clock.
 
+mod approval;
 mod bpmn;
 mod definition;
+mod people;
 mod pipeline;
 mod reading;
 mod report;

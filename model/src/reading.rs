@@ -4,12 +4,12 @@ use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use crate::definition::Definition;
 use crate::report::{Report, quoted};
-use crate::{bpmn, steps, xml, yaml};
+use crate::{approval, bpmn, steps, xml, yaml};
 
 /// Stored with each deployment. It rises when a reader would read an accepted file differently.
 pub const DIALECT: u32 = 1;
 
-const EXPECTED: &str = "expected BPMN 2.0 XML or a pipeline";
+const EXPECTED: &str = "expected BPMN 2.0 XML, a pipeline or an approval flow";
 
 #[derive(Clone, Copy, Debug)]
 pub struct ReadLimits {
@@ -61,7 +61,7 @@ pub fn read(source: &[u8], limits: ReadLimits) -> Reading {
     let content = text.trim_start();
     match fault {
         Some(fault) if content.starts_with('<') => report.refuse(fault.offset, fault.message),
-        Some(fault) if text[..fault.offset].contains("pipeline") || text.starts_with('#') => report
+        Some(fault) if text[..fault.offset].contains("pipeline") || content.starts_with(['#', '{']) => report
             .refuse(fault.offset, "this line has bytes that are not UTF-8; save the file as UTF-8".into()),
         Some(_) => Report::new("").refuse(0, format!("{EXPECTED}, found bytes that are not UTF-8 text")),
         None if content.starts_with('<') => match xml::parse(&text, limits) {
@@ -71,13 +71,39 @@ pub fn read(source: &[u8], limits: ReadLimits) -> Reading {
             }
             Err(fault) => report.refuse(fault.offset, fault.message),
         },
+        None if content.starts_with('{') => read_json(&text, report, limits),
         None => read_pipeline(&text, report, limits),
     }
 }
 
+fn read_json(text: &str, report: Report<'_>, limits: ReadLimits) -> Reading {
+    match approval::Json::parse(text, limits.nesting) {
+        Ok(root) if approval::is_flow(root) => {
+            let definition = approval::read(root, &report, limits);
+            report.finish(vec![definition])
+        }
+        // What is no JSON may still be a pipeline, in YAML's flow style.
+        Err(error)
+            if text.contains("\"nodes\"") && !begins_as_pipeline(text, limits)
+                || !text.contains("pipeline") =>
+        {
+            let fault = if error.is_limit() { "this JSON nests too deeply" } else { "this is not JSON" };
+            report.refuse(error.offset(), format!("{fault}: {error}"))
+        }
+        _ => read_pipeline(text, report, limits),
+    }
+}
+
+fn yaml_documents(text: &str, limits: ReadLimits) -> impl Iterator<Item = yaml::Read<yaml::Node>> {
+    yaml::documents(text, yaml::Limits { bytes: limits.file_bytes, depth: limits.nesting })
+}
+
+fn begins_as_pipeline(text: &str, limits: ReadLimits) -> bool {
+    matches!(yaml_documents(text, limits).next(), Some(Ok(root)) if steps::is_pipeline(&root))
+}
+
 fn read_pipeline(text: &str, report: Report<'_>, limits: ReadLimits) -> Reading {
-    let mut documents =
-        yaml::documents(text, yaml::Limits { bytes: limits.file_bytes, depth: limits.nesting });
+    let mut documents = yaml_documents(text, limits);
     match (documents.next(), documents.next()) {
         (Some(Ok(root)), None) if steps::is_pipeline(&root) => {
             let definition = steps::read(&root, &report, limits);
@@ -103,7 +129,7 @@ fn appearance(content: &str) -> String {
         return "an empty file".into();
     };
     if line.starts_with(['{', '[']) {
-        "what looks like JSON, without the key `pipeline` at its top".into()
+        "what looks like JSON, without the key `pipeline` or `nodes` at its top".into()
     } else if line.starts_with("---") || line.trim_end().ends_with(':') || line.contains(": ") {
         "what looks like YAML, without the key `pipeline` at its top".into()
     } else {

@@ -39,7 +39,9 @@ fn parse(call: &mut Invocation) -> Outcome {
     let text = call.text(0)?;
     call.charge(TEMPORAL_PARSE_STEPS + 4 * text.len())?;
     // Two levels are enough for a call such as `date("…")` at an end.
-    let Ok(Node::Range(interval)) = syntax::parse(&format!("={text}"), 2) else { return Ok(Value::Null) };
+    let Ok(Node::Range(interval)) = syntax::parse(&format!("={text}"), 2, syntax::Names::Strict) else {
+        return Ok(Value::Null);
+    };
     let Interval { start, end, start_included, end_included } = *interval;
     let (start, end) = (literal(call, start)?, literal(call, end)?);
     let in_order = call.meter().order(&start, &end)?.or_null()?.is_le();

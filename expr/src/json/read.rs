@@ -164,6 +164,7 @@ impl Reader<'_> {
             found: found.into(),
             line: before.matches('\n').count() + 1,
             column: before.chars().rev().take_while(|&c| c != '\n').count() + 1,
+            offset: self.at,
             limit: false,
         }
     }

@@ -1,7 +1,7 @@
 //! `${…}` and `#{…}`, and the text around them.
 
-use super::Parsed;
 use super::cursor::{Cursor, Depth, Language};
+use super::{Names, Parsed};
 use crate::functions;
 use crate::tree::{Arguments, Arithmetic, Call, Comparison, ElLink, Link, Logic, Node};
 
@@ -10,7 +10,17 @@ pub(super) fn find_mark(text: &str) -> Option<usize> {
     text.as_bytes().windows(2).position(|pair| matches!(pair, [b'$' | b'#', b'{']))
 }
 
-pub(super) fn parse_template(text: &str, max_depth: usize) -> Parsed<Node> {
+pub(super) fn parse_lenient_condition(text: &str, max_depth: usize) -> Parsed<Node> {
+    let cursor = Cursor::new(text, 0, Language::El);
+    let mut parser = El { cursor, depth: Depth::new(max_depth), awaits_colon: false, names: Names::Lenient };
+    let node = parser.conditional()?;
+    match parser.cursor.rest() {
+        "" => Ok(node.then(Link::El(ElLink::ToBoolean))),
+        _ => Err(parser.cursor.expected("an operator, such as `==` or `&&`, or the end")),
+    }
+}
+
+pub(super) fn parse_template(text: &str, max_depth: usize, names: Names) -> Parsed<Node> {
     let (mut pieces, mut plain, mut rest) = (Vec::new(), String::new(), text);
     let (mut expressions, mut has_words) = (0, false);
     while let Some(mark) = find_mark(rest) {
@@ -24,7 +34,7 @@ pub(super) fn parse_template(text: &str, max_depth: usize) -> Parsed<Node> {
         plain.push_str(before);
         pieces.push(Node::Literal(std::mem::take(&mut plain).into()));
         let cursor = Cursor::new(text, text.len() - after.len(), Language::El);
-        let mut parser = El { cursor, depth: Depth::new(max_depth), awaits_colon: false };
+        let mut parser = El { cursor, depth: Depth::new(max_depth), awaits_colon: false, names };
         pieces.push(parser.conditional()?);
         rest = parser
             .cursor
@@ -46,6 +56,7 @@ struct El<'a> {
     depth: Depth,
     /// Between `?` and `:`, where `a:b()` is not a function with a prefix.
     awaits_colon: bool,
+    names: Names,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -165,10 +176,19 @@ impl El<'_> {
             self.cursor.expect(")").map(|()| inner)
         } else if self.cursor.eat("[") {
             self.members("]").map(Node::List)
+        } else if self.names == Names::Lenient && (self.cursor.eat("${") || self.cursor.eat("#{")) {
+            let inner = self.nested(false)?;
+            self.cursor.expect("}").map(|()| inner)
+        } else if self.names == Names::Lenient && self.cursor.eat("#") {
+            self.cursor
+                .word()
+                .map(|name| Node::Name(name.into()))
+                .ok_or_else(|| self.cursor.expected("a name"))
         } else {
             let name = self.name()?;
             match self.cursor.eat("(") {
                 true => self.members(")").map(|arguments| function(&name, arguments)),
+                false if self.names == Names::Lenient => Ok(Node::Name(name.into())),
                 false => Ok(Node::RequiredName(name.into())),
             }
         }
@@ -204,7 +224,7 @@ impl El<'_> {
 /// The methods of `execution` and `task` that read variables are the functions of the same names.
 fn with_suffix(node: Node, link: ElLink) -> Node {
     match (node, link) {
-        (Node::RequiredName(scope), ElLink::Method(method, arguments))
+        (Node::RequiredName(scope) | Node::Name(scope), ElLink::Method(method, arguments))
             if matches!(&*scope, "execution" | "task")
                 && matches!(&*method, "getVariable" | "hasVariable") =>
         {

@@ -57,3 +57,44 @@ fn expressions_and_values_cross_threads() {
     fn shared<T: Send + Sync>() {}
     shared::<(Expression, Value)>();
 }
+
+#[test]
+fn a_lenient_condition_is_true_or_false() {
+    let holds = |text| {
+        let condition = Expression::parse_lenient_condition(text, MAX_DEPTH).unwrap();
+        condition.evaluate(&environment(&variables())).unwrap().as_bool().unwrap()
+    };
+    for text in [
+        "a > 5",
+        " ${a > 5} ",
+        "#{#a > 5}",
+        "${a} > 5 && ${b} lt 5",
+        "'5000' > 1000 and '7' == #a and #a eq 7.0",
+        "missing == null && empty #missing && !missing && missing != 1",
+        "'#a' != a.toString() && '#a'.length() == 2",
+        "#order.lines[0].price ge 120",
+        "execution.getVariable('unit price') > 1",
+        "'true'",
+    ] {
+        assert!(holds(text), "{text}");
+    }
+    for text in
+        ["missing", "#missing.deeper", "missing > 1", "missing <= 1", "missing.contains('a')", "#true"]
+    {
+        assert!(!holds(text), "{text}");
+    }
+    for text in ["", "a = 7", "${a > 5", "a > 5}", "#", "#1"] {
+        assert!(Expression::parse_lenient_condition(text, MAX_DEPTH).is_err(), "{text}");
+    }
+    assert!(Expression::parse_lenient_condition(&"${".repeat(9999), MAX_DEPTH).unwrap_err().is_limit());
+}
+
+#[test]
+fn lenient_text_takes_a_missing_name_as_null() {
+    let value =
+        |text| Expression::parse_lenient(text, MAX_DEPTH).unwrap().evaluate(&environment(&variables()));
+    assert_eq!(
+        ["${missing}", "u${#a}", "#a"].map(|text| value(text).unwrap().to_json()),
+        ["null", "\"u7\"", "\"#a\""]
+    );
+}

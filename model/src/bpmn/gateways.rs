@@ -48,7 +48,7 @@ impl Process<'_, '_> {
         for place in self.places() {
             match self.node(place).kind {
                 Kind::EventGateway { .. } => self.check_arms(place),
-                Kind::Exclusive => self.check_choice(place),
+                Kind::Exclusive if self.node(place).decision_handler.is_none() => self.check_choice(place),
                 _ => {}
             }
         }

@@ -72,12 +72,9 @@ fn check_element<'d>(file: &File<'d>, element: Element<'d>) -> bool {
 }
 
 fn check_property<'d>(file: &File<'d>, property: Element<'d>) {
-    for setting in settings::OF_JOBS {
+    for (setting, _) in settings::ALL {
         if !property.is_used() && settings::is_entry_for(property, setting) {
-            file.warn(
-                property,
-                format!("`{setting}` is ignored: it applies only to a node that makes a job"),
-            );
+            file.warn(property, settings::misplaced(setting));
         }
     }
 }
@@ -91,17 +88,12 @@ fn check_attribute<'d>(file: &File<'d>, element: Element<'d>, attribute: &Attrib
     let written = || quoted(&attribute.name.written);
     let acts = || !INERT_ATTRIBUTES.contains(&name) && !is_default(name, value);
     match attribute.name.namespace {
-        Perdure if settings::OF_JOBS.contains(&name) => {
-            file.warn(
-                element,
-                format!("{} is ignored: it applies only to a node that makes a job", written()),
-            );
-        }
+        Perdure if settings::is_known(name) => file.warn(element, settings::misplaced(name)),
         Perdure => {
-            let known = settings::OF_JOBS.join("` or `");
-            file.error(element, format!("expected the setting `{known}`, found {}", written()));
+            let known = settings::ALL.map(|(setting, _)| setting).join("`, `");
+            file.error(element, format!("expected one of the settings `{known}`, found {}", written()));
         }
-        Namespace::None if element.namespace() == Bpmn && settings::OF_JOBS.contains(&name) => {
+        Namespace::None if element.namespace() == Bpmn && settings::is_known(name) => {
             let message = format!(
                 "`{name}` needs a prefix that is bound to urn:perdure:bpmn, such as `perdure:{name}`"
             );

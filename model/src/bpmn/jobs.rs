@@ -106,6 +106,7 @@ fn job<'d>(file: &File<'d>, node: Element<'d>, holder: Element<'d>, job_type: Ex
             .unwrap_or(0),
         idempotent: settings::idempotent(file, node).unwrap_or(true),
         headers: headers(file, node, holder),
+        result: None,
     }
 }
 

@@ -57,7 +57,8 @@ impl<'f, 'd> Process<'f, 'd> {
 
         let Process { nodes, flows, messages, .. } = process;
         let root = &nodes[ROOT as usize];
-        Definition { id: root.id.clone(), name: root.name.clone(), nodes, flows, messages, pipeline: None }
+        let (id, name) = (root.id.clone(), root.name.clone());
+        Definition { id, name, nodes, flows, messages, pipeline: None, is_approval_flow: false }
     }
 
     /// Numbers the nodes in the order of the file, and gives the flows with their scopes.
@@ -94,7 +95,8 @@ impl<'f, 'd> Process<'f, 'd> {
     fn read_node(&mut self, place: NodeIx) {
         let (file, element) = (self.file, self.element(place));
         let role = Role::of(element);
-        settings::refuse_unbuilt(file, element);
+        settings::warn_of_misplaced(file, element);
+        self.node_mut(place).decision_handler = settings::decision_handler(file, element);
         if role.is_activity() || role == Role::Event {
             let node = self.node_mut(place);
             (node.inputs, node.outputs) = mappings::read(file, element);

@@ -1,13 +1,29 @@
 //! Perdure's own settings: each is an attribute, a task header or an extension property.
 
 use super::file::File;
+use crate::people::short_handler_name;
 use crate::report::quoted;
 use crate::schedule::parse_duration_ms;
 use crate::xml::Element;
 use crate::xml::Namespace::{Activiti, Perdure, Zeebe};
 
-pub(super) const OF_JOBS: [&str; 2] = ["idempotent", "retryBackoff"];
-const UNBUILT: [&str; 3] = ["assignmentHandler", "decisionHandler", "excludeInitiator"];
+/// Each setting, and what it applies to.
+pub(super) const ALL: [(&str, &str); 5] = [
+    ("idempotent", "a node that makes a job"),
+    ("retryBackoff", "a node that makes a job"),
+    ("assignmentHandler", "a user task"),
+    ("excludeInitiator", "a user task"),
+    ("decisionHandler", "an exclusive or inclusive gateway"),
+];
+
+pub(super) fn is_known(name: &str) -> bool {
+    ALL.iter().any(|&(setting, _)| setting == name)
+}
+
+pub(super) fn misplaced(name: &str) -> String {
+    let place = ALL.iter().find(|&&(setting, _)| setting == name).map_or("", |&(_, place)| place);
+    format!("`{name}` is ignored: it applies only to {place}")
+}
 
 pub(super) fn idempotent<'d>(file: &File<'d>, node: Element<'d>) -> Option<bool> {
     agreed(file, node, "idempotent", |at, text| file.boolean(at, "idempotent", text))
@@ -19,10 +35,36 @@ pub(super) fn retry_backoff_ms<'d>(file: &File<'d>, node: Element<'d>) -> Option
     })
 }
 
-pub(super) fn refuse_unbuilt<'d>(file: &File<'d>, node: Element<'d>) {
-    for name in UNBUILT {
-        for (at, _) in values(node, name) {
-            file.error(at, format!("the setting `{name}` is not supported yet; remove it"));
+pub(super) fn exclude_initiator<'d>(file: &File<'d>, task: Element<'d>) -> Option<bool> {
+    agreed(file, task, "excludeInitiator", |at, text| file.boolean(at, "excludeInitiator", text))
+}
+
+pub(super) fn assignment_handler<'d>(file: &File<'d>, task: Element<'d>) -> Option<String> {
+    agreed(file, task, "assignmentHandler", |at, name| {
+        file.check_length(at, "handler's name", name);
+        Some(short_handler_name(name).into())
+    })
+}
+
+pub(super) fn decision_handler<'d>(file: &File<'d>, node: Element<'d>) -> Option<String> {
+    agreed(file, Some(node).filter(|&node| decides(node))?, "decisionHandler", |at, name| {
+        file.check_length(at, "handler's name", name);
+        Some(name.into())
+    })
+}
+
+fn decides(node: Element<'_>) -> bool {
+    matches!(node.name(), "exclusiveGateway" | "inclusiveGateway")
+}
+
+/// A job reads all its headers, so being unread does not show that one of these is out of place.
+pub(super) fn warn_of_misplaced<'d>(file: &File<'d>, node: Element<'d>) {
+    let is_human = node.name() == "userTask";
+    for (name, applies) in
+        [("assignmentHandler", is_human), ("excludeInitiator", is_human), ("decisionHandler", decides(node))]
+    {
+        if !applies {
+            values(node, name).into_iter().for_each(|(at, _)| file.warn(at, misplaced(name)));
         }
     }
 }
@@ -50,7 +92,10 @@ fn agreed<'d, T: PartialEq>(
 fn values<'d>(node: Element<'d>, name: &str) -> Vec<(Element<'d>, &'d str)> {
     let lists = node.child("extensionElements").into_iter().flat_map(Element::children);
     let entries = lists.flat_map(Element::children).filter(|&entry| is_entry_for(entry, name));
-    let listed = entries.filter_map(|entry| Some((entry, entry.mark_used().attribute("value")?)));
+    let listed = entries.filter_map(|entry| {
+        entry.parent()?.mark_used();
+        Some((entry, entry.mark_used().attribute("value")?))
+    });
     node.attribute_in(Perdure, name).map(|value| (node, value)).into_iter().chain(listed).collect()
 }
 

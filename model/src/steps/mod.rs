@@ -42,6 +42,7 @@ pub(crate) fn read(root: &yaml::Node, report: &Report<'_>, limits: ReadLimits) -
         flows: Vec::new(),
         messages: Vec::new(),
         pipeline: None,
+        is_approval_flow: false,
     };
     let mut steps = Vec::new();
     if let Some(list) = file.get("steps") {

@@ -3,7 +3,7 @@
 use perdure_expr::{Environment, Expression, Value};
 use perdure_model::{Items, Job, Kind, Passes, ROOT, Repeat, Thrown, Trigger, read};
 
-use crate::{LIMITS, definition, document, node};
+use crate::{LIMITS, definition, document, node, people, reading};
 
 /// The expression's value as JSON, where `n` is 1 and `items` is `[7]`.
 fn value(expression: &Expression) -> String {
@@ -120,8 +120,41 @@ fn potential_owners() {
          </resourceAssignmentExpression></potentialOwner></userTask>",
     );
     let Kind::Human(human) = &node(&definition, "x").kind else { panic!() };
-    let people = [&human.assignee, &human.candidate_users, &human.candidate_groups];
-    assert_eq!(people.map(|ids| value(ids.as_ref().unwrap())), ["\"ann\"", "\"bob\"", "\"sales,legal\""]);
+    assert_eq!([people(&human.users), people(&human.groups)], [["ann", "bob"], ["sales", "legal"]]);
+}
+
+#[test]
+fn people_are_split_at_commas_outside_expressions() {
+    let definition = definition(
+        r#"<userTask id='x' c:assignee='applicant' c:candidateGroups='applicant, =["a", "b"]'
+             c:candidateUsers=' u1,, ${a ? "},\"" : [b, c]} ,u-#{n},applicant2'/>"#,
+    );
+    let Kind::Human(human) = &node(&definition, "x").kind else { panic!() };
+    assert_eq!(people(&human.users), ["@", "u1", r#"<${a ? "},\"" : [b, c]}>"#, "<u-#{n}>", "applicant2"]);
+    assert_eq!(people(&human.groups), ["applicant", r#"<=["a", "b"]>"#]);
+}
+
+#[test]
+fn handlers_are_named_by_attribute_header_or_property() {
+    let reading = reading(
+        "<userTask id='a' perdure:assignmentHandler='com.mldong.jeeflow.interceptor.impl.OperatorAssignmentHandler'/>
+         <userTask id='b'><ext><z:taskHeaders><z:header key='assignmentHandler' value='onCall'/>
+           <z:header key='excludeInitiator' value='true'/></z:taskHeaders></ext></userTask>
+         <inclusiveGateway id='c'><ext><c:properties><c:property name='decisionHandler' value='risk'/>
+           </c:properties></ext></inclusiveGateway>
+         <exclusiveGateway id='g' perdure:decisionHandler='coin'/>
+         <sequenceFlow sourceRef='g' targetRef='a'/><sequenceFlow sourceRef='g' targetRef='b'/>",
+    );
+    assert_eq!((&reading.errors, &reading.warnings), (&vec![], &vec![]));
+    let definition = &reading.definitions[0];
+    let settings = |id| match &node(definition, id).kind {
+        Kind::Human(human) => (human.handler.as_deref(), human.exclude_initiator),
+        _ => (node(definition, id).decision_handler.as_deref(), false),
+    };
+    assert_eq!(
+        ["a", "b", "c", "g"].map(settings),
+        [(Some("initiator"), false), (Some("onCall"), true), (Some("risk"), false), (Some("coin"), false)]
+    );
 }
 
 #[test]

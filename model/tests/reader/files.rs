@@ -37,7 +37,7 @@ fn every_encoding_gives_the_same_text() {
 #[test]
 fn other_content_is_named() {
     assert_refused("", 1, "empty file");
-    assert_refused("\n{\"nodes\": []}", 2, "JSON");
+    assert_refused("\n{\"tasks\": []}", 2, "JSON");
     assert_refused("# build\nsteps:\n", 1, "YAML");
     assert_refused(b"\x89PNG", 1, "not UTF-8");
     assert_refused("<html/>", 1, "`html`");

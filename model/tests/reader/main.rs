@@ -1,11 +1,12 @@
 //! The reader, through its public API. A case is a few elements of one process.
 
 mod accepted;
+mod approvals;
 mod files;
 mod refused;
 mod warned;
 
-use perdure_model::{Definition, Finding, Node, ReadLimits, Reading, read};
+use perdure_model::{Assignee, Definition, Finding, Node, ReadLimits, Reading, read};
 
 const LIMITS: ReadLimits = ReadLimits { file_bytes: 16 << 20, nesting: 128, name_bytes: 1024 };
 
@@ -43,4 +44,14 @@ fn node<'a>(definition: &'a Definition, id: &str) -> &'a Node {
 fn assert_only(findings: &[Finding], node: &str, words: &str) {
     let fits = |finding: &Finding| finding.node.as_deref() == Some(node) && finding.message.contains(words);
     assert!(matches!(findings, [only] if fits(only)), "expected {words:?} at {node}, found {findings:#?}");
+}
+
+/// `@` is the initiator, and an expression stands in angle brackets.
+fn people(list: &[Assignee]) -> Vec<String> {
+    let spell = |entry: &Assignee| match entry {
+        Assignee::Initiator => "@".into(),
+        Assignee::Name(name) => name.clone(),
+        Assignee::Computed(expression) => format!("<{}>", expression.source()),
+    };
+    list.iter().map(spell).collect()
 }
