@@ -17,7 +17,7 @@ use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 use crate::models::model;
 use crate::pipelines::pipeline;
 use crate::rig::{HOUR, MINUTE, Rig, deployment, report, variables};
-use crate::rules::{World, can_change, failing_again_changes_nothing};
+use crate::rules::{World, can_change, failing_again_changes_nothing, finished_steps_stand};
 
 const CASES: u32 = 120;
 /// Some models breed tokens for ever. Past this, replaying them after each command shows nothing new.
@@ -229,7 +229,11 @@ impl Run<'_> {
         let before = (!self.rig.is_busy()).then(|| self.world.0[&instance].clone());
         self.rig.submit(Command::Retry(instance));
         self.commit();
-        failing_again_changes_nothing(&before?, &self.world.0[&instance]);
+        let (before, after) = (before?, &self.world.0[&instance]);
+        match before.progress {
+            Some(_) => finished_steps_stand(&before, after),
+            None => failing_again_changes_nothing(&before, after),
+        }
         Some(())
     }
 

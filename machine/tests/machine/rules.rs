@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use perdure_graph::index::{prefix, query};
 use perdure_graph::{Instance, NodeState, Phase, ROOT_TOKEN, Role, Token};
-use perdure_journal::{Cause, IncidentKind, InstanceId, InstanceState};
+use perdure_journal::{Cause, IncidentKind, InstanceId, InstanceState, StepStatus};
 use perdure_recovery::{At, Filter};
 
 use crate::rig::Rig;
@@ -126,6 +126,19 @@ pub fn failing_again_changes_nothing(before: &Instance, after: &Instance) {
         && failed.iter().all(|(.., incident)| is_repeatable(incident.kind))
     {
         assert_eq!(rest(before), rest(after), "a step that failed again did something");
+    }
+}
+
+/// A run has no incidents: its retry begins steps anew, but none that has completed or was skipped.
+pub fn finished_steps_stand(before: &Instance, after: &Instance) {
+    let of = |run: &Instance, node| {
+        let step = &run.progress.as_ref().unwrap().steps[node];
+        (step.status, step.started_ms, step.ended_ms, run.passed.get(node).copied())
+    };
+    for (node, step) in &before.progress.as_ref().unwrap().steps {
+        if matches!(step.status, StepStatus::Completed | StepStatus::Skipped) {
+            assert_eq!(of(before, node), of(after, node), "a retry has touched a finished step");
+        }
     }
 }
 
