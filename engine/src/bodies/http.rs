@@ -123,7 +123,8 @@ fn parse_url(text: &str) -> Result<Url, JobError> {
 
 fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), &'static str> {
     let name = name.parse().map_err(|_| "its name has a character that HTTP does not allow")?;
-    let carried = value.parse().map_err(|_| "its value has a line break or another control character")?;
+    let carried = HeaderValue::from_bytes(value.as_bytes())
+        .map_err(|_| "its value has a line break or another control character")?;
     if value.trim_ascii() != value {
         return Err("its value begins or ends with white space, which the server would drop");
     }
