@@ -6,11 +6,18 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// A line that wrapped would put the count of lines out.
 const NO_WRAPPING: &str = "\x1b[?7l";
 const WRAPPING: &str = "\x1b[?7h";
+const USUAL_HEIGHT: u16 = 24;
 
 static LINES_DRAWN: Mutex<usize> = Mutex::new(0);
 
 pub fn is_possible() -> bool {
     std::io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|term| term != "dumb")
+}
+
+/// How many lines can be drawn. One that scrolled off the top could not be erased.
+pub fn room() -> usize {
+    let size = terminal_size::terminal_size_of(std::io::stdout());
+    usize::from(size.map_or(USUAL_HEIGHT, |(_, height)| height.0)).saturating_sub(1)
 }
 
 pub fn draw(lines: &[String]) {

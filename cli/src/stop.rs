@@ -1,5 +1,7 @@
 //! Ctrl-C and SIGTERM: the first asks for a clean shutdown, and the second ends the process at once.
 
+use std::sync::OnceLock;
+
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::watch;
 
@@ -8,10 +10,16 @@ use crate::output;
 /// What a shell reports of a process that Ctrl-C has killed.
 const KILLED: i32 = 130;
 
+#[derive(Clone)]
 pub struct Stop(watch::Receiver<bool>);
 
 impl Stop {
+    /// A command may open its store several times, and each signal must count once.
     pub fn listen() -> std::io::Result<Self> {
+        static LISTENER: OnceLock<Stop> = OnceLock::new();
+        if let Some(stop) = LISTENER.get() {
+            return Ok(stop.clone());
+        }
         let (mut interrupt, mut terminate) =
             (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
         let (sender, receiver) = watch::channel(false);
@@ -28,7 +36,7 @@ impl Stop {
                 output::aside("Stopping once the running jobs have finished; a second Ctrl-C kills them.");
             }
         });
-        Ok(Self(receiver))
+        Ok(LISTENER.get_or_init(|| Self(receiver)).clone())
     }
 
     /// Gives `None` if a signal comes before `work` is done.

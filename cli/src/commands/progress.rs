@@ -14,9 +14,6 @@ use crate::table::Table;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 
-/// What is redrawn must fit on a small terminal.
-const MOST_LINES: usize = 18;
-
 pub struct Progress {
     runs: Vec<u64>,
     /// The status and attempt last told of each step.
@@ -70,14 +67,9 @@ impl Progress {
         }
         self.runs = runs.iter().map(|run| run.id).collect();
         if live::is_possible() {
-            live::draw(
-                &runs
-                    .iter()
-                    .filter(|run| run.ended.is_none())
-                    .flat_map(table)
-                    .take(MOST_LINES)
-                    .collect::<Vec<_>>(),
-            );
+            let room = live::room();
+            let open = runs.iter().filter(|run| run.ended.is_none());
+            live::draw(&open.flat_map(|run| table(run, room)).take(room).collect::<Vec<_>>());
         } else {
             runs.iter().for_each(|run| self.tell_changes(run));
         }
@@ -105,10 +97,10 @@ impl Progress {
 }
 
 /// Of a long pipeline, the steps from just before the first open one.
-fn table(run: &Instance) -> Vec<String> {
-    let (all, room) = (steps::of(run), MOST_LINES - 1);
+fn table(run: &Instance, lines: usize) -> Vec<String> {
+    let (all, room) = (steps::of(run), lines.saturating_sub(1));
     let first_open = all.iter().position(|step| step.status == StepStatus::Running).unwrap_or(0);
-    let first = first_open.saturating_sub(2).min(all.len().saturating_sub(room));
+    let first = first_open.saturating_sub(room / 4).min(all.len().saturating_sub(room));
     let mut table = Table::indented();
     all.iter().skip(first).take(room).for_each(|step| table.row(steps::row(run, step)));
     let done =
