@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use perdure::process::Script;
 use perdure::{Builder, Engine, Instance, Job, JobError, Json};
-use serde::{Serialize, Serializer};
+
 use serde_json::value::RawValue;
 
 use crate::args::{BUILT_IN, Global, Handlers};
@@ -48,7 +48,7 @@ struct Command {
 }
 
 impl Command {
-    async fn handle(self: Arc<Self>, job: Job) -> Result<Answer, JobError> {
+    async fn handle(self: Arc<Self>, job: Job) -> Result<Json, JobError> {
         let title = format!("job {} ({}) of instance {}", job.id(), job.job_type(), job.instance());
         // A step has its own line in the view of its run.
         if self.shows_progress && !job.is_step() {
@@ -57,18 +57,12 @@ impl Command {
         let Some(printed) = self.script(&job).run_until(job.cancelled()).await.transpose() else {
             return Err(JobError::new("the job was cancelled"));
         };
-        let has_succeeded = printed.is_ok();
-        let message = match printed.map_err(Into::into).and_then(|printed| result(&job, &printed)) {
-            Ok(result) => return Ok(Answer::Result(result)),
-            Err(error) => format!("{error:#}"),
-        };
-        let heading = output::paint(NOTICE, format_args!("{title} failed attempt {}:", job.attempt()));
-        output::aside(format_args!("{heading} {}", output::escape_lines(&message)));
-        if has_succeeded && !job.is_idempotent() {
-            // A reported failure could let it run again. An answer that cannot be recorded makes it `interrupted`.
-            return Ok(Answer::Unusable(message));
-        }
-        Err(JobError::new(message))
+        // After a zero exit it has done its work, whatever it printed.
+        let unusable = |error| JobError::interrupted(format_args!("{error:#}"));
+        printed.and_then(|printed| result(&job, &printed).map_err(unusable)).inspect_err(|error| {
+            let heading = output::paint(NOTICE, format_args!("{title} failed attempt {}:", job.attempt()));
+            output::aside(format_args!("{heading} {}", output::escape_lines(&error.to_string())));
+        })
     }
 
     fn script(&self, job: &Job) -> Script {
@@ -81,20 +75,6 @@ impl Command {
         // The line break lets `read` take it.
         let input = format!("{}\n", job.variables_json());
         Script::new(&self.script, MOST_BYTES).envs(environment).input(input)
-    }
-}
-
-enum Answer {
-    Result(Json),
-    Unusable(String),
-}
-
-impl Serialize for Answer {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match self {
-            Self::Result(json) => json.serialize(serializer),
-            Self::Unusable(why) => Err(serde::ser::Error::custom(why)),
-        }
     }
 }
 

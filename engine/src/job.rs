@@ -171,7 +171,7 @@ impl FromStr for Lease {
     }
 }
 
-/// A handler's answer other than a result: a failed attempt, or a BPMN error.
+/// A handler's answer other than a result: a failed attempt, one whose outcome is unknown, or a BPMN error.
 ///
 /// `?` makes a failed attempt of any [`std::error::Error`]. For other errors there is `.map_err(JobError::new)?`.
 ///
@@ -193,6 +193,7 @@ pub struct JobError {
     message: Option<String>,
     backoff: Option<Duration>,
     variables: Option<Result<String, Refusal>>,
+    is_interrupted: bool,
     /// Boxed, so that a handler's `Result` stays small.
     spending: Box<Spending>,
 }
@@ -201,6 +202,13 @@ impl JobError {
     /// A failed attempt. When a job has used up its attempts, the message is that of its incident.
     pub fn new(message: impl fmt::Display) -> Self {
         Self::default().message(message)
+    }
+
+    /// An attempt that may or may not have taken effect, as when a connection is lost before the answer.
+    ///
+    /// For an idempotent job it is a failed attempt. Any other is `interrupted`, and is not run again unasked.
+    pub fn interrupted(message: impl fmt::Display) -> Self {
+        Self { is_interrupted: true, ..Self::new(message) }
     }
 
     /// A BPMN error, for the model to catch. No further attempt follows.
@@ -240,15 +248,25 @@ impl JobError {
         self
     }
 
-    pub(crate) fn into_result(self, limits: &Limits) -> Result<JobResult, Refusal> {
+    pub(crate) fn into_result(self, job: &Job, limits: &Limits) -> Result<JobResult, Refusal> {
         let message = self.message.as_deref().map(shortened);
         let Some(code) = self.code else {
-            let backoff_ms = self.backoff.map(time::span_ms);
-            return self.spending.on(JobResult::Failed { message: message.unwrap_or_default(), backoff_ms });
+            let (message, backoff_ms) = (message.unwrap_or_default(), self.backoff.map(time::span_ms));
+            return self.spending.on(match self.is_interrupted && !job.is_idempotent() {
+                true => JobResult::Panicked(message),
+                false => JobResult::Failed { message, backoff_ms },
+            });
         };
         limits.check_name("the error code", &code).map_err(Refusal::limit)?;
         let variables = self.variables.map_or(Ok(Vec::new()), |json| input::variables(&json?, limits))?;
         self.spending.on(JobResult::Threw { code: code.into(), message, variables })
+    }
+}
+
+/// Its message, or else its code.
+impl fmt::Display for JobError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message.as_deref().or(self.code.as_deref()).unwrap_or_default())
     }
 }
 

@@ -4,11 +4,13 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
+
+use crate::JobError;
 
 /// By its path, since a script's environment may have any `PATH`.
 const SHELL: &str = "/bin/sh";
@@ -35,6 +37,7 @@ const WATCHDOG: &str = "trap '' HUP INT QUIT TERM USR1 USR2 TSTP TTIN TTOU; echo
 pub struct Script {
     text: String,
     most_bytes: usize,
+    limit_name: Option<&'static str>,
     environment: Vec<(String, String)>,
     folder: Option<PathBuf>,
     input: Option<Vec<u8>>,
@@ -43,7 +46,19 @@ pub struct Script {
 impl Script {
     /// A script that is killed if it prints more than `most_bytes` on standard output.
     pub fn new(text: impl Into<String>, most_bytes: usize) -> Self {
-        Self { text: text.into(), most_bytes, environment: Vec::new(), folder: None, input: None }
+        Self {
+            text: text.into(),
+            most_bytes,
+            limit_name: None,
+            environment: Vec::new(),
+            folder: None,
+            input: None,
+        }
+    }
+
+    /// The setting that `most_bytes` comes from.
+    pub(crate) fn limit_name(self, name: &'static str) -> Self {
+        Self { limit_name: Some(name), ..self }
     }
 
     /// Adds to its environment.
@@ -68,16 +83,14 @@ impl Script {
     /// Gives its standard output, or None if `stop` comes first. However it ends, its whole group is killed: also if
     /// the future is dropped, or this process dies.
     ///
-    /// After a non-zero exit the error is the end of standard error. After too much output its kind is
-    /// [`FileTooLarge`](io::ErrorKind::FileTooLarge).
-    pub async fn run_until(self, stop: impl Future<Output = ()>) -> io::Result<Option<Vec<u8>>> {
+    /// A non-zero exit is a failed attempt, whose message is the end of standard error. A script that is killed, by a
+    /// signal or for too much output, has not said whether it took effect, so it is [interrupted](JobError::interrupted).
+    pub async fn run_until(self, stop: impl Future<Output = ()>) -> Result<Option<Vec<u8>>, JobError> {
         let mut command = self.command()?;
-        let cannot_start =
-            |cause: io::Error| io::Error::other(format!("the command cannot be started: {cause}"));
         let mut group = Group::new().await.map_err(cannot_start)?;
         let running = async {
             let child = group.spawn(&mut command).map_err(cannot_start)?;
-            self.follow(child, &mut group).await
+            self.follow(child, &mut group).await.map_err(JobError::interrupted)?.into_output()
         };
         let printed = tokio::select! {
             biased;
@@ -89,8 +102,8 @@ impl Script {
         printed
     }
 
-    fn command(&self) -> io::Result<Command> {
-        let invalid = |message| Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+    fn command(&self) -> Result<Command, JobError> {
+        let invalid = |message| Err(JobError::new(message));
         let mut command = Command::new(SHELL);
         for (name, value) in &self.environment {
             if name.is_empty() || name.contains(['=', '\0']) {
@@ -117,7 +130,7 @@ impl Script {
         Ok(command)
     }
 
-    async fn follow(&self, mut child: Child, group: &mut Group) -> io::Result<Vec<u8>> {
+    async fn follow(&self, mut child: Child, group: &mut Group) -> io::Result<Ending> {
         let (stdin, stdout, stderr) = (child.stdin.take(), child.stdout.take(), child.stderr.take());
         let (stdout, stderr) = stdout.zip(stderr).expect("both were piped");
         let (mut output, mut complaint) = (Vec::new(), Vec::new());
@@ -131,11 +144,7 @@ impl Script {
                 Ok(())
             };
             let pipes = async {
-                tokio::try_join!(
-                    feed,
-                    read_all(stdout, &mut output, self.most_bytes),
-                    read_end(stderr, &mut complaint)
-                )
+                tokio::try_join!(feed, self.read_all(stdout, &mut output), read_end(stderr, &mut complaint))
             };
             tokio::pin!(pipes);
             tokio::select! {
@@ -152,12 +161,50 @@ impl Script {
                 }
             }
         };
-        match String::from_utf8_lossy(&complaint).trim() {
-            _ if status.success() => Ok(output),
-            "" => Err(io::Error::other(format!("the command ended with {status}"))),
-            complaint => Err(io::Error::other(complaint)),
+        Ok(Ending { status, output, complaint })
+    }
+
+    async fn read_all(&self, pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>) -> io::Result<()> {
+        let most = self.most_bytes;
+        if pipe.take((most as u64).saturating_add(1)).read_to_end(bytes).await? > most {
+            let name = self.limit_name.map(|name| format!(" ({name})")).unwrap_or_default();
+            return Err(io::Error::other(format!(
+                "the command's output is larger than the limit of {most} bytes{name}; send it to a file"
+            )));
+        }
+        Ok(())
+    }
+}
+
+struct Ending {
+    status: ExitStatus,
+    output: Vec<u8>,
+    /// The end of standard error.
+    complaint: Vec<u8>,
+}
+
+impl Ending {
+    fn into_output(self) -> Result<Vec<u8>, JobError> {
+        let Self { status, output, complaint } = self;
+        match (status.code(), String::from_utf8_lossy(&complaint).trim()) {
+            (Some(0), _) => Ok(output),
+            (Some(_), "") => Err(JobError::new(format_args!("the command ended with {status}"))),
+            (Some(_), complaint) => Err(JobError::new(complaint)),
+            (None, complaint) => Err(JobError::interrupted(
+                format!("{complaint}\nthe command was killed by {status}").trim_start(),
+            )),
         }
     }
+}
+
+fn cannot_start(cause: io::Error) -> JobError {
+    let advice = match cause.kind() {
+        io::ErrorKind::ArgumentListTooLong => {
+            "; the script or a value in it is more than a process can be given, so pass that in a file"
+        }
+        _ => "",
+    };
+    JobError::new(format_args!("the command cannot be started: {cause}{advice}"))
 }
 
 /// A process group that is killed when this is dropped, or when this process dies in any way.
@@ -196,14 +243,6 @@ fn spawn_in_group(command: &mut Command, leader: i32) -> io::Result<Child> {
 #[cfg(not(unix))]
 fn spawn_in_group(_: &mut Command, _: i32) -> io::Result<Child> {
     Err(io::Error::new(io::ErrorKind::Unsupported, "commands run only on Unix"))
-}
-
-async fn read_all(pipe: impl AsyncRead + Unpin, bytes: &mut Vec<u8>, most: usize) -> io::Result<()> {
-    if pipe.take((most as u64).saturating_add(1)).read_to_end(bytes).await? > most {
-        let message = format!("the command's output is larger than the limit of {most} bytes");
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-    }
-    Ok(())
 }
 
 async fn read_end(mut pipe: impl AsyncRead + Unpin, end: &mut Vec<u8>) -> io::Result<()> {

@@ -55,6 +55,7 @@ fn failures_use_up_the_attempts_and_retry_gives_them_back() {
         ("job=exit 9", "exit status: 9"),
         ("job=echo done", "must print a JSON object or nothing, but printed `done`"),
         ("job=yes", "larger than the limit"),
+        ("job=kill -9 $$", "killed by signal: 9"),
     ] {
         assert_eq!(s.json(&["work", "--exec", command])["failed"], 3);
         let incident = &s.show(&id)["incidents"][0];
@@ -67,11 +68,23 @@ fn failures_use_up_the_attempts_and_retry_gives_them_back() {
 }
 
 #[test]
-fn a_payment_that_succeeds_but_prints_nonsense_is_not_repeated() {
-    let s = Sandbox::deployed(&chain(&[CHARGE]));
-    let id = s.start(&[]);
-    s.ok(&["work", "--exec", "charge=echo paid"]);
-    assert_eq!(s.show(&id)["incidents"][0]["kind"], "interrupted");
+fn a_payment_is_repeated_only_after_a_failure_that_its_command_reported() {
+    let charge = r#"<serviceTask id="charge" perdure:idempotent="false"><extensionElements>
+        <taskDefinition xmlns="http://camunda.org/schema/zeebe/1.0" type="charge" retries="2"/>
+        </extensionElements></serviceTask>"#;
+    for (ending, kind, payments) in [
+        ("exit 1", "job", "paid\npaid\n"),
+        ("kill -9 $$", "interrupted", "paid\n"),
+        ("kill 0", "interrupted", "paid\n"),
+        ("echo nonsense", "interrupted", "paid\n"),
+        ("yes", "interrupted", "paid\n"),
+    ] {
+        let s = Sandbox::deployed(&chain(&[charge]));
+        let id = s.start(&[]);
+        s.ok(&["work", "--exec", &format!("charge=echo paid >>bank; {ending}")]);
+        assert_eq!(s.show(&id)["incidents"][0]["kind"], kind, "{ending}");
+        assert_eq!(s.read("bank"), payments.as_bytes(), "{ending}");
+    }
 }
 
 #[test]
@@ -146,6 +159,19 @@ fn a_signal_lets_the_running_job_finish_and_begins_no_other() {
         let instance = s.show("1");
         assert_eq!((&instance["waiting"], &instance["incidents"]), (&json!(["job"]), &json!([])));
     }
+}
+
+#[test]
+fn work_says_once_that_it_is_stopping() {
+    let s = Sandbox::deployed(&chain(&[JOB]));
+    s.start(&[]);
+    let (mut engine, _) = spawn(&s, &["work", "--exec", "*=echo begun >alive; cat gate"]);
+    send("INT", &engine);
+    let mut said = BufReader::new(engine.stderr.take().unwrap()).lines().map(Result::unwrap);
+    assert_has(&said.next().unwrap(), "Stopping");
+    s.write("gate", "");
+    assert_eq!(said.next(), None);
+    assert!(engine.wait().unwrap().success());
 }
 
 #[test]

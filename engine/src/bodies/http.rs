@@ -76,7 +76,11 @@ fn client(is_direct: bool) -> Result<Client, JobError> {
 pub(crate) async fn run(clients: Arc<Clients>, job: Job, limits: Limits) -> Result<StepOutput, JobError> {
     let request = request(job.with()?)?;
     let exchange = async {
-        let response = clients.for_url(request.url()).await?.execute(request).await?;
+        let url = request.url().clone();
+        let response = clients.for_url(&url).await?.execute(request).await.map_err(|error| {
+            // After a redirect, the first server has had the request.
+            if error.is_connect() && error.url() == Some(&url) { error.into() } else { unanswered(error) }
+        })?;
         output(response, limits.variables_bytes).await
     };
     tokio::select! {
@@ -84,6 +88,11 @@ pub(crate) async fn run(clients: Arc<Clients>, job: Job, limits: Limits) -> Resu
         () = job.cancelled() => Err(super::cancelled()),
         output = exchange => Ok(StepOutput::new(&output?)),
     }
+}
+
+/// The server may have acted on the request.
+fn unanswered(error: reqwest::Error) -> JobError {
+    JobError::interrupted(JobError::from(error))
 }
 
 fn request(With { url, method, headers, body }: With) -> Result<Request, JobError> {
@@ -139,11 +148,11 @@ async fn output(mut response: Response, most_bytes: usize) -> Result<Output, Job
         let colon = if start.trim().is_empty() { "" } else { ": " };
         return Err(JobError::new(format_args!("the server answered {status}{colon}{}", start.trim())));
     }
-    let bytes = read_past(&mut response, most_bytes).await?;
+    let bytes = read_past(&mut response, most_bytes).await.map_err(unanswered)?;
     if bytes.len() > most_bytes {
         let message =
             format!("the answer's body is larger than the limit of {most_bytes} bytes (variables_bytes)");
-        return Err(JobError::new(message));
+        return Err(JobError::interrupted(message));
     }
     let text = String::from_utf8_lossy(&bytes);
     let json = headers

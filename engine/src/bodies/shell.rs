@@ -1,7 +1,6 @@
 //! The body `shell`.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
 
 use perdure_graph::Limits;
 use serde::Deserialize;
@@ -22,14 +21,8 @@ struct With {
 
 pub(crate) async fn run(job: Job, limits: Limits) -> Result<StepOutput, JobError> {
     let With { run, args, env, cwd } = job.with()?;
-    let script = Script::new(run, limits.variables_bytes).envs(env).envs(args);
+    let script = Script::new(run, limits.variables_bytes).limit_name("variables_bytes").envs(env).envs(args);
     let script = cwd.into_iter().fold(script, Script::cwd);
-    match script.run_until(job.cancelled()).await {
-        Ok(Some(printed)) => Ok(StepOutput::new(String::from_utf8_lossy(&printed).trim())),
-        Ok(None) => Err(super::cancelled()),
-        Err(error) if error.kind() == ErrorKind::FileTooLarge => {
-            Err(JobError::new(format_args!("{error} (variables_bytes); send it to a file")))
-        }
-        Err(error) => Err(JobError::new(error)),
-    }
+    let printed = script.run_until(job.cancelled()).await?.ok_or_else(super::cancelled)?;
+    Ok(StepOutput::new(String::from_utf8_lossy(&printed).trim()))
 }

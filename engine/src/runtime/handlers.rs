@@ -38,12 +38,12 @@ impl Handlers {
         T: Serialize,
     {
         let erased: Handler = Arc::new(move |job, limits| {
-            let (is_step, answer) = (job.is_step(), handler(job));
+            let answer = handler(job.clone());
             Box::pin(async move {
                 match answer.await {
-                    Ok(output) if is_step => StepOutput::new(&output).into_result(&limits),
+                    Ok(output) if job.is_step() => StepOutput::new(&output).into_result(&limits),
                     Ok(result) => input::serialized(&result, &limits).map(JobResult::Completed),
-                    Err(error) => error.into_result(&limits),
+                    Err(error) => error.into_result(&job, &limits),
                 }
             })
         });
@@ -94,11 +94,13 @@ where
                 "here `{}` is a body, which serves only the steps of pipelines; give the job another type, or a handler",
                 job.job_type()
             );
-            return Box::pin(std::future::ready(JobError::new(message).into_result(&limits)));
+            return Box::pin(std::future::ready(JobError::new(message).into_result(&job, &limits)));
         }
-        let answer = body(job, limits);
+        let answer = body(job.clone(), limits);
         Box::pin(async move {
-            answer.await.map_or_else(|error| error.into_result(&limits), |output| output.into_result(&limits))
+            answer
+                .await
+                .map_or_else(|error| error.into_result(&job, &limits), |output| output.into_result(&limits))
         })
     })
 }

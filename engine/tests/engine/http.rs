@@ -98,6 +98,30 @@ async fn an_endless_answer_is_cut_off() {
 }
 
 #[tokio::test]
+async fn a_request_that_is_not_idempotent_is_sent_again_only_if_it_is_known_to_have_failed() {
+    let settings =
+        "{url: 'http://SERVER/', body: pay}, idempotent: false, retry: {maxAttempts: 2, initialDelay: 0s}";
+    for (answer, attempts) in [
+        ("HTTP/1.1 503 Busy\r\nconnection: close\r\n\r\n", 2),
+        ("", 1),
+        ("HTTP/1.1 200 OK\r\ncontent-length: 9\r\n\r\ncut", 1),
+    ] {
+        let rig = Rig::new(settings).await;
+        let serve = async {
+            loop {
+                rig.receive().await.stream.write_all(answer.as_bytes()).await.unwrap();
+            }
+        };
+        let failed = tokio::select! { ended = run(&rig.engine, &()) => ended, never = serve => never };
+        assert_failed(&failed, "call", if attempts == 1 { "may or may not" } else { "503" });
+        assert_eq!(step(&failed, "call").attempts, attempts, "{answer}");
+    }
+    let Rig { engine, listener, _site } = Rig::new(settings).await;
+    drop(listener);
+    assert_eq!(step(&run(&engine, &()).await, "call").attempts, 2);
+}
+
+#[tokio::test]
 async fn a_cancellation_closes_the_connection() {
     let rig = Rig::new("{url: 'http://SERVER/'}").await;
     let id = rig.engine.start("p").await.unwrap();

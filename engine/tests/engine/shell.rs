@@ -42,6 +42,33 @@ async fn a_failure_has_the_end_of_standard_error_and_endless_output_is_cut_off()
 }
 
 #[tokio::test]
+async fn a_script_that_is_not_idempotent_is_tried_again_only_after_a_non_zero_exit() {
+    for (script, words, is_reported) in [
+        ("exit 1", "exit status: 1", true),
+        ("echo half way >&2; kill -9 $$", "half way\nthe command was killed by signal: 9", false),
+        ("yes", "larger than the limit", false),
+        // Within the limit as it is printed, but not as JSON.
+        ("head -c 50000 /dev/zero", "cannot be recorded", false),
+    ] {
+        for idempotent in [true, false] {
+            let site = Site::new();
+            let settings = format!(
+                "with: {{run: '{script}'}}, idempotent: {idempotent}, retry: {{maxAttempts: 2, initialDelay: 0s}}, \
+                 continueOnFail: true"
+            );
+            let ended = run(&with_step(&site, &settings).await, &()).await;
+            assert_failed(&ended, "sh", words);
+            let expected = if idempotent || is_reported {
+                (InstanceState::Completed, 2)
+            } else {
+                (InstanceState::Failed, 1)
+            };
+            assert_eq!((ended.state, step(&ended, "sh").attempts), expected, "{settings}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn the_job_of_a_process_is_never_run_as_a_script() {
     let site = Site::new();
     let engine = site.open(Engine::builder().allow_shell(true)).await;
