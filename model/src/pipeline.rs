@@ -43,7 +43,16 @@ impl Pipeline {
                 continue;
             };
             if let Err(expected) = kind.check(&value) {
-                faults.push(format!("the input `{name}` must be {expected}, but is {}", value.type_name()));
+                let advice = match (kind, &value) {
+                    (InputKind::Text, Value::Number(_) | Value::Bool(_)) => {
+                        format!(" (put it in double quotes; from a shell, '{name}=\"…\"')")
+                    }
+                    _ => String::new(),
+                };
+                faults.push(format!(
+                    "the input `{name}` must be {expected}, but is {}{advice}",
+                    value.type_name()
+                ));
             } else if !options.is_empty() && !options.contains(&value) {
                 faults.push(format!(
                     "the input `{name}` must be one of {}",

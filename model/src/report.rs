@@ -75,6 +75,10 @@ impl<'t> Report<'t> {
         reading
     }
 
+    pub fn text_from(&self, offset: usize) -> &'t str {
+        self.text.get(offset..).unwrap_or_default()
+    }
+
     pub fn line(&self, offset: usize) -> u32 {
         u32::try_from(self.line_index(offset) + 1).unwrap_or(u32::MAX)
     }

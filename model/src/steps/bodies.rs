@@ -3,7 +3,7 @@
 use perdure_expr::{Expression, Value};
 
 use super::fields::Field;
-use super::keys;
+use super::{keys, slips};
 use crate::report::quoted;
 use crate::template::{Carrier, Part, Piece, has_placeholder, pieces, shell};
 use crate::yaml::{self, Shape};
@@ -11,8 +11,10 @@ use crate::{Body, Template};
 
 pub(super) fn read(step: Field) -> Option<Body> {
     let body_key = step.get("bodyKey")?.name()?;
+    step.get("with").into_iter().for_each(slips::warn_of_cut_text);
     let job = |with: Option<Part>| Some(Body::Job { job_type: body_key.into(), with: with.map(Template) });
     let Some((_, keys)) = keys::BODIES.iter().find(|(name, _)| *name == body_key) else {
+        slips::warn_of_mistyped_body(step.get("bodyKey")?, body_key, step.get("with"));
         return job(step.get("with").and_then(object));
     };
     let with = match (step.get("with"), keys.iter().find(|key| key.required)) {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::fields::{Field, MISTYPED, nearest};
-use super::keys;
+use super::{keys, slips};
 use crate::report::quoted;
 use crate::{Definition, Flow, FlowIx, Kind, NodeIx, ROOT, Scope};
 
@@ -54,7 +54,9 @@ fn add_flows(steps: &[Field], definition: &mut Definition) {
                     id,
                     others.filter(|&other| other.len() <= LABEL_BYTES && Some(other) != step.reader.step),
                 );
-                let advice = if likeness >= MISTYPED {
+                let advice = if id.contains(',') {
+                    "; put several ids in brackets, as in `[a, b]`".into()
+                } else if likeness >= MISTYPED {
                     format!("; did you mean {}?", quoted(near))
                 } else {
                     String::new()
@@ -62,6 +64,7 @@ fn add_flows(steps: &[Field], definition: &mut Definition) {
                 edge.error(format!("no step has the id {}{advice}", quoted(id)));
                 continue;
             };
+            slips::warn_of_flag_as_route(edge, steps[source as usize - 1]);
             match (definition.node(source).element.as_str(), route) {
                 ("terminal", _) => {
                     edge.warn(format!("this edge is never taken, since {} ends the run", quoted(id)))

@@ -3,6 +3,7 @@
 use perdure_expr::Value;
 
 use super::keys::{self, Key};
+use super::slips;
 use crate::report::{Report, Severity, quoted};
 use crate::template::has_placeholder;
 use crate::yaml::{Node, Read, Shape};
@@ -103,6 +104,9 @@ impl<'a> Field<'a> {
             let message = if self.key == "steps" && keys::KINDS.iter().any(has_key) {
                 let kinds = listed(keys::KINDS.into_iter().filter(has_key));
                 format!("{key} does not belong to {what}; it is for a step whose `kind` is {kinds}")
+            } else if let Some(advice) = slips::of_unknown_key(&entry.key, self.key) {
+                mistyped.extend((likeness >= MISTYPED).then_some(near));
+                format!("unknown key {key} in {what} (the nearest is `{near}`); {advice}")
             } else if likeness >= MISTYPED {
                 mistyped.push(near);
                 format!("unknown key {key} in {what}; did you mean `{near}`?")

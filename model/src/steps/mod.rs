@@ -5,6 +5,7 @@ mod edges;
 mod fields;
 mod keys;
 mod schema;
+mod slips;
 mod step;
 mod triggers;
 

@@ -134,7 +134,10 @@ fn warn_of_idle_keys(step: Field, work: &Step) {
                     "here: it acts on `shell`, `http`, `pipeline` and registered bodies",
                 );
             }
-            warn(&["idempotent"], "here: it acts on `shell`, `http` and registered bodies");
+            // A call that runs past its time fails the run, like a job.
+            if !matches!(body, Body::Call { .. }) || work.timeout_ms.is_none() {
+                warn(&["idempotent"], "here: it acts on `shell`, `http` and registered bodies");
+            }
         }
     }
     if step.get("outputKey").is_none() {

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 
 use super::fields::{Field, listed};
 use super::keys::SOURCES;
+use super::slips;
 use crate::report::quoted;
 use crate::{Definition, Kind, RunTrigger, Schedule, Source, TimerForm, yaml};
 
@@ -59,6 +60,7 @@ fn source(step: Field) -> Option<Source> {
                 if member.node.one_or_more().is_empty() {
                     member.warn("the list is empty, so no event matches");
                 }
+                member.items().for_each(slips::warn_of_flag_as_text);
                 (member.key.into(), member.items().filter_map(Field::value).collect())
             };
             let matches = step.get("match").into_iter().flat_map(Field::members).map(allowed).collect();

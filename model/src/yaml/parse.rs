@@ -53,6 +53,13 @@ fn is_marker(line: &str, marker: &str) -> bool {
     rest.is_some_and(|rest| rest.chars().take(1).all(char::is_whitespace))
 }
 
+/// As in `id:build`.
+fn lacks_space(line: &str) -> bool {
+    line.trim_start_matches([' ', '-']).split_once(':').is_some_and(|(key, value)| {
+        key.chars().all(char::is_alphanumeric) && value.starts_with(|first: char| !first.is_whitespace())
+    })
+}
+
 struct Builder<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
@@ -145,7 +152,10 @@ impl Builder<'_> {
     fn explain(&self, error: &ScanError) -> Fault {
         let at = self.null_at(error.marker());
         let (before, after) = self.text.split_at(at.offset - self.bytes_before);
-        let before = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+        let mut earlier = before.rsplit(['\n', '\r']);
+        let before = earlier.next().unwrap_or_default();
+        // A key that is not one is noticed only on the next line.
+        let previous = earlier.find(|line| !line.trim().is_empty()).unwrap_or_default();
         let line = [before, after.split(['\n', '\r']).next().unwrap_or_default()].concat();
         let cause = error.info();
         if cause.contains("recursion limit") {
@@ -154,6 +164,10 @@ impl Builder<'_> {
         let bare: String = line.split(['"', '\'']).step_by(2).collect();
         let advice = if line.trim_start_matches(' ').starts_with('\t') {
             "; indent with spaces, not tabs"
+        } else if line.contains('\u{a0}') || previous.contains('\u{a0}') {
+            "; this line or the one before has a no-break space, so type its spaces again"
+        } else if line.starts_with("```") {
+            "; remove the Markdown fence"
         } else if bare.contains("{{") {
             &format!("; {QUOTE_PLACEHOLDERS}")
         } else if bare.contains(" */") || bare.contains(" * ") || bare.contains(": @") || bare.contains(": `")
@@ -161,6 +175,8 @@ impl Builder<'_> {
             "; put text such as cron, which begins with a sign, in quotes"
         } else if bare.matches(": ").count() > 1 && !bare.contains('{') {
             "; put text that holds `: ` in quotes"
+        } else if lacks_space(&line) || lacks_space(previous) {
+            "; put a space after the colon of each key"
         } else {
             ""
         };

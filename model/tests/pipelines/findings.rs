@@ -16,6 +16,10 @@ const REFUSED: &[(&str, &str)] = &[
     ("id: b, bodyKey: x\nid: a, bodyKey: x, after: [{step: b, route: r}]", "no router"),
     ("id: b, kind: router, bodyKey: x\nid: a, bodyKey: x, after: [{step: b, rout: r}]", "`route`"),
     ("id: a", "needs `bodyKey`"),
+    ("id: a, bodyKey:x", "space after the colon"),
+    ("id: a, bodyKey: x, needs: b", "in `after`"),
+    ("id: a, bodyKey: x, run: y", "under `with`"),
+    ("id: a, bodyKey: x, after: 'b, c'", "in brackets"),
     ("id: a, bodykey: x", "did you mean `bodyKey`"),
     ("id: a, kind: foreach", "nearest is `forEach`"),
     ("id: a, kind: forEach, bodyKey: x", "needs `iterableKey`"),
@@ -53,7 +57,15 @@ const WARNED: &[(&str, &str)] = &[
     ("id: t, kind: trigger, manual: true\nid: a, bodyKey: x", "no trigger reaches"),
     ("id: a, bodyKey: human.gate, timeout: 1h", "no effect"),
     ("id: a, bodyKey: set, with: {value: }, retry: {maxAttempts: 2}", "no effect"),
-    ("id: a, bodyKey: pipeline, with: {id: q}, timeout: 1h, idempotent: false", "`idempotent`"),
+    ("id: a, bodyKey: pipeline, with: {id: q}, idempotent: false", "`idempotent`"),
+    ("id: a, bodyKey: x, with: {text: hello, world}", "`world`: a comma"),
+    ("id: a, bodyKey: Shel, with: {run: x}", "did you mean `shell`"),
+    ("id: a, bodyKey: human_gate", "did you mean `human.gate`"),
+    ("id: a, kind: trigger, event: E, match: {draft: no, land: 'no', open: True}", "write `false`"),
+    (
+        "id: r, kind: router, bodyKey: condition, with: {expression: n > 1}\nid: a, bodyKey: x, after: {step: r, route: yes}",
+        "write `true`",
+    ),
     ("id: a, bodyKey: x, retry: {backoff: linear}", "`maxAttempts`"),
     ("id: a, kind: join, outputKey: o", "without a `bodyKey`"),
     ("id: a, bodyKey: x, with: {version: 1.10, count: 10}", "the number `1.1`"),
@@ -86,6 +98,25 @@ fn what_has_no_effect_earns_a_warning() {
 }
 
 #[test]
+fn a_comment_that_looks_like_the_rest_of_a_text_earns_a_warning() {
+    for (value, is_warned) in [
+        ("#general", true),
+        ("fixes #12", true),
+        (r#"echo "a # b""#, true),
+        ("make # it's slow", false),
+        ("'#general' #quoted", false),
+        ("a#b", false),
+        ("# to come", false),
+    ] {
+        let source = format!("pipeline: p\nsteps:\n- id: a\n  bodyKey: relay\n  with:\n    text: {value}\n");
+        let warnings = read(source.as_bytes(), LIMITS).warnings;
+        let holds =
+            if is_warned { is_only(&warnings, 6, Some("a"), "as a comment") } else { warnings.is_empty() };
+        assert!(holds, "{value}: {warnings:#?}");
+    }
+}
+
+#[test]
 fn all_errors_come_at_once() {
     let steps = "id: a, kind: join, after: a\nid: b, timeout: x\nid: c, kind: join, after: [c, d]";
     let lines: Vec<_> = read(file(steps).as_bytes(), LIMITS).errors.iter().map(|error| error.line).collect();
@@ -108,6 +139,11 @@ fn a_faulty_file_has_its_cause_named() {
         ("  - build", 4, "expected a step"),
         ("pipeline: q", 4, "twice, first on line 1"),
         ("inputs:\n\ti: {type: text}", 5, "tabs"),
+        ("x-shared: &shared {}", 4, "anchor on the first step"),
+        ("\u{a0}\u{a0}enabled: true", 4, "no-break space"),
+        ("enabled:\u{a0}true\ninputs: {}", 4, "no-break space"),
+        ("enabled:true\ninputs: {}", 4, "space after the colon"),
+        ("```", 4, "Markdown"),
         ("enabled: {{ x }}", 4, "in quotes"),
         ("enabled: {{ x }} y", 4, "in quotes"),
         ("  - {id: b, with: {run: echo {{ x }}}}", 4, "in quotes"),
