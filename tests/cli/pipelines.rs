@@ -123,6 +123,21 @@ fn an_outside_worker_gives_a_step_its_output_route_and_cost() {
 }
 
 #[test]
+fn a_fan_out_shows_how_many_items_are_done() {
+    let s = with_steps("- {id: each, kind: forEach, iterableKey: list, concurrency: 2, bodyKey: outside}");
+    assert_has(&s.exits(3, &["run", "p.yaml", "--var", "list=[1,2,3,4]"]).0, "0 of 4 items");
+    s.ok(&["job", "complete", "2"]);
+    assert_has(&s.ok(&["show", "1"]), "1 of 4 items");
+}
+
+#[test]
+fn a_version_that_reads_as_a_number_is_refused_with_the_way_to_write_it() {
+    let s = with_steps("- {id: a, kind: join}\ninputs: {version: {type: text}}");
+    s.refused(&["run", "p.yaml", "--var", "version=1.10"], r#"'version="…"'"#);
+    assert_eq!(s.json(&["run", "p.yaml", "--var", r#"version="1.10""#])["variables"]["version"], "1.10");
+}
+
+#[test]
 fn work_waits_for_a_delay_if_asked() {
     let s = with_steps(
         "- {id: first, bodyKey: shell, with: {run: 'true'}}

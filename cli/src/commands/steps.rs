@@ -27,7 +27,7 @@ pub fn print(instance: &Instance) {
     }
 }
 
-pub fn row(instance: &Instance, step: &Step) -> [Cell; 6] {
+pub fn row(instance: &Instance, step: &Step) -> [Cell; 7] {
     let (style, status) = status(instance, step);
     let tokens = (step.tokens > 0).then(|| format!("{} tokens", step.tokens));
     [
@@ -35,6 +35,7 @@ pub fn row(instance: &Instance, step: &Step) -> [Cell; 6] {
         styled(style, status),
         cell(attempt(step).unwrap_or_default()),
         cell(duration(instance, step).unwrap_or_default()),
+        cell(step.items.map(|(done, count)| format!("{done} of {count} items")).unwrap_or_default()),
         cell(cost(&step.cost).map(|cost| format!("cost {cost}")).unwrap_or_default()),
         cell(tokens.unwrap_or_default()),
     ]

@@ -1,6 +1,6 @@
 //! A run's steps, and a pipeline's triggers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::SystemTime;
 
@@ -37,6 +37,8 @@ pub struct Step {
     pub status: StepStatus,
     /// How many have begun since the run began or was retried. A `forEach` has one, and one more for each repeat of an item.
     pub attempts: u32,
+    /// While a `forEach` runs: how many of its items are done, and how many it has.
+    pub items: Option<(u64, u64)>,
     /// When it began, if it has.
     pub started: Option<SystemTime>,
     /// When it ended, if it began and has.
@@ -71,6 +73,12 @@ pub(super) fn run(Seen { instance, table, .. }: &Seen) -> Option<Run> {
         |token| matches!(&token.state, NodeState::Job(job) if matches!(job.status, JobStatus::BackingOff { .. })),
     );
     let backing_off: BTreeSet<_> = backing_off.map(|token| token.node).collect();
+    let loops = instance.tokens.values().filter_map(|token| {
+        let NodeState::MultiInstance(each) = &token.state else { return None };
+        let (begun, count) = each.counts();
+        Some((token.node, (begun.saturating_sub(token.children.len() as u64), count)))
+    });
+    let items: BTreeMap<_, _> = loops.collect();
     let steps = progress.steps.iter().map(|(node, step)| {
         let (row, status) = (table.node(*node), StepStatus::of(step.status));
         let attempts = match status {
@@ -83,6 +91,7 @@ pub(super) fn run(Seen { instance, table, .. }: &Seen) -> Option<Run> {
             kind: row.element.to_string(),
             status,
             attempts,
+            items: items.get(node).copied(),
             started: step.started_ms.map(system_time),
             ended: step.ended_ms.map(system_time),
             error: step.error.as_deref().map(str::to_owned),

@@ -27,6 +27,11 @@ pub struct Iterations {
 }
 
 impl Iterations {
+    /// How many have begun, and how many there are.
+    pub fn counts(&self) -> (u64, u64) {
+        (self.begun, self.count)
+    }
+
     fn has_more(&self) -> bool {
         !self.stopped && self.begun < self.count
     }
