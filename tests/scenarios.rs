@@ -39,4 +39,4 @@ macro_rules! folders {
 }
 
 folders!(".": examples);
-folders!("tests/scenarios": core, gateways, loops, messages, pipelines, scopes, time);
+folders!("tests/scenarios": core, corners, gateways, loops, messages, pipelines, runs, scopes, time);
