@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use perdure_journal::{
-    Actor, DeployOptions, InstanceId, Nonce, RefusalKind, Stream, Text, TokenId, Variables, WorkId,
+    Actor, DeployOptions, InstanceId, Nonce, Position, RefusalKind, Stream, TaskAction, Text, TokenId,
+    Variables, WorkId,
 };
 
 use crate::index::{Alarm, Place};
@@ -80,14 +81,22 @@ pub enum Command {
         worker: Worker,
         result: JobResult,
     },
-    /// With `as_operator`, whether or not the actor is one of the task's.
-    CompleteTask {
-        task: WorkId,
-        variables: Variables,
-        comment: Option<Text>,
-        as_operator: bool,
-        /// Only the task of a pipeline's gate can be rejected.
-        rejects: bool,
+    Act(Act),
+    Withdraw(InstanceId),
+    Copy {
+        instance: InstanceId,
+        to: Vec<Text>,
+    },
+    /// Marks the actor's own copy.
+    ReadCopy(InstanceId),
+    Move {
+        instance: InstanceId,
+        from: Text,
+        to: Text,
+    },
+    Fork {
+        instance: InstanceId,
+        at: Position,
     },
 
     // The rest are the engine's own.
@@ -110,6 +119,10 @@ pub enum Command {
     CorrectClock {
         from_wall_ms: i64,
     },
+    /// Holds the hooks that the engine has against those that the store remembers.
+    CompareHooks {
+        may_bypass: bool,
+    },
     /// Stops an instance in which deciding has failed for a fault of the engine's.
     Halt {
         instance: InstanceId,
@@ -128,6 +141,19 @@ pub struct Publish {
     pub variables: Variables,
 }
 
+/// What someone does with a human task.
+#[derive(Clone, Debug)]
+pub struct Act {
+    pub task: WorkId,
+    pub action: TaskAction,
+    /// A person or, for a jump, a node.
+    pub to: Option<Text>,
+    pub variables: Variables,
+    pub comment: Option<Text>,
+    /// Whether or not the actor is one of the task's.
+    pub as_operator: bool,
+}
+
 /// Who reports on a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Worker {
@@ -142,7 +168,7 @@ pub enum Worker {
 pub enum JobResult {
     /// For a pipeline's step, the object of these variables is its output.
     Completed(Variables),
-    /// Of a pipeline's step: any JSON text, and the route that a router takes.
+    /// Any JSON text: of a pipeline's step, with the route that a router takes, or of a job that has one answer.
     Output {
         output: Option<Text>,
         route: Option<Text>,
@@ -206,6 +232,10 @@ impl Refusal {
         Self { kind: RefusalKind::Conflict, message }
     }
 
+    pub fn forbidden(message: String) -> Self {
+        Self { kind: RefusalKind::Forbidden, message }
+    }
+
     pub fn limit(message: String) -> Self {
         Self { kind: RefusalKind::Limit, message }
     }
@@ -232,6 +262,10 @@ impl Request {
             Command::Lease { job_type, .. } => [("the job type", Some(job_type)), ("", None), ("", None)],
             Command::Report { result: JobResult::Threw { code, .. }, .. } => {
                 [("the error code", Some(code)), ("", None), ("", None)]
+            }
+            Command::Act(Act { to, .. }) => [("`to`", to.as_ref()), ("", None), ("", None)],
+            Command::Move { from, to, .. } => {
+                [("the node's id", Some(from)), ("the node's id", Some(to)), ("", None)]
             }
             _ => [("", None); 3],
         };

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use perdure_journal::{
-    DefinitionId, Header, InstanceEvent, NodeTable, Position, Record, StoreEvent, Stream, Time,
-};
+use perdure_journal::{DefinitionId, Header, InstanceEvent, NodeTable, Position, Record, Stream, Time};
 use serde::{Deserialize, Serialize};
 
 use crate::index::Row;
 use crate::receipt::Receipt;
-use crate::{Definition, Fault, Instance, Message};
+use crate::{Definition, Fault, Instance, Message, Store};
 
 /// What applying an event may know of its record.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +26,7 @@ impl From<&Header> for Stamp {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum State {
-    Store,
+    Store(Store),
     Definition(Box<Definition>),
     Instance(Box<Instance>),
     Message(Box<Message>),
@@ -42,7 +40,7 @@ impl State {
     /// Before the stream's first event.
     pub fn blank(stream: Stream) -> Self {
         match stream {
-            Stream::Store => Self::Store,
+            Stream::Store => Self::Store(Store::default()),
             Stream::Definition(id) => Self::Definition(Box::new(Definition::blank(id))),
             Stream::Instance(id) => Self::Instance(Box::new(Instance::blank(id))),
             Stream::Message(id) => Self::Message(Box::new(Message::blank(id))),
@@ -57,7 +55,7 @@ impl State {
     ) -> Result<(), Fault> {
         let stamp = Stamp::from(&record.header);
         match self {
-            Self::Store => drop(record.events::<StoreEvent>()?),
+            Self::Store(store) => record.events()?.into_iter().for_each(|event| store.apply(event)),
             Self::Definition(definition) => {
                 record.events()?.into_iter().for_each(|event| definition.apply(event, stamp))
             }
@@ -84,7 +82,7 @@ impl State {
     /// Every index row that follows from it.
     pub fn rows(&self) -> Vec<Row> {
         match self {
-            Self::Store | Self::Receipt(_) => Vec::new(),
+            Self::Store(_) | Self::Receipt(_) => Vec::new(),
             Self::Definition(definition) => definition.rows(),
             Self::Message(message) => message.rows(),
             Self::Instance(instance) => instance.parts().flat_map(|part| instance.rows(part)).collect(),
@@ -104,7 +102,7 @@ impl State {
         match self {
             Self::Definition(_) => true,
             Self::Instance(instance) => !instance.state.has_ended(),
-            Self::Store | Self::Message(_) | Self::Receipt(_) => false,
+            Self::Store(_) | Self::Message(_) | Self::Receipt(_) => false,
         }
     }
 }

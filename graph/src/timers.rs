@@ -66,8 +66,7 @@ impl Turn<'_> {
 
     /// Lets every cycle that follows the wall clock go on from its new time. Dates stay as they are.
     pub(crate) fn correct_clock(&mut self, from_wall_ms: i64) -> Result<(), Fault> {
-        let slot = self.find_or_create(Stream::Store)?;
-        self.record(slot, &StoreEvent::ClockCorrected { from_wall_ms });
+        self.emit_store(StoreEvent::ClockCorrected { from_wall_ms })?;
         let time = self.time;
         let afresh = |awaits: Awaits, cycle: &Option<Text>| {
             let next = first_occurrence(TimerForm::Cycle, cycle.as_ref()?, time).ok()??;

@@ -5,24 +5,26 @@ use std::sync::Arc;
 
 use perdure_journal::{
     Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, InstanceState, MessageEvent,
-    MessageId, Nonce, Position, Stream, Text, Time, Tip,
+    MessageId, Nonce, Position, Stream, Text, Time, Tip, WorkId,
 };
 
 use crate::index::{Key, Row};
 use crate::instance::{Part, Rows};
 use crate::limits::STEPS_PER_TURN;
-use crate::nodes::{human, job};
+use crate::nodes::human::{self, copies};
+use crate::nodes::job;
 use crate::pipeline::failure;
 use crate::run::{Agenda, Run};
 use crate::{
-    Command, Definition, Effect, Error, Fault, Index, Limits, Message, Offer, Random, Refusal, Request,
-    Stamp, State, Template, View,
+    Command, Definition, Effect, Error, Fault, Hooks, Index, Limits, Message, Offer, Random, Refusal,
+    Request, Stamp, State, Template, View,
 };
 
 /// All that one command touches. It may be dropped at any point, if what it has staged is dropped too.
 pub struct Turn<'a> {
     pub(crate) view: &'a mut dyn View,
     pub(crate) limits: &'a Limits,
+    pub(crate) hooks: Option<&'a dyn Hooks>,
     pub(crate) random: &'a mut Random,
     pub(crate) secret: &'a [u8; 32],
     pub(crate) time: Time,
@@ -93,6 +95,7 @@ impl<'a> Turn<'a> {
     pub fn new(
         view: &'a mut dyn View,
         limits: &'a Limits,
+        hooks: Option<&'a dyn Hooks>,
         random: &'a mut Random,
         secret: &'a [u8; 32],
         time: Time,
@@ -101,6 +104,7 @@ impl<'a> Turn<'a> {
         Self {
             view,
             limits,
+            hooks,
             random,
             secret,
             time,
@@ -160,7 +164,7 @@ impl<'a> Turn<'a> {
             self.limits.check_name(what, name).map_err(Refusal::limit)?;
         }
         let Request { command, origin } = request;
-        self.actor = origin.actor.map(|actor| actor.name);
+        self.actor = origin.actor.map(|actor| actor.name).filter(|name| !name.is_empty());
         match origin.request_id.filter(|id| !id.is_empty()) {
             None => self.execute(command),
             Some(id) => {
@@ -203,9 +207,13 @@ impl<'a> Turn<'a> {
                 return job::extend(self, job, worker, lease_ms);
             }
             Command::Report { job, worker, result } => return job::report(self, job, worker, result),
-            Command::CompleteTask { task, variables, comment, as_operator, rejects } => {
-                return human::complete(self, task, variables, comment, as_operator, rejects);
-            }
+            Command::Act(act) => return human::act(self, act),
+            Command::Fork { instance, at } => return self.fork(instance, at),
+            Command::Withdraw(instance) => human::withdraw(&mut self.unfinished(instance)?)?,
+            Command::Copy { instance, to } => copies::send_by_hand(&mut self.existing(instance)?, to)?,
+            Command::ReadCopy(instance) => copies::mark_read(&mut self.existing(instance)?)?,
+            Command::Move { instance, from, to } => self.unfinished(instance)?.move_token(&from, &to)?,
+            Command::CompareHooks { may_bypass } => self.compare_hooks(may_bypass)?,
             Command::Undeploy(name) => self.undeploy(&name)?,
             Command::Disable(name) => self.set_enabled(&name, false)?,
             Command::Enable(name) => self.set_enabled(&name, true)?,
@@ -298,7 +306,7 @@ impl<'a> Turn<'a> {
         Ok(Run::new(self, slot))
     }
 
-    fn existing(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
+    pub(crate) fn existing(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
         let slot = self.find(Stream::Instance(instance))?;
         Ok(Run::new(
             self,
@@ -369,6 +377,19 @@ impl<'a> Turn<'a> {
     /// To be called before a part's rows may change.
     pub(crate) fn touch(&mut self, slot: usize, part: Part) {
         self.dirty.entry((slot, part)).or_insert_with(|| rows_of(&self.slots[slot].state, part));
+    }
+
+    /// For an instance that has come by its tokens and waiters without their rows.
+    pub(crate) fn touch_as_new(&mut self, slot: usize) {
+        if let State::Instance(instance) = &self.slots[slot].state {
+            self.dirty.extend(instance.parts().map(|part| ((slot, part), Rows::new())));
+        }
+    }
+
+    /// The id of a new job or task.
+    pub(crate) fn next_work(&mut self) -> WorkId {
+        self.counters.work += 1;
+        self.counters.work
     }
 
     /// The index, with this command's changes so far.

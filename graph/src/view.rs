@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use perdure_journal::{DefinitionId, Malformed, Stream, WorkId};
+use perdure_journal::{DefinitionId, InstanceEvent, InstanceId, Malformed, Position, Stream, Time, WorkId};
 
 use crate::index::Key;
 use crate::{Refusal, State, Template};
@@ -31,6 +31,13 @@ pub enum Error {
     Fault(#[from] Fault),
 }
 
+/// An instance's events from its first on, and the position and time of the record that they end with.
+pub struct Past {
+    pub events: Vec<InstanceEvent>,
+    pub position: Position,
+    pub time: Time,
+}
+
 pub trait Index {
     /// Up to `limit` keys that begin with `prefix`, in order, from the key `from` on.
     fn scan(&self, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Key>, Fault>;
@@ -54,4 +61,7 @@ pub trait View: Index {
 
     /// Whether a handler in the process has the job now. For an idempotent job, that is not on record.
     fn is_running(&self, job: WorkId) -> bool;
+
+    /// Up to the end of the command at `position`. None if the instance had not begun by then.
+    fn past(&self, instance: InstanceId, position: Position) -> Result<Option<Past>, Fault>;
 }

@@ -19,6 +19,7 @@ pub use events::instance::*;
 pub use events::message::*;
 pub use events::receipt::*;
 pub use events::store::*;
+pub use events::task::*;
 pub use events::{Awaits, Due, Event, Occurrence};
 pub use record::{Actor, Draft, Hash, Header, Link, Record};
 pub use table::{FlowRow, NodeRow, NodeTable};

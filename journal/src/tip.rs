@@ -60,16 +60,23 @@ pub struct Tip {
 }
 
 impl Tip {
-    /// Takes in the next record. A record of the store's own stream is a correction of the clock.
+    /// A wall clock that is set back by more than this has been corrected; by less, it is waited for.
+    const CORRECTION_MS: i64 = 3 * 3_600_000;
+
+    pub fn is_corrected_at(&self, time: Time) -> bool {
+        time.is_trusted() && self.furthest_wall_ms.saturating_sub(time.wall_ms) > Self::CORRECTION_MS
+    }
+
+    /// Takes in the next record.
     pub fn advance(&mut self, header: &crate::Header, hash: &Hash) {
         self.position = header.position;
         self.chain = *blake3::hash([self.chain, *hash].as_flattened()).as_bytes();
         self.time = header.time;
         if header.time.is_trusted() {
             self.trusted = Some(header.time);
-            self.furthest_wall_ms = match header.stream {
-                crate::Stream::Store => header.time.wall_ms,
-                _ => self.furthest_wall_ms.max(header.time.wall_ms),
+            self.furthest_wall_ms = match self.is_corrected_at(header.time) {
+                true => header.time.wall_ms,
+                false => self.furthest_wall_ms.max(header.time.wall_ms),
             };
         }
     }

@@ -2,9 +2,6 @@
 
 use perdure_journal::{Time, Tip};
 
-/// A wall clock that is set back by more than this has been corrected; by less, it is waited for.
-const CORRECTION_MS: i64 = 3 * 3_600_000;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Clock {
     /// Since 1970, in UTC.
@@ -55,8 +52,4 @@ impl Timekeeper {
         }
         time
     }
-}
-
-pub(crate) fn is_corrected(tip: &Tip, time: Time) -> bool {
-    time.is_trusted() && tip.furthest_wall_ms.saturating_sub(time.wall_ms) > CORRECTION_MS
 }

@@ -113,8 +113,8 @@ impl<T> Machine<T> {
         suspects: &mut Vec<InstanceId>,
     ) -> Result<Reply, Failure> {
         let origin = request.origin.clone();
-        let Self { view, limits, random, secret, tip, .. } = self;
-        let mut turn = Turn::new(view, limits, random, secret, time, tip);
+        let Self { view, limits, hooks, random, secret, tip, .. } = self;
+        let mut turn = Turn::new(view, limits, hooks.as_deref(), random, secret, time, tip);
         let decided = match catch_unwind(AssertUnwindSafe(|| turn.decide(request))) {
             Ok(decided) => decided.map_err(Failure::Fault),
             Err(panic) => {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use perdure_graph::index::{Place, query};
-use perdure_graph::{Fault, Index};
+use perdure_graph::{DIRECTORY_JOBS, Fault, Index};
 use perdure_journal::{Text, WorkId};
 
 #[derive(Default)]
@@ -59,8 +59,12 @@ impl Dispatch {
         self.running.len()
     }
 
+    /// A handler of all types knows nothing of people, so it leaves the directory's jobs waiting.
     fn pool(&self, job_type: &str) -> Option<usize> {
-        self.by_type.get(job_type).copied().or(self.for_others)
+        self.by_type
+            .get(job_type)
+            .copied()
+            .or(self.for_others.filter(|_| !DIRECTORY_JOBS.contains(&job_type)))
     }
 
     fn free_slots(&self, job_type: &str) -> usize {

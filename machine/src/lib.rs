@@ -14,8 +14,10 @@ mod trouble;
 mod view;
 mod work;
 
+use std::sync::Arc;
+
 use perdure_graph::index::{Place, prefix, query};
-use perdure_graph::{Command, Fault, Limits, Offer, Random, Refusal, Request, Worker};
+use perdure_graph::{Command, Fault, Hooks, Limits, Offer, Random, Refusal, Request, Worker};
 use perdure_journal::{Answer, InstanceId, Text, Time, Tip, WorkId};
 use perdure_recovery::rows;
 use perdure_store::{Batch, Identity, Snapshot};
@@ -30,16 +32,19 @@ use view::Staged;
 const COMMANDS_PER_BATCH: usize = 4096;
 const BYTES_PER_BATCH: usize = 8 << 20;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone)]
 pub struct Settings {
     pub limits: Limits,
     /// For states and templates. What the last batch has touched stays, whatever its size.
     pub cache_bytes: usize,
+    pub hooks: Option<Arc<dyn Hooks>>,
+    /// Goes on, on record, although the store remembers hooks that are not given.
+    pub without_hooks: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { limits: Limits::default(), cache_bytes: 128 << 20 }
+        Self { limits: Limits::default(), cache_bytes: 128 << 20, hooks: None, without_hooks: false }
     }
 }
 
@@ -74,6 +79,7 @@ pub enum Failure {
 /// `T` is the caller's ticket for a reply.
 pub struct Machine<T> {
     limits: Limits,
+    hooks: Option<Arc<dyn Hooks>>,
     secret: [u8; 32],
     random: Random,
     view: Staged,
@@ -94,11 +100,12 @@ impl<T> Machine<T> {
         settings: Settings,
         seed: [u8; 32],
         clock: Clock,
-    ) -> Result<Self, Fault> {
+    ) -> Result<Self, Failure> {
         let view = Staged::new(snapshot, settings.cache_bytes);
         let tip = rows::tip(&view.overlay)?;
         let mut machine = Self {
             limits: settings.limits,
+            hooks: settings.hooks,
             secret: identity.secret,
             random: Random::new(seed),
             view,
@@ -108,6 +115,8 @@ impl<T> Machine<T> {
             held: Vec::new(),
             last_continued: 0,
         };
+        let time = machine.tick(clock);
+        machine.execute(Command::CompareHooks { may_bypass: settings.without_hooks }.into(), time)?;
         machine.interrupt_orphans("the engine stopped while its handler was running", clock)?;
         Ok(machine)
     }

@@ -103,7 +103,7 @@ impl Overlay {
     pub fn take_batch(&mut self) -> Batch {
         self.record_bytes = 0;
         let rows = std::mem::take(&mut self.rows).into_iter().map(|(key, value)| (key.to_vec(), value));
-        Batch { records: std::mem::take(&mut self.records), rows: rows.collect() }
+        Batch { records: std::mem::take(&mut self.records), rows: rows.collect(), ..Batch::default() }
     }
 
     fn snapshot(&self) -> Result<&Snapshot, Fault> {

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use perdure_graph::index::Key;
-use perdure_graph::{Fault, Index, State, Template, View};
-use perdure_journal::{DefinitionId, Link, Stream, WorkId};
+use perdure_graph::{Fault, Index, Past, State, Template, View};
+use perdure_journal::{DefinitionId, InstanceId, Link, Position, Stream, WorkId};
 use perdure_recovery::rows::Growth;
-use perdure_recovery::{Loaded, deployment, load, replay_whole};
+use perdure_recovery::{Loaded, deployment, load, past, replay_whole};
 use perdure_store::Snapshot;
 
 use crate::Dispatch;
@@ -156,6 +156,10 @@ impl View for Staged {
 
     fn count(&mut self, prefix: &[u8]) -> Result<u64, Fault> {
         self.overlay.count(prefix)
+    }
+
+    fn past(&self, instance: InstanceId, position: Position) -> Result<Option<Past>, Fault> {
+        past(&self.overlay, instance, position)
     }
 
     fn is_running(&self, job: WorkId) -> bool {

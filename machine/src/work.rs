@@ -7,7 +7,7 @@ use perdure_graph::index::{Key, prefix};
 use perdure_graph::{Command, Fault};
 use perdure_journal::{InstanceId, Stream, Time};
 
-use crate::{Clock, Failure, Machine, Output, clock};
+use crate::{Clock, Failure, Machine, Output};
 
 const TIMERS_PER_SLICE: usize = 1024;
 const TURNS_PER_SLICE: usize = 64;
@@ -58,7 +58,7 @@ impl<T> Machine<T> {
     }
 
     fn must_correct_clock(&self, time: Time) -> bool {
-        clock::is_corrected(&self.tip, time) && !self.troubles.is_set_aside(Stream::Store)
+        self.tip.is_corrected_at(time) && !self.troubles.is_set_aside(Stream::Store)
     }
 
     /// Executes a command that stays due until it has written something.

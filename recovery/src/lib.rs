@@ -5,13 +5,16 @@
 
 mod history;
 mod load;
+mod notices;
+mod people;
 mod reader;
 pub mod rows;
 mod source;
 mod verify;
 
 pub use history::{Entry, Told};
-pub use load::{Loaded, TableOf, deployment, load, replay_whole};
+pub use load::{Loaded, TableOf, deployment, load, past, replay_whole};
+pub use notices::{Notice, NoticeKind};
 pub use reader::{At, Filter, Reader, Seen};
 pub use source::{Committed, Source, fault_of};
 pub use verify::{Problem, Verification};

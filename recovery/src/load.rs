@@ -4,8 +4,11 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use perdure_graph::index::{prefix, query};
-use perdure_graph::{Fault, State};
-use perdure_journal::{DefinitionEvent, DefinitionId, Deployment, Link, NodeTable, Position, Record, Stream};
+use perdure_graph::{Fault, Past, State};
+use perdure_journal::{
+    DefinitionEvent, DefinitionId, Deployment, InstanceEvent, InstanceId, Link, NodeTable, Position, Record,
+    Stream,
+};
 
 use crate::Source;
 use crate::rows::{self, Growth};
@@ -53,12 +56,33 @@ pub(crate) fn load_at(
 /// The state that all the stream's records give, with no snapshot used.
 pub fn replay_whole(source: &dyn Source, stream: Stream, table_of: TableOf) -> Result<State, Fault> {
     let mut state = State::blank(stream);
-    if let Some(head) = rows::head(source, stream)? {
-        for record in records_up_to(source, read(source, stream, head)?, 0)? {
-            replay(&mut state, &record, table_of)?;
-        }
+    for record in all_records(source, stream)? {
+        replay(&mut state, &record, table_of)?;
     }
     Ok(state)
+}
+
+/// An instance's events up to the end of the command at `position`.
+pub fn past(source: &dyn Source, instance: InstanceId, position: Position) -> Result<Option<Past>, Fault> {
+    let mut records = all_records(source, Stream::Instance(instance))?;
+    records.retain(|record| record.header.command <= position);
+    let events = records.iter().map(Record::events).collect::<Result<Vec<_>, _>>()?.concat();
+    Ok(records.last().map(|last| Past { events, position: last.header.position, time: last.header.time }))
+}
+
+/// Oldest first.
+pub(crate) fn all_records(source: &dyn Source, stream: Stream) -> Result<Vec<Record>, Fault> {
+    match rows::head(source, stream)? {
+        Some(head) => records_up_to(source, read(source, stream, head)?, 0),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// A record's events, without those that a fork has copied from its source.
+pub(crate) fn own_events(record: &Record) -> Result<Vec<InstanceEvent>, Fault> {
+    let mut events = record.events()?;
+    events.drain(..events.iter().rposition(|event| *event == InstanceEvent::Forked {}).unwrap_or(0));
+    Ok(events)
 }
 
 pub fn deployment(source: &dyn Source, definition: DefinitionId, version: u32) -> Result<Deployment, Fault> {

@@ -51,6 +51,8 @@ pub struct Filter {
     pub state: Option<InstanceState>,
     pub definition: Option<Text>,
     pub key: Option<Text>,
+    /// Called instances are not their initiator's own.
+    pub initiator: Option<Text>,
 }
 
 /// The name and the table of each version that has been asked for.
@@ -128,7 +130,7 @@ impl Reader {
     pub fn instances(
         &mut self,
         filter: Filter,
-        after: InstanceId,
+        mut after: InstanceId,
         limit: usize,
     ) -> Result<Vec<InstanceId>, Fault> {
         let index = self.index();
@@ -136,39 +138,49 @@ impl Reader {
             Some(None) => return Ok(Vec::new()),
             known => known.flatten(),
         };
-        // One group for each definition, state and version, each in order of its ids.
-        let by_state = || {
+        // For each filter, groups of rows that end with an id. The first is paged through, and the others are looked up.
+        let mut filters = Vec::new();
+        if let Some(key) = &filter.key {
+            let mut groups = query::groups(index, &prefix::keyed(key), 1)?;
+            groups.retain(|group| definition.is_none_or(|definition| group.last() == u64::from(definition)));
+            filters.push(groups);
+        }
+        filters.extend(filter.initiator.map(|user| vec![prefix::initiated(&user)]));
+        if filters.is_empty() || filter.state.is_some() || definition.is_some() && filter.key.is_none() {
             let under = definition.into_iter().fold(prefix::all_instances(), Key::number);
             let mut groups = query::groups(index, &under, 1)?;
             groups.retain(|group| {
                 filter.state.is_none_or(|state| group.without_tail(1).ends_with(&[state as u8]))
             });
-            Ok::<_, Fault>(groups)
-        };
-        let Some(key) = filter.key else { return self.merged(&by_state()?, after, limit, Key::last) };
-        let mut keyed = query::groups(index, &prefix::keyed(&key), 1)?;
-        keyed.retain(|group| definition.is_none_or(|definition| group.last() == u64::from(definition)));
-        if filter.state.is_none() {
-            return self.merged(&keyed, after, limit, Key::last);
+            filters.push(groups);
         }
-        let (by_state, mut found) = (by_state()?, Vec::new());
-        for id in self.merged(&keyed, after, usize::MAX, Key::last)? {
-            for group in &by_state {
-                if found.len() < limit && self.source.row(&group.clone().number(id))?.is_some() {
-                    found.push(id);
-                }
+        let mut found = Vec::new();
+        while found.len() < limit {
+            let page = self.merged(&filters[0], after, limit, Key::last)?;
+            let Some(last) = page.last() else { break };
+            after = *last;
+            for id in page {
+                found.extend(self.is_in_each(&filters[1..], id)?.then_some(id));
             }
         }
+        found.truncate(limit);
         Ok(found)
+    }
+
+    fn is_in_each(&self, filters: &[Vec<Key>], id: InstanceId) -> Result<bool, Fault> {
+        for groups in filters {
+            let mut rows =
+                groups.iter().filter_map(|group| self.source.row(&group.clone().number(id)).transpose());
+            if rows.next().transpose()?.is_none() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The open jobs above `after`, rising.
     pub fn jobs(&mut self, after: WorkId, limit: usize) -> Result<Vec<Place>, Fault> {
         self.merged(&query::job_prefixes(&self.source)?, after, limit, Key::to_place)
-    }
-
-    pub fn tasks(&mut self, after: WorkId, limit: usize) -> Result<Vec<Place>, Fault> {
-        self.merged(&[prefix::tasks()], after, limit, Key::to_place)
     }
 
     /// Joined ones too.
@@ -183,7 +195,7 @@ impl Reader {
     }
 
     /// The least `limit` over groups that are each in order.
-    fn merged<T: Ord>(
+    pub(crate) fn merged<T: Ord>(
         &self,
         groups: &[Key],
         after: u64,

@@ -172,7 +172,8 @@ impl Check<'_> {
             if let Row::ReadyJob { place, .. }
             | Row::JobInFlight(place)
             | Row::BusyJob(place)
-            | Row::Task(place) = row
+            | Row::Task(place)
+            | Row::HaltedTask(place) = row
             {
                 self.tip.counters.work = self.tip.counters.work.max(place.id);
             }

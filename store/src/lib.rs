@@ -25,6 +25,8 @@ const SHORT_VALUE_BYTES: usize = 1024;
 const JOURNAL: TableDefinition<u64, &[u8]> = TableDefinition::new("journal");
 /// Alone of the four, not derived from the journal.
 const META: TableDefinition<&str, &[u8]> = TableDefinition::new("perdure");
+/// A key of `META` that begins so goes on with a listener's name.
+const LISTENER: &str = "listener ";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -55,11 +57,13 @@ pub struct Batch {
     pub records: Vec<(Position, Vec<u8>)>,
     /// None removes the row.
     pub rows: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+    /// How far named listeners have come. None forgets one.
+    pub listeners: Vec<(String, Option<Position>)>,
 }
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.records.is_empty() && self.rows.is_empty()
+        self.records.is_empty() && self.rows.is_empty() && self.listeners.is_empty()
     }
 }
 
@@ -95,6 +99,7 @@ impl Store {
             let transaction = begin_durable(database)?;
             append(&transaction, &batch.records)?;
             change_rows(&transaction, &batch.rows)?;
+            move_listeners(&transaction, &batch.listeners)?;
             Ok(transaction.commit()?)
         })
     }
@@ -162,6 +167,20 @@ fn change_rows(transaction: &WriteTransaction, rows: &[(Vec<u8>, Option<Vec<u8>>
         } else if replaced.is_some_and(|stored| stored.value().is_empty()) {
             transaction.open_table(LONG_VALUES)?.remove(&key[..])?;
         }
+    }
+    Ok(())
+}
+
+fn move_listeners(
+    transaction: &WriteTransaction,
+    listeners: &[(String, Option<Position>)],
+) -> Result<(), Error> {
+    for (name, position) in listeners {
+        let (mut meta, key) = (transaction.open_table(META)?, format!("{LISTENER}{name}"));
+        match position {
+            Some(position) => meta.insert(key.as_str(), &position.to_be_bytes()[..])?,
+            None => meta.remove(key.as_str())?,
+        };
     }
     Ok(())
 }

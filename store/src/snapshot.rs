@@ -6,12 +6,13 @@ use perdure_journal::Position;
 use redb::{ReadOnlyTable, ReadTransaction, ReadableTable};
 
 use crate::error::guarded;
-use crate::{Error, INDEX, JOURNAL, LONG_VALUES, checksum};
+use crate::{Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META, checksum};
 
 pub struct Snapshot {
     journal: ReadOnlyTable<u64, &'static [u8]>,
     index: ReadOnlyTable<&'static [u8], &'static [u8]>,
     long_values: ReadOnlyTable<&'static [u8], &'static [u8]>,
+    transaction: ReadTransaction,
 }
 
 impl Snapshot {
@@ -20,6 +21,7 @@ impl Snapshot {
             journal: transaction.open_table(JOURNAL)?,
             index: transaction.open_table(INDEX)?,
             long_values: transaction.open_table(LONG_VALUES)?,
+            transaction,
         })
     }
 
@@ -64,6 +66,23 @@ impl Snapshot {
                 }
             }
             Ok(())
+        })
+    }
+
+    /// The named listeners, each with the position that it has come to.
+    pub fn listeners(&self) -> Result<Vec<(String, Position)>, Error> {
+        guarded(|| {
+            let mut listeners = Vec::new();
+            for entry in self.transaction.open_table(META)?.iter()? {
+                let (key, value) = entry?;
+                let Some(name) = key.value().strip_prefix(LISTENER) else { continue };
+                let position = value.value().try_into();
+                let position = position.map_err(|_| {
+                    Error::Damaged(format!("the position of the listener `{name}` cannot be read"))
+                })?;
+                listeners.push((name.into(), Position::from_be_bytes(position)));
+            }
+            Ok(listeners)
         })
     }
 

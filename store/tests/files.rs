@@ -24,7 +24,9 @@ fn read(path: &Path) -> Result<Store, Error> {
 
 fn write(store: &Store, position: u64) {
     let rows = vec![(vec![b'r', position as u8], Some(b"a row".to_vec()))];
-    store.commit(&Batch { records: vec![(position, b"a record".to_vec())], rows }).unwrap();
+    store
+        .commit(&Batch { records: vec![(position, b"a record".to_vec())], rows, ..Batch::default() })
+        .unwrap();
 }
 
 fn records(store: &Store) -> usize {
@@ -121,7 +123,7 @@ fn a_record_is_never_overwritten() {
     let (_folder, path) = folder();
     let store = open(&path).unwrap();
     write(&store, 1);
-    assert!(store.commit(&Batch { records: vec![(1, vec![])], rows: vec![] }).is_err());
+    assert!(store.commit(&Batch { records: vec![(1, vec![])], rows: vec![], ..Batch::default() }).is_err());
 }
 
 #[test]

@@ -7,6 +7,7 @@ use perdure_model::Trigger;
 
 use super::Starter;
 use crate::index::query;
+use crate::nodes::human::copies;
 use crate::run::Birth;
 use crate::template::triggers;
 use crate::timers::next_occurrence;
@@ -20,6 +21,7 @@ impl Turn<'_> {
         at: Option<Text>,
         variables: Variables,
     ) -> Result<Answer, Error> {
+        copies::named_in(&variables, copies::AT_START, self.limits)?;
         let birth = self.check_start(name, at.as_deref(), variables)?;
         let key = key.filter(|key| !key.is_empty());
         if let Some(key) = &key

@@ -1,6 +1,6 @@
 //! The index: a set of rows, each a pure function of one stream's state.
 //!
-//! A row is all key. It begins with a letter for its kind, goes on with what it is looked up by, and ends with the
+//! A row is all key. It begins with a letter or digit for its kind, goes on with what it is looked up by, and ends with the
 //! numbers that it leads to. Capital letters are left to the rows that loading needs: heads, snapshots, the tip.
 
 mod key;
@@ -108,8 +108,37 @@ pub enum Row {
     JobInFlight(Place),
     /// Leased, backing off, suspended or stopped by an incident.
     BusyJob(Place),
+    /// An open task has just one of the next two.
     Task(Place),
-
+    HaltedTask(Place),
+    /// With no user, for anyone.
+    TaskFor {
+        user: Option<Text>,
+        place: Place,
+    },
+    /// It is for anyone but this user.
+    TaskBarredTo {
+        user: Text,
+        task: WorkId,
+    },
+    DoneTask {
+        user: Text,
+        task: WorkId,
+        instance: InstanceId,
+    },
+    Copy {
+        user: Text,
+        is_read: bool,
+        instance: InstanceId,
+    },
+    Initiated {
+        user: Text,
+        instance: InstanceId,
+    },
+    Fork {
+        source: InstanceId,
+        instance: InstanceId,
+    },
     Message {
         name: Text,
         message: MessageId,
@@ -176,6 +205,15 @@ impl Row {
             Self::JobInFlight(place) => prefix::jobs_in_flight().place(*place),
             Self::BusyJob(place) => prefix::busy_jobs().place(*place),
             Self::Task(place) => prefix::tasks().place(*place),
+            Self::HaltedTask(place) => prefix::halted_tasks().place(*place),
+            Self::TaskFor { user, place } => prefix::tasks_for(user.as_deref()).place(*place),
+            Self::TaskBarredTo { user, task } => Key::new(b'z').text(user).number(*task),
+            Self::DoneTask { user, task, instance } => {
+                prefix::done_tasks(user).number(*task).number(*instance)
+            }
+            Self::Copy { user, is_read, instance } => prefix::copies(user, *is_read).number(*instance),
+            Self::Initiated { user, instance } => prefix::initiated(user).number(*instance),
+            Self::Fork { source, instance } => prefix::forks(*source).number(*instance),
             Self::Message { name, message } => prefix::messages().text(name).number(*message),
             Self::Held { definition, name, key, message } => {
                 prefix::held(*definition, name, key.as_deref()).number(*message)
@@ -226,7 +264,7 @@ fn read_timer(key: &Key) -> (i64, Stream, Alarm) {
 
 /// How each kind of row begins.
 pub mod prefix {
-    use super::{DefinitionId, InstanceState, Key};
+    use super::{DefinitionId, InstanceId, InstanceState, Key};
 
     pub fn definitions() -> Key {
         Key::new(b'd')
@@ -295,6 +333,30 @@ pub mod prefix {
 
     pub fn tasks() -> Key {
         Key::new(b'u')
+    }
+
+    pub fn halted_tasks() -> Key {
+        Key::new(b'y')
+    }
+
+    pub fn tasks_for(user: Option<&str>) -> Key {
+        Key::new(b'p').text(user.unwrap_or_default())
+    }
+
+    pub fn done_tasks(user: &str) -> Key {
+        Key::new(b'o').text(user)
+    }
+
+    pub fn copies(user: &str, is_read: bool) -> Key {
+        Key::new(b'e').text(user).byte(u8::from(is_read))
+    }
+
+    pub fn initiated(user: &str) -> Key {
+        Key::new(b'l').text(user)
+    }
+
+    pub fn forks(source: InstanceId) -> Key {
+        Key::new(b'1').number(source)
     }
 
     pub fn messages() -> Key {

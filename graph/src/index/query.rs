@@ -85,6 +85,16 @@ pub fn job(index: &dyn Index, job: WorkId) -> Found<Place> {
     Ok(None)
 }
 
+/// That of a suspended instance too.
+pub fn task(index: &dyn Index, task: WorkId) -> Found<Place> {
+    for prefix in [prefix::tasks(), prefix::halted_tasks()] {
+        if let Some(row) = first(index, &prefix.number(task))? {
+            return Ok(Some(row.to_place()));
+        }
+    }
+    Ok(None)
+}
+
 #[derive(Clone, Debug)]
 pub struct Timer {
     /// By its own clock.

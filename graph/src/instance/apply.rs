@@ -3,8 +3,11 @@
 use perdure_journal::{Awaits, FlowIx, InstanceEvent, InstanceState, NodeTable, TokenId};
 
 use super::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
+use crate::nodes::human::path::{self, Path};
+use crate::nodes::human::{self, countersign};
+use crate::nodes::question::Question;
 use crate::nodes::{compensation, job, join, multi_instance};
-use crate::{Locals, NodeState, Progress, Stamp, Task};
+use crate::{CopyOf, DoneTask, Locals, NodeState, Progress, Stamp, Task};
 
 impl Instance {
     pub fn apply(&mut self, event: InstanceEvent, stamp: Stamp, table: &NodeTable) {
@@ -19,6 +22,7 @@ impl Instance {
                     nonce,
                     cause,
                     key,
+                    last_actor: initiator.clone(),
                     initiator,
                     started_ms,
                     ..Self::blank(self.id)
@@ -37,6 +41,11 @@ impl Instance {
             }
             Suspended {} => self.state = InstanceState::Suspended,
             Resumed {} => self.state = InstanceState::Active,
+            Forked {} => {
+                self.state = InstanceState::Suspended;
+                self.done.clear();
+                self.copies.clear();
+            }
             VariablesSet { scope, variables } => self.token_mut(scope).locals.set_all(variables),
             IncidentRaised { token, kind, message } => {
                 self.change(token, |token| token.incident = Some(Incident { kind, message }));
@@ -68,6 +77,7 @@ impl Instance {
                     (Phase::Raising { code, message }, variables.into(), 0);
             }),
             ScopeEntered { token } => {
+                path::end_trail(self.token_mut(token));
                 self.activate(token, NodeState::Scope(Box::default()));
                 self.token(token).children.clone().into_iter().for_each(|child| self.refresh(child));
             }
@@ -105,7 +115,7 @@ impl Instance {
             WaiterRearmed { waiter, next } => self.waiter_mut(waiter).awaits = Awaits::Timer(next),
             ConditionChanged { waiter, holds } => self.waiter_mut(waiter).holds = holds,
             WaiterClosed { waiter } => self.close_waiter(waiter),
-            MessageJoined { .. } | MessageDropped { .. } => {}
+            MessageJoined { .. } | MessageDropped { .. } | Moved { .. } => {}
 
             JobCreated { token, job, attempts, idempotent, job_type } => {
                 let job_type = job_type.or_else(|| table.node(self.token(token).node).job_type.clone());
@@ -124,14 +134,66 @@ impl Instance {
                 (token.phase, token.result) = (Phase::Active, Locals::default());
                 token.state.job_mut().renew();
             }),
-            JobCompleted { token, variables } | TaskCompleted { token, variables, .. } => {
-                self.give_result(token, variables.into(), 0);
+            JobCompleted { token, variables } => self.give_result(token, variables.into(), 0),
+            TaskCreated { token, task: id, bars_initiator, form, actors } => {
+                let created_ms = stamp.time.wall_ms;
+                let task = Task {
+                    id,
+                    actors,
+                    claimed_from: None,
+                    created_ms,
+                    form,
+                    is_countersign: false,
+                    bars_initiator,
+                };
+                human::create(self, token, task);
             }
-            TaskCreated { token, task, actors, groups } => {
-                self.activate(token, NodeState::Task(Box::new(Task { id: task, actors, groups })));
+            TaskActed { action, .. } if !action.ends_task() => {}
+            TaskActed { token, task, action, overridden, by, comment, variables, .. } => {
+                let (node, done_ms) = (self.token(token).node, stamp.time.wall_ms);
+                human::end(
+                    self,
+                    token,
+                    DoneTask { task, node, action, overridden, by, comment, done_ms },
+                    variables,
+                );
             }
+            TaskReassigned { token, actors, claimed_from } => {
+                let task = self.token_mut(token).state.task_mut();
+                (task.actors, task.claimed_from) = (actors, claimed_from);
+            }
+            Steered { token, actors } => self.path_mut(token).steer = actors,
+            TrailSet { token, trail } => self.path_mut(token).trail = trail,
+            Asked { token, found, groups, last_actor } => {
+                self.path_mut(token).question = Some(Question { found, groups, last_actor })
+            }
+            AskedAgain { token } => {
+                self.path_mut(token).question = None;
+                self.change(token, |token| {
+                    (token.phase, token.state, token.result) =
+                        (Phase::Joined, NodeState::None, Locals::default())
+                });
+            }
+            ActedLast { by } => self.last_actor = by,
+            // Whom an erased copy went to is not known.
+            CopyCreated { user } if user.is_empty() => {}
+            CopyCreated { user } => {
+                _ = self.copies.insert(user, CopyOf { is_read: false, sent_ms: stamp.time.wall_ms })
+            }
+            CopyRead { user } => _ = self.copies.entry(user).and_modify(|copy| copy.is_read = true),
+            CountersignBegan { token, sequential, signers } => {
+                countersign::apply_beginning(self, token, sequential, signers)
+            }
+            SignersChanged { token, removed, added } => {
+                self.change(token, |token| token.state.countersign_mut().change_signers(removed, added))
+            }
+            CountersignTested { token } => self.change(token, |token| token.state.countersign_mut().tested()),
+            CountersignEnded { token } => countersign::apply_end(self, token),
 
-            ChildStarted { token, child } => self.activate(token, NodeState::Call { child: Some(child) }),
+            ChildStarted { token, child } => {
+                path::end_trail(self.token_mut(token));
+                self.activate(token, NodeState::Call { child: Some(child) });
+            }
             ChildEnded { token, .. } => {
                 self.change(token, |token| token.state = NodeState::Call { child: None })
             }
@@ -143,24 +205,7 @@ impl Instance {
             MultiInstanceBegan { token, count, at_once, items, output } => {
                 multi_instance::begin(self, token, count, at_once, items, output);
             }
-            IterationBegan { token } => {
-                let parent = self.token_mut(token);
-                let (index, streak) = match &mut parent.state {
-                    NodeState::MultiInstance(each) => each.next_iteration(),
-                    NodeState::StandardLoop { passes } => {
-                        (std::mem::replace(passes, *passes + 1), parent.streak + 1)
-                    }
-                    _ => unreachable!("only a loop has iterations"),
-                };
-                let node = parent.node;
-                self.add_token(Token {
-                    scope: token,
-                    node,
-                    role: Role::Iteration(index),
-                    streak,
-                    ..Token::default()
-                });
-            }
+            IterationBegan { token } => self.begin_iteration(token),
             SlotFilled { token, value } => multi_instance::fill_slot(self, token, value),
             LoopStopped { token } => self.change(token, |token| token.state.multi_instance_mut().stop()),
 
@@ -230,7 +275,27 @@ impl Instance {
         }
     }
 
-    fn give_result(&mut self, token: TokenId, result: Locals, streak: u32) {
+    fn path_mut(&mut self, token: TokenId) -> &mut Path {
+        self.token_mut(token).path.get_or_insert_default()
+    }
+
+    fn begin_iteration(&mut self, scope: TokenId) {
+        let (parent, mut path) = (self.token_mut(scope), None);
+        let (index, streak) = match &mut parent.state {
+            NodeState::MultiInstance(each) => each.next_iteration(),
+            NodeState::StandardLoop { passes } => (std::mem::replace(passes, *passes + 1), parent.streak + 1),
+            NodeState::Countersign(countersign) => {
+                let (index, signer) = countersign.next_iteration();
+                path = Some(Box::new(Path { steer: signer.into_iter().collect(), ..Path::default() }));
+                (index, parent.streak)
+            }
+            _ => unreachable!("only a loop has iterations"),
+        };
+        let node = parent.node;
+        self.add_token(Token { scope, node, role: Role::Iteration(index), streak, path, ..Token::default() });
+    }
+
+    pub(crate) fn give_result(&mut self, token: TokenId, result: Locals, streak: u32) {
         self.change(token, |token| {
             (token.phase, token.result, token.streak) = (Phase::Finishing, result, streak);
             // An event that has not been entered shows it by having no state.
@@ -241,16 +306,27 @@ impl Instance {
     }
 
     fn complete(&mut self, token: TokenId, taken: &[FlowIx], table: &NodeTable) {
-        let Token { node, scope, role, state, streak, .. } = *self.remove_token(token);
+        let Token { node, scope, role, state, streak, path, .. } = *self.remove_token(token);
         // A throw counted when it threw.
         if matches!(role, Role::Plain | Role::Iteration(_)) && !matches!(state, NodeState::Thrown(_)) {
             *self.passed.entry(node).or_default() += 1;
         }
         // When the scope completes, it goes on where its last token stopped.
         self.token_mut(scope).streak = streak;
+        if let NodeState::Countersign(_) = self.token(scope).state {
+            self.change(scope, |parent| parent.state.countersign_mut().count_signature());
+        }
+        let mut path = path.filter(|_| taken.len() == 1).and_then(|path| Path::along(path.trail_past(node)));
         for &flow in taken {
             let (node, streak) = (table.flow(flow).target, streak.saturating_add(1));
-            self.add_token(Token { scope, node, via: Some(flow), streak, ..Token::default() });
+            self.add_token(Token {
+                scope,
+                node,
+                via: Some(flow),
+                streak,
+                path: path.take(),
+                ..Token::default()
+            });
         }
     }
 }

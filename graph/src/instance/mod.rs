@@ -18,7 +18,7 @@ pub(crate) use rows::{Part, Rows};
 pub use token::{Incident, Phase, Role, Token};
 pub use waiter::Waiter;
 
-use crate::{Locals, Progress};
+use crate::{CopyOf, DoneTask, Locals, Progress};
 
 /// Stands for the instance itself. It holds the instance's variables, and outlives its end.
 pub const ROOT_TOKEN: TokenId = 0;
@@ -32,6 +32,12 @@ pub struct Instance {
     pub key: Option<Text>,
     pub cause: Cause,
     pub initiator: Option<Text>,
+    /// Whoever last ended a task, and before that the initiator.
+    pub last_actor: Option<Text>,
+    pub done: Vec<DoneTask>,
+    pub copies: BTreeMap<Text, CopyOf>,
+    /// The node of its first human task.
+    pub(crate) first_task: Option<NodeIx>,
     /// By the wall clock.
     pub started_ms: i64,
     pub ended_ms: Option<i64>,

@@ -1,10 +1,10 @@
 //! An instance's index rows, part by part, so that a change to one token costs the same in any instance.
 
-use perdure_journal::{Awaits, IncidentKind, InstanceEvent, Stream, TokenId, WaiterId};
+use perdure_journal::{Awaits, Cause, IncidentKind, InstanceEvent, Stream, TokenId, WaiterId};
 use smallvec::SmallVec;
 
 use super::{Instance, Waiter};
-use crate::index::{Alarm, Place, Row};
+use crate::index::{Alarm, Row};
 use crate::{NodeState, Phase};
 
 pub(crate) type Rows = SmallVec<[Row; 2]>;
@@ -15,12 +15,20 @@ pub(crate) enum Part {
     Own,
     Token(TokenId),
     Waiter(WaiterId),
+    /// By its place among the done tasks.
+    Done(usize),
+    Copies,
 }
 
 impl Instance {
     pub(crate) fn parts(&self) -> impl Iterator<Item = Part> {
         let tokens = self.tokens.keys().copied().map(Part::Token);
-        [Part::Own].into_iter().chain(tokens).chain(self.waiters.keys().copied().map(Part::Waiter))
+        let waiters = self.waiters.keys().copied().map(Part::Waiter);
+        [Part::Own, Part::Copies]
+            .into_iter()
+            .chain(tokens)
+            .chain(waiters)
+            .chain((0..self.done.len()).map(Part::Done))
     }
 
     /// The tokens and waiters whose rows an event may change.
@@ -52,7 +60,9 @@ impl Instance {
             | JobSuspended { token }
             | StepFailed { token, .. }
             | TaskCreated { token, .. }
-            | TaskCompleted { token, .. } => one(Part::Token(token)),
+            | TaskReassigned { token, .. } => one(Part::Token(token)),
+            TaskActed { token, .. } => [Part::Token(token), Part::Done(self.done.len())].into(),
+            CopyCreated { .. } | CopyRead { .. } => one(Part::Copies),
             _ => SmallVec::new(),
         }
     }
@@ -62,14 +72,28 @@ impl Instance {
             // Before its first event an instance has no version, and no rows.
             Part::Own if self.version == 0 => Rows::new(),
             Part::Own => self.own_rows(),
+            Part::Done(at) => {
+                let row = |done: &crate::DoneTask| {
+                    Some(Row::DoneTask { user: done.by.clone()?, task: done.task, instance: self.id })
+                };
+                self.done.get(at).and_then(row).into_iter().collect()
+            }
+            Part::Copies => {
+                let copies = self.copies.iter();
+                copies
+                    .map(|(user, copy)| Row::Copy {
+                        user: user.clone(),
+                        is_read: copy.is_read,
+                        instance: self.id,
+                    })
+                    .collect()
+            }
             Part::Waiter(id) => {
                 self.waiters.get(&id).and_then(|waiter| self.waiter_row(id, waiter)).into_iter().collect()
             }
             Part::Token(id) => match self.tokens.get(&id).map(|token| (token, &token.state)) {
                 Some((token, NodeState::Job(job))) => job.rows(self, id, token),
-                Some((token, NodeState::Task(task))) if token.phase == Phase::Active => {
-                    [Row::Task(Place { id: task.id, instance: self.id, token: id })].into_iter().collect()
-                }
+                Some((token, NodeState::Task(task))) if token.phase == Phase::Active => task.rows(self, id),
                 _ => Rows::new(),
             },
         }
@@ -85,6 +109,12 @@ impl Instance {
             definition,
             instance,
         }));
+        if !matches!(self.cause, Cause::Call { .. }) {
+            rows.extend(self.initiator.clone().map(|user| Row::Initiated { user, instance }));
+        }
+        if let Cause::Fork { instance: source, .. } = self.cause {
+            rows.push(Row::Fork { source, instance });
+        }
         rows.extend(self.is_runnable().then_some(Row::Runnable { instance }));
         rows
     }

@@ -7,6 +7,8 @@ use perdure_journal::{FlowIx, IncidentKind, NodeIx, Text, TokenId, WaiterId};
 use serde::{Deserialize, Serialize};
 
 use crate::nodes::compensation::Completion;
+use crate::nodes::human::path::Path;
+use crate::nodes::question::Question;
 use crate::{Locals, NodeState};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -26,6 +28,7 @@ pub struct Token {
     /// The flow that it came by.
     pub(crate) via: Option<FlowIx>,
     pub(crate) streak: u32,
+    pub(crate) path: Option<Box<Path>>,
     /// How often the call of a pipeline's step has failed. A job counts for itself.
     pub(crate) failed_calls: u32,
     /// What its node waited for or worked out, until that is written.
@@ -101,6 +104,15 @@ impl Token {
     pub fn is_waiting(&self) -> bool {
         let waits = matches!(self.state, NodeState::Catching | NodeState::Job(_) | NodeState::Task(_));
         self.incident.is_some() || waits && self.phase == Phase::Active
+    }
+
+    /// Set from when it asks an assignment or decision handler until it has made use of the answer.
+    pub(crate) fn question(&self) -> Option<&Question> {
+        self.path.as_ref()?.question.as_ref()
+    }
+
+    pub fn is_asking(&self) -> bool {
+        self.question().is_some()
     }
 
     pub(crate) fn variable(&self, name: &str) -> Option<Value> {

@@ -1,6 +1,6 @@
 //! A call activity starts the latest version of another definition, and waits for it.
 
-use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceState, TokenId};
+use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceId, InstanceState, TokenId};
 use perdure_model::{Call, Kind, Passes};
 
 use crate::pipeline::step;
@@ -44,7 +44,10 @@ pub(crate) fn plan(run: &mut Run, token: TokenId, name: &str, variables: Locals)
 
 pub(crate) fn start(run: &mut Run, token: TokenId, birth: Birth) -> Result<(), Fault> {
     run.emit(InstanceEvent::ChildStarted { token, child: run.turn.next_instance() });
-    run.turn.give_birth(birth).map(drop)
+    let last_actor = run.instance().last_actor.clone();
+    let child = run.turn.give_birth(birth)?;
+    run.turn.run(child)?.set_last_actor(last_actor);
+    Ok(())
 }
 
 /// Calls again, after a retry, in the place of a child that failed or was cancelled by hand.
@@ -56,7 +59,19 @@ pub(super) fn start_again(run: &mut Run, token: TokenId) -> Step {
 
 /// Tells the caller of an instance that has ended by itself or by hand.
 pub(crate) fn report_to_caller(child: &mut Run) -> Result<(), Fault> {
-    let Cause::Call { instance, token, .. } = child.instance().cause else { return Ok(()) };
+    let mut ended = child.instance().id;
+    // In approval flows a rejection ends the whole request, however deep in its calls it comes.
+    while let Some(caller) = report(&mut child.turn.run(ended)?)? {
+        child.turn.run(caller)?.stop(InstanceState::Rejected)?;
+        ended = caller;
+    }
+    Ok(())
+}
+
+/// Gives the caller if that is rejected with it.
+fn report(child: &mut Run) -> Result<Option<InstanceId>, Fault> {
+    let Cause::Call { instance, token, .. } = child.instance().cause else { return Ok(None) };
+    let last_actor = child.instance().last_actor.clone();
     let (id, state) = (child.instance().id, child.instance().state);
     let mut variables = child.token(ROOT_TOKEN).locals.to_variables();
     let culprit = child.instance().progress.as_ref().and_then(|progress| progress.culprit());
@@ -65,6 +80,10 @@ pub(crate) fn report_to_caller(child: &mut Run) -> Result<(), Fault> {
     });
     let mut run = child.turn.run(instance)?;
     run.emit(InstanceEvent::ChildEnded { token, state });
+    run.set_last_actor(last_actor);
+    if state == InstanceState::Rejected && run.template.model.is_approval_flow {
+        return Ok(Some(instance));
+    }
     if state == InstanceState::Completed && run.instance().progress.is_some() {
         run.close_waiters(token);
         run.give_result(token, step::result_of(&variables));
@@ -86,5 +105,5 @@ pub(crate) fn report_to_caller(child: &mut Run) -> Result<(), Fault> {
             &format!("the called instance {id} {ending}{}", cause.unwrap_or_default()),
         );
     }
-    Ok(())
+    Ok(None)
 }

@@ -6,6 +6,7 @@ use perdure_journal::{FlowIx, InstanceEvent, NodeIx, TokenId};
 use perdure_model::Kind;
 use serde::{Deserialize, Serialize};
 
+use super::human::path;
 use super::{complex, inclusive, parallel};
 use crate::run::Run;
 use crate::{Fault, Instance, Phase};
@@ -113,6 +114,7 @@ pub(crate) fn fire(instance: &mut Instance, token: TokenId, consumed: &[TokenId]
     }
     unpark(instance, token);
     consumed.iter().for_each(|other| drop(instance.remove_token(*other)));
+    path::end_trail(instance.token_mut(token));
     instance.change(token, |token| token.phase = Phase::Joined);
 }
 

@@ -2,12 +2,14 @@
 
 use perdure_journal::NodeIx;
 
+use super::human::path;
 use crate::run::{Entry, Run, Step};
 
 pub(super) fn enter(run: &mut Run, entry: Entry, target: NodeIx) -> Step {
     let token = entry.commit(run);
-    let scope = run.token(token).scope;
+    let (scope, trail) = (run.token(token).scope, path::trail(run.token(token)));
     run.complete(token, Vec::new());
-    run.place(scope, target);
+    let token = run.place(scope, target);
+    path::set_trail(run, token, trail);
     Ok(())
 }

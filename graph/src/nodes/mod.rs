@@ -15,6 +15,7 @@ pub(crate) mod join;
 mod link;
 pub(crate) mod multi_instance;
 mod parallel;
+pub(crate) mod question;
 pub(crate) mod scope;
 mod script;
 pub(crate) mod standard_loop;
@@ -39,6 +40,7 @@ pub enum NodeState {
     Done,
     Job(Box<Job>),
     Task(Box<Task>),
+    Countersign(Box<human::countersign::Countersign>),
     Call {
         child: Option<InstanceId>,
     },
@@ -62,6 +64,11 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, node: &Node) -> Step {
         Kind::Human(human) => human::enter(run, entry, human),
         Kind::Call(call) => call::enter(run, entry, call),
         Kind::Step(step) => pipeline::step::enter(run, entry.token, step),
+        Kind::Exclusive | Kind::Inclusive if let Some(handler) = &node.decision_handler => {
+            let token = entry.commit(run);
+            question::ask(run, token, format!("decide:{handler}"), Vec::new(), Vec::new());
+            Ok(())
+        }
         Kind::Pass
         | Kind::RunTrigger(_)
         | Kind::LinkCatch { .. }
@@ -86,6 +93,7 @@ pub(crate) fn step(run: &mut Run, token: TokenId) -> Step {
         NodeState::Call { .. } => call::start_again(run, token),
         NodeState::StandardLoop { passes } => standard_loop::step(run, token, passes),
         NodeState::MultiInstance(_) => multi_instance::step(run, token),
+        NodeState::Countersign(_) => human::countersign::step(run, token),
         NodeState::Thrown(_) => match compensation::step(run, token) {
             true => Ok(()),
             false => throw::conclude(run, token),
@@ -99,6 +107,7 @@ impl NodeState {
         match self {
             Self::None | Self::Catching | Self::Done | Self::Job(_) | Self::Task(_) => false,
             Self::Call { child } => child.is_none(),
+            Self::Countersign(countersign) => countersign.wants_step(children),
             Self::Scope(_) | Self::StandardLoop { .. } | Self::Thrown(_) => children == 0,
             Self::MultiInstance(each) => children == 0 || each.can_add_to(children),
         }
@@ -128,6 +137,8 @@ macro_rules! accessors {
 
 accessors! {
     Job: Job, job, job_mut;
+    Task: Task, task, task_mut;
+    Countersign: human::countersign::Countersign, countersign, countersign_mut;
     Scope: scope::Scope, scope, scope_mut;
     MultiInstance: multi_instance::Iterations, multi_instance, multi_instance_mut;
     Thrown: compensation::Cover, cover, cover_mut;

@@ -27,8 +27,8 @@ pub(super) fn enter(run: &mut Run, mut entry: Entry, scope: &perdure_model::Scop
     }
     let token = entry.commit(run);
     run.emit(InstanceEvent::ScopeEntered { token });
-    // The others are born with their first token.
-    if token != ROOT_TOKEN && !scope.triggered {
+    // The others are born with their first token, as is one that a token was moved into.
+    if token != ROOT_TOKEN && !scope.triggered && run.token(token).children.is_empty() {
         scope.entry.iter().for_each(|node| _ = run.place(token, *node));
     }
     Ok(())

@@ -43,9 +43,8 @@ pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
         Some(Body::Gate { assignee, candidate_groups }) => {
             let values = |ids: &Option<Template>| ids.as_ref().map(|ids| render(run, token, ids)).transpose();
             let (actors, groups) = (values(assignee)?, values(candidate_groups)?);
-            let task = human::assign(run, actors.as_slice(), groups.as_slice())?;
-            human::create(run, token, task);
-            limit_suspension(run, token);
+            let assignment = human::assign::plan_gate(run, token, actors, groups)?;
+            human::begin(run, token, assignment);
         }
         Some(Body::Call { id, inputs }) => {
             let name = text(run, token, id, "id")?;
@@ -111,7 +110,7 @@ pub(crate) fn await_message(run: &mut Run, token: TokenId, name: Text, key: Opti
     limit_suspension(run, token);
 }
 
-fn limit_suspension(run: &mut Run, token: TokenId) {
+pub(crate) fn limit_suspension(run: &mut Run, token: TokenId) {
     let template = run.template.clone();
     if let (Some(pipeline), Some(Config { await_approval: false, .. })) =
         (&template.model.pipeline, config_of(&template, run, token))
@@ -121,7 +120,7 @@ fn limit_suspension(run: &mut Run, token: TokenId) {
 }
 
 pub(crate) fn time_limit_ms(run: &Run, token: TokenId) -> Option<u64> {
-    config_of(&run.template, run, token)?.timeout_ms
+    config_of(&run.template, run, token)?.timeout_ms.filter(|_| !run.token(token).is_asking())
 }
 
 /// Starts the clock on an attempt, if its step has a time limit.

@@ -1,7 +1,7 @@
 //! A step that fails: it is tried again, or the run goes on without it, or the run fails. And the retry of a run.
 
 use perdure_expr::{Object, Value};
-use perdure_journal::{Cause, IncidentKind, InstanceEvent, StepStatus, TokenId};
+use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceState, StepStatus, TokenId};
 
 use super::step::config_of;
 use super::{body, scheduler};
@@ -34,7 +34,7 @@ pub(crate) fn step(run: &mut Run, id: TokenId) -> Step {
     }
     run.cancel(vec![id])?;
     if fails_run || !config.continue_on_fail {
-        return Ok(run.fail_instance()?);
+        return Ok(run.end_as(InstanceState::Failed)?);
     }
     let errors = run.token(ROOT_TOKEN).locals.value(ERRORS);
     let mut errors = errors.as_ref().and_then(Value::as_object).cloned().unwrap_or_else(Object::default);

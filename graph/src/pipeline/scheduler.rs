@@ -27,7 +27,7 @@ pub(super) fn run_all_that_can(run: &mut Run) {
 }
 
 /// Settles the edges out of a step that has ended, and all that follows from that.
-pub(super) fn settle(run: &mut Run, node: NodeIx, status: StepStatus, route: Option<&str>) {
+pub(crate) fn settle(run: &mut Run, node: NodeIx, status: StepStatus, route: Option<&str>) {
     let targets = settle_edges(run, node, status, route);
     examine(run, targets.into());
 }

@@ -28,8 +28,13 @@ pub(crate) fn result(output: Option<Text>, route: Option<Text>) -> Variables {
 
 /// The result whose output is an object of these variables.
 pub(crate) fn result_of(variables: &Variables) -> Variables {
+    result(Some(object_of(variables)), None)
+}
+
+/// As JSON text.
+pub(crate) fn object_of(variables: &Variables) -> Text {
     let member = |(name, json): &(Text, Text)| format!("{}:{json}", Value::Text(name.clone()).to_json());
-    result(Some(format!("{{{}}}", variables.iter().map(member).collect::<Vec<_>>().join(",")).into()), None)
+    format!("{{{}}}", variables.iter().map(member).collect::<Vec<_>>().join(",")).into()
 }
 
 pub(crate) fn enter(run: &mut Run, token: TokenId, step: &Config) -> Step {

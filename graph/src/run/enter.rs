@@ -44,6 +44,10 @@ impl Run<'_, '_> {
         if self.token(token).phase == Phase::Arrived && !join::arrive(self, token) {
             return Ok(());
         }
+        self.intercepted(token, |run| run.enter_node(token))
+    }
+
+    fn enter_node(&mut self, token: TokenId) -> Step {
         let template = self.template.clone();
         let (node, role, scope) =
             (template.node(self.token(token).node), self.token(token).role, self.token(token).scope);

@@ -6,6 +6,7 @@ use perdure_journal::{FlowIx, IncidentKind, InstanceEvent, TokenId, Variables};
 use perdure_model::{Kind, Node};
 
 use super::{Run, Site, Step, Stop};
+use crate::nodes::human::path;
 use crate::nodes::{compensation, gateway, multi_instance};
 use crate::pipeline::step;
 use crate::{Locals, NodeState, ROOT_TOKEN, Role};
@@ -37,8 +38,14 @@ impl Run<'_, '_> {
         self.leave(id)
     }
 
-    /// Writes each variable to the nearest scope round the token that has its name, else to the instance.
     pub fn write_outputs(&mut self, token: TokenId, outputs: Variables) {
+        self.write_outside(token, outputs);
+        self.close_inner_waiters(token);
+        self.emit(InstanceEvent::OutputsMapped { token });
+    }
+
+    /// Writes each variable to the nearest scope round the token that has its name, else to the instance.
+    pub fn write_outside(&mut self, token: TokenId, outputs: Variables) {
         let mut by_scope = BTreeMap::<TokenId, Variables>::new();
         for (name, json) in outputs {
             let stays = matches!(self.token(token).role, Role::Iteration(_))
@@ -49,8 +56,6 @@ impl Run<'_, '_> {
         for (scope, variables) in by_scope {
             self.emit(InstanceEvent::VariablesSet { scope, variables });
         }
-        self.close_inner_waiters(token);
-        self.emit(InstanceEvent::OutputsMapped { token });
     }
 
     pub fn leave(&mut self, token: TokenId) -> Step {
@@ -63,8 +68,13 @@ impl Run<'_, '_> {
             return multi_instance::end_iteration(self, token, node);
         }
         let flows = self.choose_flows(token, node)?;
-        self.make_room(flows.len() as u64 * u64::from(node.completion_quantity), 1)?;
-        self.complete(token, flows.repeat(node.completion_quantity as usize));
+        self.leave_by(token, flows)
+    }
+
+    pub fn leave_by(&mut self, token: TokenId, flows: Vec<FlowIx>) -> Step {
+        let quantity = self.node_of(token).completion_quantity;
+        self.make_room(flows.len() as u64 * u64::from(quantity), 1)?;
+        self.complete(token, flows.repeat(quantity as usize));
         Ok(())
     }
 
@@ -72,7 +82,11 @@ impl Run<'_, '_> {
     pub fn complete(&mut self, token: TokenId, taken: Vec<FlowIx>) {
         self.close_waiters(token);
         compensation::arm(self, token);
+        let (steer, first) = (path::steer_onward(self, token), self.instance().next_token);
         self.emit(InstanceEvent::NodeCompleted { token, taken });
+        if let Some(actors) = steer {
+            (first..self.instance().next_token).for_each(|next| path::set_steer(self, next, actors.clone()));
+        }
     }
 
     /// Fails unless `new` tokens fit in the place of `old` ones.

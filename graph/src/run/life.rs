@@ -6,6 +6,7 @@ use perdure_journal::{
 };
 
 use super::Run;
+use crate::nodes::human::copies;
 use crate::nodes::{call, event_gateway};
 use crate::pipeline::scheduler;
 use crate::{Effect, Fault, NodeState, ROOT_TOKEN, Turn};
@@ -32,10 +33,18 @@ impl Turn<'_> {
         let template = self.view.template(definition, version)?;
         self.counters.instance += 1;
         let (id, nonce, streak) = (self.counters.instance, self.random.bytes(), self.streak);
-        let initiator = self.actor.clone();
+        let (initiator, copied) = match cause {
+            Cause::Call { instance, .. } => (self.run(instance)?.instance().initiator.clone(), Vec::new()),
+            // An explicit start has been refused for people who are none. A trigger cannot be.
+            _ => (
+                self.actor.clone(),
+                copies::named_in(&variables, copies::AT_START, self.limits).unwrap_or_default(),
+            ),
+        };
         let slot = self.create(Stream::Instance(id), Some(template.clone()));
         let mut run = Run::new(self, slot);
         run.emit(InstanceEvent::Started { definition, version, nonce, cause, streak, key, initiator });
+        copies::send(&mut run, copied);
 
         // A start that needs all its triggers has only had the first, and waits for the rest.
         let is_triggered = matches!(cause, Cause::Starter { .. });
@@ -91,10 +100,21 @@ impl Run<'_, '_> {
         call::report_to_caller(self)
     }
 
-    pub fn fail_instance(&mut self) -> Result<(), Fault> {
-        self.cancel_others(ROOT_TOKEN, None)?;
-        self.end(InstanceState::Failed)?;
+    /// Cancels all that is open, and tells its caller.
+    pub fn end_as(&mut self, state: InstanceState) -> Result<(), Fault> {
+        self.stop(state)?;
         call::report_to_caller(self)
+    }
+
+    pub fn stop(&mut self, state: InstanceState) -> Result<(), Fault> {
+        self.cancel_others(ROOT_TOKEN, None)?;
+        self.end(state)
+    }
+
+    pub fn set_last_actor(&mut self, by: Option<Text>) {
+        if by.is_some() && by != self.instance().last_actor {
+            self.emit(InstanceEvent::ActedLast { by });
+        }
     }
 
     pub fn cancel_instance(&mut self) -> Result<(), Fault> {

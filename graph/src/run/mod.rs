@@ -8,9 +8,11 @@ mod conditions;
 mod enter;
 mod evaluate;
 mod held;
+mod intercept;
 mod leave;
 mod life;
 mod react;
+mod relocate;
 mod repair;
 mod waiters;
 
@@ -27,9 +29,9 @@ pub(crate) use evaluate::{Site, evaluate_alone, key_text, timer_text};
 pub(crate) use life::Birth;
 pub(crate) use waiters::Arming;
 
-use crate::nodes::{self, join};
+use crate::nodes::{self, join, question};
 use crate::pipeline::failure;
-use crate::{Fault, Instance, Phase, ROOT_TOKEN, State, Template, Token, Turn};
+use crate::{Fault, Instance, NodeState, Phase, ROOT_TOKEN, State, Template, Token, Turn};
 
 pub(crate) struct Run<'t, 'a> {
     pub turn: &'t mut Turn<'a>,
@@ -237,6 +239,14 @@ impl<'t, 'a> Run<'t, 'a> {
             )),
             Phase::Arrived | Phase::Joined => self.enter(token),
             Phase::Raising { .. } => self.raise_error(token),
+            Phase::Finishing if self.token(token).is_asking() => question::heed(self, token),
+            // An event that its trigger has brought the token to was not entered before.
+            Phase::Finishing
+                if self.token(token).state == NodeState::None
+                    && self.template.catch(self.token(token).node).is_some() =>
+            {
+                self.intercepted(token, |run| run.finish(token))
+            }
             Phase::Finishing => self.finish(token),
             Phase::Leaving => self.leave(token),
             Phase::Parked => unreachable!("a parked token cannot move"),
@@ -255,11 +265,11 @@ impl<'t, 'a> Run<'t, 'a> {
         Ok(None)
     }
 
-    /// In a pipeline's run, fails the step instead.
+    /// In a pipeline's run, fails the step instead, unless that is only held back.
     pub fn raise_incident(&mut self, token: TokenId, kind: IncidentKind, message: &str) {
         let message = message.into();
         self.emit(match self.instance().progress {
-            Some(_) if token != ROOT_TOKEN => {
+            Some(_) if token != ROOT_TOKEN && kind != IncidentKind::Blocked => {
                 InstanceEvent::StepFailed { token, fails_run: kind == IncidentKind::Interrupted, message }
             }
             _ => InstanceEvent::IncidentRaised { token, kind, message },

@@ -4,6 +4,7 @@ use perdure_journal::{InstanceEvent, NodeIx, TokenId, Variables};
 use perdure_model::Kind;
 
 use super::Run;
+use crate::nodes::human::path;
 use crate::nodes::{event_gateway, scope};
 use crate::{Fault, NodeState, ROOT_TOKEN, Token};
 
@@ -19,10 +20,13 @@ impl Run<'_, '_> {
             };
             let (scope, _) =
                 self.instance().chain(owner).skip(1).find(is_scope).expect("all lies in the root");
+            let mut trail = Vec::new();
             if interrupting {
+                trail = path::trail(self.token(owner));
                 self.cancel(vec![owner])?;
             }
             let token = self.place(scope, node);
+            path::set_trail(self, token, trail);
             return self.pass(token, variables);
         }
         if let Kind::Scope(_) = self.node_of(owner).kind {

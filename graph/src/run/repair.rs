@@ -3,6 +3,7 @@
 use perdure_journal::{Awaits, IncidentKind, InstanceEvent, InstanceState, Text, Variables};
 
 use super::{Run, Signalled};
+use crate::nodes::human::path;
 use crate::{Error, Fault, NodeState, Phase, ROOT_TOKEN, Refusal};
 
 impl Run<'_, '_> {
@@ -26,10 +27,21 @@ impl Run<'_, '_> {
             ))
             .into());
         }
-        for (token, asks_again) in stopped {
+        for (token, renews_job) in stopped {
+            let is_unassigned = self
+                .token(token)
+                .incident
+                .as_ref()
+                .is_some_and(|incident| incident.kind == IncidentKind::NoActor);
             self.emit(InstanceEvent::IncidentResolved { token });
-            if asks_again {
+            if renews_job {
                 self.emit(InstanceEvent::JobRenewed { token });
+            } else if self.token(token).is_asking() && self.token(token).phase == Phase::Finishing {
+                self.close_waiters(token);
+                self.emit(InstanceEvent::AskedAgain { token });
+            } else if is_unassigned {
+                // A steer counts once.
+                path::set_steer(self, token, Vec::new());
             }
         }
         Ok(self.catch_up()?)

@@ -53,6 +53,8 @@ pub struct DeployOptions {
     pub max_rate: Option<Rate>,
     /// Job types, sorted.
     pub non_idempotent: Vec<Text>,
+    /// Whoever acts on a task may steer the flow past its later approvers.
+    pub open_routing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

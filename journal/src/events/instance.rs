@@ -6,8 +6,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Awaits, DefinitionId, FlowIx, InstanceId, MessageId, NodeIx, Nonce, Occurrence, Text, TokenId, Variables,
-    WaiterId, WorkId,
+    Awaits, DefinitionId, FlowIx, InstanceId, MessageId, NodeIx, Nonce, Occurrence, Position, TaskAction,
+    Text, TokenId, Trail, Variables, WaiterId, WorkId,
 };
 
 events! {
@@ -21,6 +21,8 @@ events! {
         5 VariablesSet { scope: TokenId } data { variables: Variables },
         6 IncidentRaised { token: TokenId, kind: IncidentKind } data { message: Text },
         7 IncidentResolved { token: TokenId },
+        /// The events before this one are copies of another instance's. From here on it is its own, and suspended.
+        8 Forked {},
 
         /// A token appears at a node by something other than a flow.
         10 TokenPlaced { scope: TokenId, node: NodeIx, streak: u32 },
@@ -46,6 +48,8 @@ events! {
         21 EscalationKept { token: TokenId } data { code: Text, variables: Variables },
         /// The kept escalations climb on.
         22 EscalationsReleased {},
+        /// An operator moves a token. The events that follow cancel it and place the new one.
+        23 Moved { from: NodeIx, to: NodeIx },
 
         /// The token waits at a join.
         30 TokenParked { token: TokenId },
@@ -87,9 +91,27 @@ events! {
         /// Its handler has suspended a pipeline's step until a message.
         58 JobSuspended { token: TokenId },
 
-        60 TaskCreated { token: TokenId, task: WorkId } data { actors: Vec<Text>, groups: Vec<Text> },
-        /// `overridden` says that an operator did it, who need not be among its actors.
-        61 TaskCompleted { token: TokenId, overridden: bool } data { variables: Variables, comment: Option<Text> },
+        /// With no actors anyone may act on it, but for the initiator if it `bars_initiator`.
+        60 TaskCreated { token: TokenId, task: WorkId, bars_initiator: bool, form: Option<Text> }
+            data { actors: Vec<Text> },
+        /// `overridden` says that an operator did it, who is not among its actors. An action that ends the task
+        /// makes the variables its result.
+        61 TaskActed { token: TokenId, task: WorkId, action: TaskAction, overridden: bool }
+            data { by: Option<Text>, to: Option<Text>, comment: Option<Text>, variables: Variables },
+        /// `claimed_from` has the actors that a release brings back.
+        62 TaskReassigned { token: TokenId } data { actors: Vec<Text>, claimed_from: Option<Vec<Text>> },
+        /// The token's next task goes to these, whatever its node says. With none, its node decides again.
+        63 Steered { token: TokenId } data { actors: Vec<Text> },
+        /// A token that came by no flow goes on with the path of another.
+        64 TrailSet { token: TokenId } data { trail: Trail },
+        /// The token's next job is a question: who gets its task, beside those `found`, or which flow it takes.
+        65 Asked { token: TokenId } data { found: Vec<Text>, groups: Vec<Text>, last_actor: Option<Text> },
+        /// The answer was of no use, and the token enters its node anew.
+        66 AskedAgain { token: TokenId },
+        /// In the calling or the called instance.
+        67 ActedLast {} data { by: Option<Text> },
+        68 CopyCreated {} data { user: Text },
+        69 CopyRead {} data { user: Text },
 
         70 ChildStarted { token: TokenId, child: InstanceId },
         71 ChildEnded { token: TokenId, state: InstanceState },
@@ -105,6 +127,13 @@ events! {
         83 SlotFilled { token: TokenId } data { value: Option<Text> },
         /// Its completion condition holds: no further iteration begins.
         84 LoopStopped { token: TokenId },
+        /// The token becomes the parent of an iteration for each signer.
+        85 CountersignBegan { token: TokenId, sequential: bool } data { signers: Vec<Text> },
+        /// With both, one takes the other's place. Else an added signer goes last.
+        86 SignersChanged { token: TokenId } data { removed: Option<Text>, added: Option<Text> },
+        /// Its condition does not hold.
+        87 CountersignTested { token: TokenId },
+        88 CountersignEnded { token: TokenId },
 
         /// The completing token's scope remembers it, with its locals, as something to undo.
         90 CompensationArmed { token: TokenId },
@@ -201,6 +230,11 @@ pub enum Cause {
         instance: InstanceId,
         token: TokenId,
         depth: u32,
+    },
+    /// From that instance's state after its record at `position`.
+    Fork {
+        instance: InstanceId,
+        position: Position,
     },
 }
 

@@ -68,6 +68,7 @@ pub(crate) mod instance;
 pub(crate) mod message;
 pub(crate) mod receipt;
 pub(crate) mod store;
+pub(crate) mod task;
 
 /// A deadline, in milliseconds of one of the two clocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

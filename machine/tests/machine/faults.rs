@@ -105,6 +105,7 @@ fn a_stream_that_cannot_be_read_is_set_aside() {
     let rows = [ids[0], ids[1]].map(|id| rows::head_row(Stream::Instance(id), 1));
     rig.store()
         .commit(&Batch {
+            listeners: Vec::new(),
             records: Vec::new(),
             rows: rows.map(|(key, value)| (key.to_vec(), Some(value))).into(),
         })

@@ -3,6 +3,7 @@
 mod batches;
 mod clocks;
 mod faults;
+mod flows;
 mod models;
 mod pipelines;
 mod random_runs;

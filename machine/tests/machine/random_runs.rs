@@ -6,14 +6,17 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_graph::index::Place;
-use perdure_graph::{Command, JobResult, Limits, NodeState, Offer, Publish, Usage, Worker};
-use perdure_journal::{DeployOptions, InstanceId, Rate, Stream, Variables, WorkId};
+use perdure_graph::{
+    Act, Command, Instance, JobResult, Limits, NodeState, Offer, Origin, Publish, Request, Usage, Worker,
+};
+use perdure_journal::{Actor, DeployOptions, InstanceId, Rate, Stream, TaskAction, Text, Variables, WorkId};
 use perdure_machine::{Failure, Output, Settings};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 
+use crate::flows::flow;
 use crate::models::model;
 use crate::pipelines::pipeline;
 use crate::rig::{HOUR, MINUTE, Rig, deployment, report, variables};
@@ -32,7 +35,11 @@ enum Action {
     Report(Index, JobResult),
     /// By an operator, on any open job.
     Resolve(Index, JobResult),
-    CompleteTask(Index, Variables),
+    /// By one of the task's actors, or an operator. The last index chooses a person or a node.
+    Act(Index, TaskAction, Variables, Index),
+    Withdraw(Index),
+    Move(Index, Index, Index),
+    Fork(Index, Index),
     Set(Index, Variables),
     Retry(Index),
     Cancel(Index),
@@ -52,22 +59,25 @@ fn values() -> impl Strategy<Value = Variables> {
         .prop_map(|(x, y, odd)| variables(&[("odd", odd), ("x", x), ("y", y)]))
 }
 
-fn action() -> impl Strategy<Value = Action> {
+fn action(task_weight: u32) -> impl Strategy<Value = Action> {
+    let deed = prop_oneof![Just(TaskAction::Approve), select(&TaskAction::ALL[..])];
+    let steering = variables(&[("tf_nextNodeOperator", r#""u0,u3""#), ("tf_ccActors", r#"["u1"]"#)]);
     let (one, key) = (any::<Index>, || proptest::option::of(select(&["a", "b"][..])));
     let result = || {
         prop_oneof![
-                    4 => Just(JobResult::Completed(Vec::new())),
-                    4 => values().prop_map(JobResult::Completed),
-                    2 => Just(JobResult::Failed { message: "no".into(), backoff_ms: None }),
-                    2 => select(&["e0", "e1"][..])
-                        .prop_map(|code| JobResult::Threw { code: code.into(), message: None, variables: Vec::new() }),
-                    1 => Just(JobResult::Panicked("oh".into())),
-        1 => Just(JobResult::Suspended { message: "m0".into(), key: None }),
-        1 => select(&["0", "1"][..]).prop_map(|output| {
-        let result = JobResult::Output { output: Some(output.into()), route: None };
-        JobResult::Costing(Usage { cost: Some("0.1".into()), tokens: 1 }, Box::new(result))
-        }),
-                ]
+                            4 => Just(JobResult::Completed(Vec::new())),
+                            4 => values().prop_map(JobResult::Completed),
+                            2 => Just(JobResult::Failed { message: "no".into(), backoff_ms: None }),
+                            2 => select(&["e0", "e1"][..])
+                                .prop_map(|code| JobResult::Threw { code: code.into(), message: None, variables: Vec::new() }),
+                            1 => Just(JobResult::Panicked("oh".into())),
+        2 => select(&[r#"["u0","u1"]"#, r#""e1""#, r#""b2""#][..]).prop_map(|output| JobResult::Output { output: Some(output.into()), route: None }),
+                1 => Just(JobResult::Suspended { message: "m0".into(), key: None }),
+                1 => select(&["0", "1"][..]).prop_map(|output| {
+                let result = JobResult::Output { output: Some(output.into()), route: None };
+                JobResult::Costing(Usage { cost: Some("0.1".into()), tokens: 1 }, Box::new(result))
+                }),
+                        ]
     };
     let ttl_ms = select(&[None, Some(0), Some(10 * MINUTE as u64)][..]);
     let message = (select(&["m0", "m1"][..]), key(), key(), ttl_ms, any::<bool>(), values()).prop_map(
@@ -94,7 +104,11 @@ fn action() -> impl Strategy<Value = Action> {
         10 => one().prop_map(Action::Take),
         18 => (one(), result()).prop_map(|(job, result)| Action::Report(job, result)),
         20 => (one(), result()).prop_map(|(job, result)| Action::Resolve(job, result)),
-        6 => (one(), values()).prop_map(|(task, variables)| Action::CompleteTask(task, variables)),
+        task_weight => (one(), deed, prop_oneof![4 => values(), 1 => Just(steering)], one())
+            .prop_map(|(task, deed, variables, to)| Action::Act(task, deed, variables, to)),
+        1 => one().prop_map(Action::Withdraw),
+        3 => (one(), one(), one()).prop_map(|(instance, from, to)| Action::Move(instance, from, to)),
+        2 => (one(), one()).prop_map(|(instance, at)| Action::Fork(instance, at)),
         7 => (one(), values()).prop_map(|(instance, variables)| Action::Set(instance, variables)),
         9 => one().prop_map(Action::Retry),
         1 => one().prop_map(Action::Cancel),
@@ -134,8 +148,12 @@ impl Run<'_> {
     fn deploy(&mut self) {
         self.deployments += 1;
         let max_rate = self.case.has_rate.then_some(Rate { starts: 3, period_ms: 10 * MINUTE as u64 });
-        let options =
-            DeployOptions { max_active: Some(2 + self.deployments), max_rate, ..DeployOptions::default() };
+        let options = DeployOptions {
+            max_active: Some(2 + self.deployments),
+            max_rate,
+            open_routing: true,
+            ..DeployOptions::default()
+        };
         for xml in [&self.case.child, &self.case.main] {
             self.rig.submit(deployment(xml, options.clone()));
         }
@@ -155,6 +173,7 @@ impl Run<'_> {
             });
             places.collect::<Vec<_>>()
         };
+        let mut actor = Some(Text::from("u0"));
         let command = match action {
             Action::Start(key, variables) => {
                 Command::Start { definition: "main".into(), key: key.map(Into::into), at: None, variables }
@@ -176,13 +195,43 @@ impl Run<'_> {
                 self.note_answer(place, &result);
                 Command::Report { job: place.id, worker: Worker::Anyone, result }
             }
-            Action::CompleteTask(task, variables) => Command::CompleteTask {
-                task: pick(task, &work(false))?.id,
-                variables,
-                comment: None,
-                as_operator: true,
-                rejects: false,
-            },
+            Action::Act(task, action, variables, to) => {
+                let place = pick(task, &work(false))?;
+                let NodeState::Task(task) = &self.world.0[&place.instance].token(place.token).state else {
+                    return None;
+                };
+                actor = task.actors.last().cloned().or(actor);
+                let to = match action {
+                    TaskAction::Jump => Some(self.node_id(place.instance, |count| to.index(count))),
+                    TaskAction::Transfer | TaskAction::AddActor | TaskAction::RemoveActor => {
+                        Some(format!("u{}", to.index(4)).into())
+                    }
+                    _ => None,
+                };
+                Command::Act(Act { task: place.id, action, to, variables, comment: None, as_operator: true })
+            }
+            Action::Withdraw(one) => Command::Withdraw(pick(one, &instances)?),
+            Action::Move(one, from, to) => {
+                let instance = pick(one, &instances)?;
+                let from = pick(
+                    from,
+                    &self.world.0[&instance]
+                        .tokens
+                        .values()
+                        .map(|token| token.node as usize)
+                        .collect::<Vec<_>>(),
+                )?;
+                Command::Move {
+                    instance,
+                    from: self.node_id(instance, |_| from),
+                    to: self.node_id(instance, |count| to.index(count)),
+                }
+            }
+            Action::Fork(one, at) => {
+                let instance = pick(one, &self.world.0.keys().copied().collect::<Vec<_>>())?;
+                let history = self.rig.reader().history(Stream::Instance(instance), 0, usize::MAX).unwrap();
+                Command::Fork { instance, at: at.get(&history).position }
+            }
             Action::Set(one, variables) => {
                 Command::SetVariables { instance: pick(one, &instances)?, variables }
             }
@@ -198,8 +247,15 @@ impl Run<'_> {
             }
             other => return self.disturb(other),
         };
-        self.rig.submit(command);
+        let actor = actor.map(|name| Actor { name, authenticated: false });
+        self.rig.submit(Request { command, origin: Origin { actor, ..Origin::default() } });
         Some(())
+    }
+
+    fn node_id(&self, instance: InstanceId, choose: impl Fn(usize) -> usize) -> Text {
+        let Instance { definition, version, .. } = self.world.0[&instance];
+        let table = self.rig.reader().table(definition, version).unwrap();
+        table.nodes[choose(table.nodes.len())].id.clone()
     }
 
     fn disturb(&mut self, action: Action) -> Option<()> {
@@ -270,7 +326,11 @@ fn run(case: &Case) -> Vec<&'static str> {
         held_messages: 20,
         ..Limits::default()
     };
-    let rig = Rig::with(Settings { limits, cache_bytes: if case.has_cache { 1 << 20 } else { 0 } });
+    let rig = Rig::with(Settings {
+        limits,
+        cache_bytes: if case.has_cache { 1 << 20 } else { 0 },
+        ..Settings::default()
+    });
     let mut run =
         Run { case, rig, world: World::default(), begun: BTreeSet::new(), held: Vec::new(), deployments: 0 };
     run.deploy();
@@ -302,8 +362,18 @@ fn the_rules_hold_after_every_command() {
     let models = (model(2), model(1)).prop_map(|(main, child)| (main.to_xml("main"), child.to_xml("child")));
     check(
         CASES,
+        8,
         models,
-        &["child-ended", "job-interrupted", "join-fired", "scope-interrupted", "slot-filled", "undo-began"],
+        &[
+            "child-ended",
+            "job-interrupted",
+            "join-fired",
+            "scope-interrupted",
+            "slot-filled",
+            "undo-began",
+            "forked",
+            "moved",
+        ],
     );
 }
 
@@ -317,13 +387,24 @@ fn the_rules_hold_for_pipelines_and_the_processes_that_call_them_or_are_called()
     ];
     check(
         CASES / 2,
+        8,
         models,
         &["attempt-failed", "child-ended", "run-reopened", "slot-filled", "step-failed"],
     );
 }
 
+#[test]
+fn the_rules_hold_for_approval_flows() {
+    check(
+        CASES / 2,
+        150,
+        (flow("main"), flow("child")),
+        &["asked-again", "countersign-ended", "signers-changed", "steered", "trail-set", "task-reassigned"],
+    );
+}
+
 /// `models` gives the texts of `main` and `child`. Some run must come to each of the kinds of event in `reached`.
-fn check(cases: u32, models: impl Strategy<Value = (String, String)>, reached: &[&str]) {
+fn check(cases: u32, task_weight: u32, models: impl Strategy<Value = (String, String)>, reached: &[&str]) {
     let setting = |name| std::env::var(name).ok().map(|number| number.parse::<u32>().unwrap());
     let config = Config {
         cases: setting("PROPTEST_CASES").unwrap_or(cases),
@@ -331,7 +412,7 @@ fn check(cases: u32, models: impl Strategy<Value = (String, String)>, reached: &
         failure_persistence: None,
         ..Config::default()
     };
-    let actions = vec((action(), proptest::bool::weighted(0.15)), 0..160);
+    let actions = vec((action(task_weight), proptest::bool::weighted(0.15)), 0..160);
     let cases = (actions, models, any::<[bool; 2]>(), values()).prop_map(
         |(actions, (main, child), [has_rate, has_cache], first)| Case {
             main,

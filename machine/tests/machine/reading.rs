@@ -81,7 +81,12 @@ fn lists_are_filtered_and_paged() {
     }
     let mut reader = rig.reader();
     let mut list = |state, definition: Option<&str>, key: Option<&str>, after, limit| {
-        let filter = Filter { state, definition: definition.map(Into::into), key: key.map(Into::into) };
+        let filter = Filter {
+            initiator: None,
+            state,
+            definition: definition.map(Into::into),
+            key: key.map(Into::into),
+        };
         reader.instances(filter, after, limit).unwrap()
     };
     let active = Some(InstanceState::Active);

@@ -39,7 +39,8 @@ impl Rig {
         let store = Store::open(&folder.path().join("store"), Options::default()).unwrap();
         let clock = Clock { wall_ms: NEW_YEAR, monotonic_ms: 0 };
         let machine =
-            Machine::open(store.snapshot().unwrap(), store.identity(), settings, [0; 32], clock).unwrap();
+            Machine::open(store.snapshot().unwrap(), store.identity(), settings.clone(), [0; 32], clock)
+                .unwrap();
         let (running, outputs) = (Vec::new(), Vec::new());
         Self {
             machine,
@@ -76,7 +77,7 @@ impl Rig {
         self.clock = Clock { wall_ms, monotonic_ms: -5 * i64::from(self.boots) };
         let (snapshot, identity) = (self.store().snapshot().unwrap(), self.store().identity());
         self.machine =
-            Machine::open(snapshot, identity, self.settings, [self.boots; 32], self.clock).unwrap();
+            Machine::open(snapshot, identity, self.settings.clone(), [self.boots; 32], self.clock).unwrap();
     }
 
     pub fn crash(&mut self) {

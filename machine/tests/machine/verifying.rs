@@ -16,7 +16,7 @@ fn problems_of_copy(
     change: impl FnOnce(&mut Batch),
 ) -> Vec<String> {
     let snapshot = rig.store().snapshot().unwrap();
-    let mut all = Batch { records: snapshot.records(0, usize::MAX).unwrap(), rows: Vec::new() };
+    let mut all = Batch { records: snapshot.records(0, usize::MAX).unwrap(), ..Batch::default() };
     let mut collect = |key: &[u8], value: &[u8]| {
         all.rows.push((key.to_vec(), Some(value.to_vec())));
         ControlFlow::Continue(())

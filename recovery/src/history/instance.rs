@@ -1,7 +1,9 @@
 //! An instance's events in words.
 
 use perdure_graph::{Instance, NodeState, ROOT_TOKEN, Role};
-use perdure_journal::{Awaits, Cause, Due, InstanceEvent, NodeIx, NodeTable, Text, Time, TokenId, WaiterId};
+use perdure_journal::{
+    Awaits, Cause, Due, InstanceEvent, NodeIx, NodeTable, TaskAction, Text, Time, TokenId, WaiterId, WorkId,
+};
 
 use super::told::{Told, due_time, listed, texts, told};
 
@@ -22,6 +24,16 @@ impl Teller<'_> {
                 let text = format!("started `{}` version {version}{keyed}", self.name);
                 let started = match *cause {
                     Cause::Explicit => told("started", text).with("cause", "explicit"),
+                    Cause::Fork { instance, position } => {
+                        let started = told(
+                            "started",
+                            format!("{text}, as a fork of instance {instance} at position {position}"),
+                        );
+                        started
+                            .with("cause", "fork")
+                            .with("source", instance)
+                            .with("source_position", position)
+                    }
                     Cause::Starter { node, message, .. } => {
                         let started = told("started", text + ", by its starter").at(self.node(node));
                         started.with("cause", "starter").with("message", message)
@@ -36,6 +48,11 @@ impl Teller<'_> {
             }
             Ended { state } => {
                 told("ended", format!("the instance is {}", state.name())).with("state", state.name())
+            }
+            Forked {} => told("forked", "here its source's history ends; the fork is suspended"),
+            Moved { from, to } => {
+                let to = &self.table.node(*to).id;
+                told("moved", format!("the token is moved to `{to}`")).at(self.node(*from)).with("to", &**to)
             }
             Suspended {} => told("suspended", "the instance is suspended"),
             Resumed {} => told("resumed", "the instance is resumed"),
@@ -154,24 +171,68 @@ impl Teller<'_> {
                 self.work(*token, "job-renewed", "is offered again, with all its attempts")
             }
 
-            TaskCreated { token, task, actors, groups } => {
-                let whom = listed(actors.iter().chain(groups));
-                let whom = if whom.is_empty() { "anyone" } else { &whom };
-                self.token(*token, "task-created", format!("task {task} is created for {whom}"))
-                    .with("task", *task)
-                    .with("actors", texts(actors))
-                    .with("groups", texts(groups))
+            TaskCreated { token, task, actors, form, .. } => self
+                .token(*token, "task-created", format!("task {task} is created for {}", whom(actors)))
+                .with("task", *task)
+                .with("actors", texts(actors))
+                .with("form", form.as_deref()),
+            TaskActed { token, task, action, overridden, by, to, comment, variables } => {
+                let who = by.as_ref().map_or("someone".into(), |by| format!("`{by}`"));
+                let role = if *overridden { ", as an operator," } else { "" };
+                let deed = deed(*action, *task, to.as_deref().unwrap_or("…"));
+                let kind = if action.ends_task() { "task-completed" } else { "task-acted" };
+                let mut acted = self
+                    .token(*token, kind, format!("{who}{role} {deed}"))
+                    .with_variables(" with", variables);
+                acted.text.extend(comment.as_ref().map(|comment| format!(": {comment}")));
+                let acted =
+                    acted.with("task", *task).with("action", action.name()).with("overridden", *overridden);
+                acted.with("by", by.as_deref()).with("to", to.as_deref()).with("comment", comment.as_deref())
             }
-            TaskCompleted { token, overridden, variables, comment } => self
-                .work(
-                    *token,
-                    "task-completed",
-                    if *overridden { "is completed by an operator" } else { "is completed" },
-                )
-                .with("overridden", *overridden)
-                .with("comment", comment.as_deref())
-                .with_variables(" with", variables),
-
+            TaskReassigned { token, actors, claimed_from } => self
+                .work(*token, "task-reassigned", &format!("is now for {}", whom(actors)))
+                .with("actors", texts(actors))
+                .with("claimed", claimed_from.is_some()),
+            Steered { token, actors } if actors.is_empty() => {
+                self.token(*token, "steered", "the next task is assigned by its node")
+            }
+            Steered { token, actors } => self
+                .token(*token, "steered", format!("the next task goes to {}", listed(actors)))
+                .with("actors", texts(actors)),
+            TrailSet { token, trail } => {
+                let nodes = texts(trail.iter().map(|(node, _)| &self.table.node(*node).id));
+                self.token(*token, "trail-set", "keeps the way back for a return").with("trail", nodes)
+            }
+            Asked { token, groups, .. } if groups.is_empty() => {
+                self.token(*token, "asked", "asks its handler")
+            }
+            Asked { token, groups, .. } => self
+                .token(*token, "asked", format!("asks for the members of {}", listed(groups)))
+                .with("groups", texts(groups)),
+            AskedAgain { token } => self.token(*token, "asked-again", "drops its handler's answer"),
+            ActedLast { by } => {
+                told("acted-last", format!("{} acted last", listed(by))).with("by", by.as_deref())
+            }
+            CopyCreated { user } => {
+                told("copy-created", format!("a copy goes to `{user}`")).with("user", &**user)
+            }
+            CopyRead { user } => {
+                told("copy-read", format!("`{user}` has read their copy")).with("user", &**user)
+            }
+            CountersignBegan { token, sequential, signers } => {
+                let how = if *sequential { "in turn" } else { "all at once" };
+                self.token(*token, "countersign-began", format!("{} are to sign, {how}", listed(signers)))
+                    .with("signers", texts(signers))
+                    .with("sequential", *sequential)
+            }
+            SignersChanged { token, removed, added } => self
+                .token(*token, "signers-changed", "its signers change")
+                .with("removed", removed.as_deref())
+                .with("added", added.as_deref()),
+            CountersignTested { token } => {
+                self.token(*token, "countersign-tested", "the countersign goes on")
+            }
+            CountersignEnded { token } => self.token(*token, "countersign-ended", "the countersign is over"),
             ChildStarted { token, child } => {
                 self.token(*token, "child-started", format!("calls instance {child}")).with("child", *child)
             }
@@ -288,5 +349,25 @@ impl Teller<'_> {
             waiter.key.as_deref(),
             self.time,
         )
+    }
+}
+
+fn whom(actors: &[Text]) -> String {
+    if actors.is_empty() { "anyone".into() } else { listed(actors) }
+}
+
+fn deed(action: TaskAction, task: WorkId, to: &str) -> String {
+    match action {
+        TaskAction::Approve => format!("approved task {task}"),
+        TaskAction::Reject => format!("rejected task {task}"),
+        TaskAction::Return => format!("returned task {task} to the previous one"),
+        TaskAction::ReturnToInitiator => format!("returned task {task} to the initiator"),
+        TaskAction::Jump => format!("jumped from task {task} to `{to}`"),
+        TaskAction::Disagree => format!("disagreed at task {task}"),
+        TaskAction::Transfer => format!("transferred task {task} to `{to}`"),
+        TaskAction::AddActor => format!("added `{to}` at task {task}"),
+        TaskAction::RemoveActor => format!("removed `{to}` at task {task}"),
+        TaskAction::Claim => format!("claimed task {task}"),
+        TaskAction::Release => format!("released task {task}"),
     }
 }

@@ -97,7 +97,7 @@ impl Reader {
                 }
             }
             State::Receipt(_) => told.extend(record.events()?.iter().map(others::receipt)),
-            State::Store => told.extend(record.events()?.iter().map(others::store)),
+            State::Store(_) => told.extend(record.events()?.iter().map(others::store)),
         }
         Ok(told)
     }

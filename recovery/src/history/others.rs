@@ -35,6 +35,7 @@ pub(super) fn definition(
                     options.max_rate.map(|rate| format!("{}/{}", rate.starts, span(rate.period_ms))),
                 )
                 .with("non_idempotent", texts(&options.non_idempotent))
+                .with("open_routing", options.open_routing)
         }
         Redeployed {} => told("redeployed", "the latest version is deployed again"),
         Undeployed {} => told("undeployed", "undeployed"),
@@ -120,7 +121,19 @@ pub(super) fn receipt(ReceiptEvent::Issued { lasts_ms, .. }: &ReceiptEvent) -> T
         .with("lasts_ms", *lasts_ms)
 }
 
-pub(super) fn store(StoreEvent::ClockCorrected { from_wall_ms }: &StoreEvent) -> Told {
-    let from = due_time(Due::Wall(*from_wall_ms), Time::default());
-    told("clock-corrected", format!("the wall clock was set back from {from}")).with("from", from)
+pub(super) fn store(event: &StoreEvent) -> Told {
+    match event {
+        StoreEvent::ClockCorrected { from_wall_ms } => {
+            let from = due_time(Due::Wall(*from_wall_ms), Time::default());
+            told("clock-corrected", format!("the wall clock was set back from {from}")).with("from", from)
+        }
+        StoreEvent::HooksRemembered { kinds } => {
+            told("hooks-remembered", format!("the store is run with {}", kinds.names().join(", ")))
+                .with("hooks", kinds.names())
+        }
+        StoreEvent::HooksBypassed { kinds } => {
+            told("hooks-bypassed", format!("it was opened for changes without {}", kinds.names().join(", ")))
+                .with("hooks", kinds.names())
+        }
+    }
 }

@@ -51,7 +51,7 @@ fn offer(run: &mut Run, place: Place) {
         attempts: job.attempts,
         idempotent: job.idempotent,
         lease: job.lease(),
-        is_step: instance.progress.is_some(),
+        is_step: instance.progress.is_some() && !token.is_asking(),
     };
     run.turn.offers.push(offer);
 }

@@ -11,12 +11,13 @@ pub use hand_out::Offer;
 pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again};
 pub(crate) use report::{abandon, deadline_passed, report, time_out};
 
+use super::question;
 use crate::index::{Alarm, Place, Row};
 use crate::instance::Rows;
 use crate::run::{Entry, Run, Step};
 use crate::{Instance, NodeState, Phase, Token};
 
-const DEFAULT_ATTEMPTS: u32 = 3;
+pub(super) const DEFAULT_ATTEMPTS: u32 = 3;
 
 /// It is open while its token is active.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,14 +67,22 @@ pub(super) fn enter(run: &mut Run, entry: Entry, job: &perdure_model::Job) -> St
 
 /// `job_type` is set if it was computed.
 pub(crate) fn open(run: &mut Run, token: TokenId, attempts: u32, idempotent: bool, job_type: Option<Text>) {
-    run.turn.counters.work += 1;
-    run.emit(InstanceEvent::JobCreated {
-        token,
-        job: run.turn.counters.work,
-        attempts,
-        idempotent,
-        job_type,
-    });
+    let job = run.turn.next_work();
+    run.emit(InstanceEvent::JobCreated { token, job, attempts, idempotent, job_type });
+}
+
+/// In a fork, in the place of its source's job.
+pub(crate) fn open_anew(run: &mut Run, token: TokenId, source: &Job) {
+    let Token { node, phase, result, .. } = run.token(token).clone();
+    let computed = run.template.table.node(node).job_type.is_none().then(|| source.job_type.clone());
+    run.close_inner_waiters(token);
+    open(run, token, source.attempts, source.idempotent, computed);
+    if let Phase::Raising { code, message } = phase {
+        run.emit(InstanceEvent::ErrorRaised { token, code, message, variables: result.to_variables() });
+    } else if !source.idempotent {
+        run.clear_incident(token);
+        report::interrupt(run, token, "the fork's source had this job open");
+    }
 }
 
 pub(crate) fn create(
@@ -168,6 +177,7 @@ fn open_at(instance: &Instance, place: Place) -> Option<&Job> {
 
 fn headers(run: &Run, token: TokenId) -> Vec<(String, String)> {
     match &run.node_of(token).kind {
+        _ if let Some(asked) = run.token(token).question() => question::headers(run, token, asked),
         Kind::Job(job) => job.headers.clone(),
         _ => Vec::new(),
     }
@@ -176,6 +186,7 @@ fn headers(run: &Run, token: TokenId) -> Vec<(String, String)> {
 /// The model's wait after the failure of attempt number `attempt`.
 fn backoff_ms(run: &Run, token: TokenId, attempt: u32) -> u64 {
     match &run.node_of(token).kind {
+        _ if run.token(token).is_asking() => 0,
         Kind::Job(job) => job.backoff_ms,
         Kind::Step(step) => step.retry.delay_ms(attempt),
         _ => unreachable!("it has a job"),

@@ -1,9 +1,12 @@
 //! What comes back from a job: a result, a failure, or nothing at all.
 
-use perdure_journal::{Answer, IncidentKind, InstanceEvent, Text, TokenId, WorkId};
+use perdure_journal::{Answer, IncidentKind, InstanceEvent, Text, TokenId, Variables, WorkId};
+
+use perdure_model::Kind;
 
 use super::{Job, JobStatus, backoff_ms, open_at};
 use crate::index::{Place, query};
+use crate::nodes::question;
 use crate::pipeline::{body, step};
 use crate::run::Run;
 use crate::{Effect, Error, JobResult, NodeState, Refusal, Turn, Worker};
@@ -62,7 +65,14 @@ pub(crate) fn report(
 fn check(run: &Run, token: TokenId, worker: Worker, result: &JobResult) -> Result<(), Refusal> {
     let job = run.token(token).state.job();
     match result {
-        JobResult::Output { .. } | JobResult::Suspended { .. } if run.instance().progress.is_none() => {
+        JobResult::Output { route: None, .. }
+            if run.token(token).is_asking() || result_name(run, token).is_some() =>
+        {
+            Ok(())
+        }
+        JobResult::Output { .. } | JobResult::Suspended { .. }
+            if run.instance().progress.is_none() || run.token(token).is_asking() =>
+        {
             Err(Refusal::invalid(format!(
                 "job {} is no pipeline's step, so it can have no output or route, and cannot suspend",
                 job.id
@@ -98,16 +108,45 @@ fn has_attempt(run: &Run, job: &Job, worker: Worker) -> bool {
     }
 }
 
+/// The variable that gets a job's whole result, if its node names one.
+fn result_name(run: &Run, token: TokenId) -> Option<Text> {
+    match &run.node_of(token).kind {
+        Kind::Job(job) => job.result.as_deref().map(Text::from),
+        _ => None,
+    }
+}
+
+fn result_of_variables(run: &Run, token: TokenId, variables: Variables) -> Variables {
+    if run.token(token).is_asking() {
+        return question::result_among(run, token, variables);
+    }
+    match result_name(run, token) {
+        _ if variables.is_empty() => variables,
+        // A worker that can answer only with variables gives a value that is no object in this way.
+        Some(name) if variables.iter().any(|(given, _)| *given == name) => variables,
+        Some(name) => vec![(name, step::object_of(&variables))],
+        None if run.instance().progress.is_some() => step::result_of(&variables),
+        None => variables,
+    }
+}
+
+fn result_of_output(run: &Run, token: TokenId, output: Option<Text>, route: Option<Text>) -> Variables {
+    match result_name(run, token) {
+        Some(name) => output.map(|output| (name, output)).into_iter().collect(),
+        None if run.token(token).is_asking() => question::result(output),
+        None => step::result(output, route),
+    }
+}
+
 fn record(run: &mut Run, token: TokenId, result: JobResult) {
-    let (job, is_step) = (run.token(token).state.job(), run.instance().progress.is_some());
+    let job = run.token(token).state.job();
     let (id, mut awaited) = (job.id, None);
     let event = match result {
-        JobResult::Completed(variables) if is_step && !variables.is_empty() => {
-            InstanceEvent::JobCompleted { token, variables: step::result_of(&variables) }
+        JobResult::Completed(variables) => {
+            InstanceEvent::JobCompleted { token, variables: result_of_variables(run, token, variables) }
         }
-        JobResult::Completed(variables) => InstanceEvent::JobCompleted { token, variables },
         JobResult::Output { output, route } => {
-            InstanceEvent::JobCompleted { token, variables: step::result(output, route) }
+            InstanceEvent::JobCompleted { token, variables: result_of_output(run, token, output, route) }
         }
         JobResult::Suspended { message, key } => {
             awaited = Some((message, key));
@@ -188,7 +227,7 @@ fn let_go(run: &mut Run, token: TokenId, cause: &str) {
     }
 }
 
-fn interrupt(run: &mut Run, token: TokenId, cause: &str) {
+pub(super) fn interrupt(run: &mut Run, token: TokenId, cause: &str) {
     run.emit(InstanceEvent::JobInterrupted { token });
     let message = format!(
         "{cause}; the job is not idempotent and may or may not have taken effect, so it was not run again"

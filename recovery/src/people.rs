@@ -1,0 +1,56 @@
+//! Human tasks, and each person's lists. A page reads its own rows and no others.
+
+use perdure_graph::Fault;
+use perdure_graph::index::{Key, Place, Row, prefix, query};
+use perdure_journal::{InstanceId, WorkId};
+
+use crate::{Reader, Source};
+
+impl Reader {
+    /// Those on offer above `after`, rising.
+    pub fn tasks(&mut self, after: WorkId, limit: usize) -> Result<Vec<Place>, Fault> {
+        self.merged(&[prefix::tasks()], after, limit, Key::to_place)
+    }
+
+    pub fn task(&mut self, id: WorkId) -> Result<Option<Place>, Fault> {
+        query::task(&self.source, id)
+    }
+
+    /// The user's own, and those that anyone may do.
+    pub fn tasks_for(&mut self, user: &str, mut after: WorkId, limit: usize) -> Result<Vec<Place>, Fault> {
+        let mut groups = vec![prefix::tasks_for(Some(user)), prefix::tasks_for(None)];
+        groups.dedup();
+        let mut found = Vec::new();
+        while found.len() < limit {
+            let page = self.merged(&groups, after, limit - found.len(), Key::to_place)?;
+            let Some(last) = page.last() else { break };
+            after = last.id;
+            for place in page {
+                let barred =
+                    self.source.row(&Row::TaskBarredTo { user: user.into(), task: place.id }.key())?;
+                found.extend(barred.is_none().then_some(place));
+            }
+        }
+        Ok(found)
+    }
+
+    pub fn done_tasks(
+        &mut self,
+        user: &str,
+        after: WorkId,
+        limit: usize,
+    ) -> Result<Vec<(WorkId, InstanceId)>, Fault> {
+        self.merged(&[prefix::done_tasks(user)], after, limit, |row| row.tail::<2>().into())
+    }
+
+    pub fn copies(
+        &mut self,
+        user: &str,
+        unread_only: bool,
+        after: InstanceId,
+        limit: usize,
+    ) -> Result<Vec<InstanceId>, Fault> {
+        let groups = [prefix::copies(user, false), prefix::copies(user, true)];
+        self.merged(&groups[..if unread_only { 1 } else { 2 }], after, limit, Key::last)
+    }
+}
