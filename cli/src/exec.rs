@@ -61,20 +61,14 @@ impl Command {
         let unusable = |error| JobError::interrupted(format_args!("{error:#}"));
         printed.and_then(|printed| result(&job, &printed).map_err(unusable)).inspect_err(|error| {
             let heading = output::paint(NOTICE, format_args!("{title} failed attempt {}:", job.attempt()));
-            output::aside(format_args!("{heading} {}", output::escape_lines(&error.to_string())));
+            output::aside(format_args!("{heading} {}", output::escape_lines(error)));
         })
     }
 
     fn script(&self, job: &Job) -> Script {
-        let environment = [
-            ("PERDURE_JOB", job.id().to_string()),
-            ("PERDURE_NODE", job.node().into()),
-            ("PERDURE_INSTANCE", job.instance().to_string()),
-            ("PERDURE_IDEMPOTENCY_KEY", job.idempotency_key().into()),
-        ];
         // The line break lets `read` take it.
         let input = format!("{}\n", job.variables_json());
-        Script::new(&self.script, MOST_BYTES).envs(environment).input(input)
+        Script::new(&self.script, MOST_BYTES).job(job).input(input)
     }
 }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 
-use crate::JobError;
+use crate::{Job, JobError};
 
 /// By its path, since a script's environment may have any `PATH`.
 const SHELL: &str = "/bin/sh";
@@ -28,7 +28,7 @@ const WATCHDOG: &str = "trap '' HUP INT QUIT TERM USR1 USR2 TSTP TTIN TTOU; echo
 ///
 /// ```
 /// async fn greet(job: perdure::Job) -> Result<Option<String>, perdure::JobError> {
-///     let script = perdure::process::Script::new(r#"echo "hello $NODE""#, 1024).envs([("NODE", job.node())]);
+///     let script = perdure::process::Script::new(r#"echo "hello $PERDURE_NODE""#, 1024).job(&job);
 ///     let printed = script.run_until(job.cancelled()).await?;
 ///     Ok(printed.map(String::from_utf8).transpose()?)
 /// }
@@ -68,6 +68,16 @@ impl Script {
     ) -> Self {
         self.environment.extend(variables.into_iter().map(|(name, value)| (name.into(), value.into())));
         self
+    }
+
+    /// Tells it which job it does: in `PERDURE_JOB`, `PERDURE_NODE`, `PERDURE_INSTANCE` and `PERDURE_IDEMPOTENCY_KEY`.
+    pub fn job(self, job: &Job) -> Self {
+        self.envs([
+            ("PERDURE_JOB", job.id().to_string()),
+            ("PERDURE_NODE", job.node().into()),
+            ("PERDURE_INSTANCE", job.instance().to_string()),
+            ("PERDURE_IDEMPOTENCY_KEY", job.idempotency_key().into()),
+        ])
     }
 
     /// The folder that it runs in.

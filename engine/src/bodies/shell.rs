@@ -21,7 +21,8 @@ struct With {
 
 pub(crate) async fn run(job: Job, limits: Limits) -> Result<StepOutput, JobError> {
     let With { run, args, env, cwd } = job.with()?;
-    let script = Script::new(run, limits.variables_bytes).limit_name("variables_bytes").envs(env).envs(args);
+    let script =
+        Script::new(run, limits.variables_bytes).limit_name("variables_bytes").job(&job).envs(env).envs(args);
     let script = cwd.into_iter().fold(script, Script::cwd);
     let printed = script.run_until(job.cancelled()).await?.ok_or_else(super::cancelled)?;
     Ok(StepOutput::new(String::from_utf8_lossy(&printed).trim()))

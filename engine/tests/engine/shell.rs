@@ -28,6 +28,17 @@ async fn a_script_has_its_environment_and_folder_and_no_input() {
 }
 
 #[tokio::test]
+async fn a_script_has_the_same_idempotency_key_at_each_attempt() {
+    let site = Site::new();
+    let settings = "with: {run: 'cat key && echo $PERDURE_IDEMPOTENCY_KEY || ! echo $PERDURE_IDEMPOTENCY_KEY >key', \
+                    cwd: '{{ dir }}'}, retry: {maxAttempts: 2, initialDelay: 0s}";
+    let done = run(&with_step(&site, settings).await, &json!({"dir": site.path.parent()})).await;
+    let variables = done.variables.to::<Value>().unwrap();
+    let (first, second) = variables["out"].as_str().unwrap().split_once('\n').unwrap();
+    assert_eq!((first.len(), first), (36, second));
+}
+
+#[tokio::test]
 async fn a_failure_has_the_end_of_standard_error_and_endless_output_is_cut_off() {
     for (script, words) in [
         ("seq 100000 >&2; echo the end >&2; exit 3", "100000\nthe end"),
