@@ -53,6 +53,7 @@ pub(crate) fn read(root: &yaml::Node, report: &Report<'_>, limits: ReadLimits) -
         }
     }
     pipeline.lines.extend(steps.iter().map(|step| report.line(step.node.offset)));
+    triggers::warn_of_unfilled_inputs(&steps, &definition, &pipeline.inputs);
     definition.pipeline = Some(pipeline);
     triggers::check_repeats(&steps, &definition);
     edges::link(&steps, &mut definition);

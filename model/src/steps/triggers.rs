@@ -8,7 +8,7 @@ use super::fields::{Field, listed};
 use super::keys::SOURCES;
 use super::slips;
 use crate::report::quoted;
-use crate::{Definition, Kind, RunTrigger, Schedule, Source, TimerForm, yaml};
+use crate::{Definition, Input, Kind, RunTrigger, Schedule, Source, TimerForm, yaml};
 
 /// Keys that only some sources have.
 const SETTINGS: [(&str, &[&str]); 4] = [
@@ -101,6 +101,22 @@ fn period(every: Field) -> Option<String> {
     let ms = every.positive_ms()?;
     let cycle = format!("R/PT{}.{:03}S", ms / 1000, ms % 1000).replace(".000", "");
     every.checked(Schedule::parse(TimerForm::Cycle, &cycle)).map(|_| cycle)
+}
+
+/// A schedule's payload has only its two times.
+pub(super) fn warn_of_unfilled_inputs(steps: &[Field], definition: &Definition, inputs: &[Input]) {
+    let is_unfilled = |input: &&Input| {
+        input.required && input.default.is_none() && !matches!(&*input.name, "due" | "previous")
+    };
+    let Some(input) = inputs.iter().find(is_unfilled) else { return };
+    for (step, node) in steps.iter().zip(&definition.nodes[1..]) {
+        if let Kind::RunTrigger(RunTrigger { source: Source::Schedule { .. }, .. }) = node.kind {
+            let name = quoted(&input.name);
+            let message =
+                format!("this schedule can start no run: the input {name} is required; give it a `default`");
+            step.reader.warn(step.node.offset, message);
+        }
+    }
 }
 
 pub(super) fn check_repeats(steps: &[Field], definition: &Definition) {

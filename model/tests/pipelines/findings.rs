@@ -117,6 +117,13 @@ fn a_comment_that_looks_like_the_rest_of_a_text_earns_a_warning() {
 }
 
 #[test]
+fn a_schedule_that_cannot_fill_an_input_earns_a_warning() {
+    let inputs = "inputs: {due: {type: text, required: true}, n: {type: number, required: true}}";
+    let warnings = read((file("id: a, kind: trigger, every: 1h") + inputs).as_bytes(), LIMITS).warnings;
+    assert!(is_only(&warnings, 3, Some("a"), "the input `n` is required"), "{warnings:#?}");
+}
+
+#[test]
 fn all_errors_come_at_once() {
     let steps = "id: a, kind: join, after: a\nid: b, timeout: x\nid: c, kind: join, after: [c, d]";
     let lines: Vec<_> = read(file(steps).as_bytes(), LIMITS).errors.iter().map(|error| error.line).collect();
