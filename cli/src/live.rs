@@ -6,6 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// A line that wrapped would put the count of lines out.
 const NO_WRAPPING: &str = "\x1b[?7l";
 const WRAPPING: &str = "\x1b[?7h";
+const ERASE_LINE: &str = "\x1b[2K";
+const ERASE_BELOW: &str = "\x1b[J";
 const USUAL_HEIGHT: u16 = 24;
 
 static LINES_DRAWN: Mutex<usize> = Mutex::new(0);
@@ -39,13 +41,15 @@ fn replace(drawn: &mut usize, lines: &[String]) {
     if *drawn == 0 && lines.is_empty() {
         return;
     }
-    let up = if *drawn == 0 { String::new() } else { format!("\r\x1b[{drawn}A\x1b[J") };
-    let mut text: String = lines.iter().flat_map(|line| [line, "\n"]).collect();
-    if anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never {
-        text = anstream::adapter::strip_str(&text).to_string();
-    }
+    let up = if *drawn == 0 { String::new() } else { format!("\r\x1b[{drawn}A") };
+    let is_plain = anstream::AutoStream::choice(&std::io::stdout()) == anstream::ColorChoice::Never;
+    let shown =
+        |line: &String| if is_plain { anstream::adapter::strip_str(line).to_string() } else { line.clone() };
+    // Line by line: some terminals keep a copy of a screen that is erased whole.
+    let text: String = lines.iter().map(|line| format!("{ERASE_LINE}{}\n", shown(line))).collect();
     // All at once, so that it does not flicker.
-    let (frame, mut terminal) = (format!("{up}{NO_WRAPPING}{text}{WRAPPING}"), std::io::stdout().lock());
+    let (frame, mut terminal) =
+        (format!("{up}{NO_WRAPPING}{text}{ERASE_BELOW}{WRAPPING}"), std::io::stdout().lock());
     let _ = terminal.write_all(frame.as_bytes()).and_then(|()| terminal.flush());
     *drawn = lines.len();
 }

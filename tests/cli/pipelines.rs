@@ -61,6 +61,14 @@ fn a_kill_during_a_step_that_is_not_idempotent_fails_the_run_and_retry_finishes_
 }
 
 #[test]
+fn work_tells_of_a_run_that_its_recovery_has_failed() {
+    let printed = killed_while_shipping(false).ok(&["work"]);
+    for part in ["Run 1 of p, version 1: failed", "Step ship failed", "Next: perdure retry 1"] {
+        assert_has(&printed, part);
+    }
+}
+
+#[test]
 fn after_a_kill_run_starts_nothing_and_work_goes_on() {
     let s = killed_while_shipping(true);
     s.refused(&["run", "p.yaml"], "run 1 of p is unfinished, at `ship`");
@@ -163,6 +171,8 @@ fn triggers_are_listed_and_switched() {
     s.ok(&["trigger", "enable", "p", "pushed"]);
     assert_eq!(s.json(&["signal", "Pushed"])["instances"], json!([1]));
     s.refused(&["trigger", "enable", "p", "pulled"], "it has pushed");
+    s.ok(&["disable", "p"]);
+    assert_has(&s.ok(&["trigger", "list", "p"]), "Next: perdure enable p");
 }
 
 #[test]

@@ -17,7 +17,8 @@ pub async fn act(global: &Global, action: TriggerAction) -> Result<()> {
 }
 
 async fn list(global: &Global, id: &str) -> Result<()> {
-    let triggers = global.read().await?.triggers(id).await?;
+    let engine = global.read().await?;
+    let triggers = engine.triggers(id).await?;
     if global.json {
         triggers.iter().map(json::trigger).for_each(output::json);
         return Ok(());
@@ -30,6 +31,12 @@ async fn list(global: &Global, id: &str) -> Result<()> {
         table.row([cell(trigger.id), cell(trigger.kind), state, cell(on), cell(next)]);
     }
     table.finish("No triggers.");
+    if engine.definitions().await?.iter().any(|definition| definition.id == id && !definition.enabled) {
+        global.suggest(format_args!(
+            "enable {}   # the pipeline is disabled, so no trigger starts it",
+            output::quote(id)
+        ));
+    }
     Ok(())
 }
 

@@ -15,6 +15,8 @@ use crate::stop::Stop;
 const MOST_RUNS: usize = 20;
 
 pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()> {
+    // Recovery, or a timer that is due, may end a run as soon as the store is opened for writing.
+    let mut found = active_runs(&global.read().await?).await?;
     // Handlers are at work from the moment that the store is open, so how things stood is read without them.
     let look =
         async |engine: &Engine| Ok((definitions::has_pipeline(engine).await?, active_runs(engine).await?));
@@ -38,7 +40,10 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
         return Ok(());
     }
     let (engine, mut moved) = (global.read().await?, Vec::new());
-    for run in &before {
+    found.extend(before);
+    found.sort_by_key(|run| run.id);
+    found.dedup_by_key(|run| run.id);
+    for run in &found {
         moved.extend(Some(engine.instance(run.id).await?).filter(|now| now.position != run.position));
     }
     for run in &moved {
