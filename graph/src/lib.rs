@@ -6,6 +6,7 @@
 
 mod command;
 mod definition;
+mod dirty;
 mod fork;
 mod hooks;
 pub mod index;

@@ -3,11 +3,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
+use smallvec::SmallVec;
+
 use perdure_journal::{
     Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, InstanceState, MessageEvent,
     MessageId, Nonce, Position, Stream, Text, Time, Tip, WorkId,
 };
 
+use crate::dirty::Dirty;
 use crate::index::{Key, Row};
 use crate::instance::{Part, Rows};
 use crate::limits::STEPS_PER_TURN;
@@ -19,6 +22,8 @@ use crate::{
     Command, Definition, Effect, Error, Fault, Hooks, Index, Limits, Message, Offer, Random, Refusal,
     Request, Stamp, State, Template, View,
 };
+
+const FIRST_SLOTS: usize = 8;
 
 /// All that one command touches. It may be dropped at any point, if what it has staged is dropped too.
 pub struct Turn<'a> {
@@ -46,9 +51,10 @@ pub struct Turn<'a> {
     pub(crate) held_cursors: BTreeMap<Key, MessageId>,
     /// The instance that was last at work.
     pub(crate) suspect: Option<InstanceId>,
+    /// Of the slots past the first few, which most commands never have.
     by_stream: BTreeMap<Stream, usize>,
     /// The rows that each changed part had when the index was last brought up to date.
-    dirty: BTreeMap<(usize, Part), Rows>,
+    dirty: Dirty,
     first_position: Position,
     next_position: Position,
     request: Option<Nonce>,
@@ -77,7 +83,7 @@ pub struct Decided {
     pub offers: Vec<Offer>,
     pub effects: Vec<Effect>,
     /// Every stream that was checked out: those with a new record in the order of these, after the others.
-    pub changes: Vec<Change>,
+    pub changes: SmallVec<[Change; 2]>,
     pub counters: Counters,
     /// The keyed hash of the request id.
     pub request: Option<Nonce>,
@@ -117,11 +123,11 @@ impl<'a> Turn<'a> {
             steps_left: STEPS_PER_TURN,
             awake: VecDeque::new(),
             errands: VecDeque::new(),
-            slots: Vec::new(),
+            slots: Vec::with_capacity(2),
             held_cursors: BTreeMap::new(),
             suspect: None,
             by_stream: BTreeMap::new(),
-            dirty: BTreeMap::new(),
+            dirty: Dirty::default(),
             first_position: tip.position + 1,
             next_position: tip.position + 1,
             request: None,
@@ -263,8 +269,9 @@ impl<'a> Turn<'a> {
 
     /// The slot of a stream that has records.
     pub(crate) fn find(&mut self, stream: Stream) -> Result<Option<usize>, Fault> {
-        if let Some(slot) = self.by_stream.get(&stream) {
-            return Ok(Some(*slot));
+        let among_first = self.slots.iter().take(FIRST_SLOTS).position(|slot| slot.stream == stream);
+        if let Some(slot) = among_first.or_else(|| self.by_stream.get(&stream).copied()) {
+            return Ok(Some(slot));
         }
         let Some(state) = self.view.check_out(stream)? else { return Ok(None) };
         let template = match &state {
@@ -289,7 +296,9 @@ impl<'a> Turn<'a> {
     }
 
     fn add_slot(&mut self, stream: Stream, state: State, template: Option<Arc<Template>>) -> usize {
-        self.by_stream.insert(stream, self.slots.len());
+        if self.slots.len() >= FIRST_SLOTS {
+            self.by_stream.insert(stream, self.slots.len());
+        }
         self.slots.push(Slot {
             stream,
             state,
@@ -376,13 +385,13 @@ impl<'a> Turn<'a> {
 
     /// To be called before a part's rows may change.
     pub(crate) fn touch(&mut self, slot: usize, part: Part) {
-        self.dirty.entry((slot, part)).or_insert_with(|| rows_of(&self.slots[slot].state, part));
+        self.dirty.note((slot, part), || rows_of(&self.slots[slot].state, part));
     }
 
     /// For an instance that has come by its tokens and waiters without their rows.
     pub(crate) fn touch_as_new(&mut self, slot: usize) {
         if let State::Instance(instance) = &self.slots[slot].state {
-            self.dirty.extend(instance.parts().map(|part| ((slot, part), Rows::new())));
+            instance.parts().for_each(|part| self.dirty.note((slot, part), Rows::new));
         }
     }
 
@@ -404,7 +413,7 @@ impl<'a> Turn<'a> {
     }
 
     fn update_index(&mut self) {
-        while let Some(((slot, part), before)) = self.dirty.pop_first() {
+        while let Some(((slot, part), before)) = self.dirty.pop() {
             let after = rows_of(&self.slots[slot].state, part);
             if before == after {
                 continue;

@@ -40,6 +40,18 @@ pub(crate) fn put_frame(out: &mut Vec<u8>, bytes: &[u8]) {
     out.extend_from_slice(bytes);
 }
 
+/// As `put_frame`, for bytes that `write` has yet to add.
+pub(crate) fn put_frame_with(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) {
+    out.push(0);
+    let start = out.len();
+    write(out);
+    match out.len() - start {
+        // bincode writes these as themselves.
+        length @ ..=250 => out[start - 1] = length as u8,
+        length => drop(out.splice(start - 1..start, to_bytes(&(length as u64)))),
+    }
+}
+
 pub(crate) fn take_frame<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Malformed> {
     let length = usize::try_from(take::<u64>(input)?).ok();
     length.and_then(|length| input.split_off(..length)).ok_or_else(|| Malformed("it is cut short".into()))

@@ -5,8 +5,9 @@
 //! [`Tip`](crate::Tip) chains the hashes of all records.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use crate::codec::{from_bytes, put, put_frame, take, take_frame};
+use crate::codec::{from_bytes, put, put_frame, put_frame_with, take, take_frame};
 use crate::{Event, Malformed, Nonce, Position, Stream, Text, Time};
 
 pub type Hash = [u8; 32];
@@ -65,9 +66,11 @@ impl Header {
 
 fn hash_of(position: Position, header: &[u8], facts: &[u8], data: &[u8]) -> Hash {
     let data_hash = if data.is_empty() { Hash::default() } else { *blake3::hash(data).as_bytes() };
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(&position.to_be_bytes()).update(blake3::hash(facts).as_bytes());
-    *hasher.update(&data_hash).update(header).finalize().as_bytes()
+    let mut hashed = SmallVec::<[u8; 192]>::new();
+    [&position.to_be_bytes()[..], blake3::hash(facts).as_bytes(), &data_hash, header]
+        .iter()
+        .for_each(|part| hashed.extend_from_slice(part));
+    *blake3::hash(&hashed).as_bytes()
 }
 
 /// The events of a record that is still being decided.
@@ -76,15 +79,16 @@ pub struct Draft {
     facts: Vec<u8>,
     data: Vec<u8>,
     has_data: bool,
-    scratch: Vec<u8>,
 }
 
 impl Draft {
     pub fn push(&mut self, event: &impl Event) {
-        self.scratch.clear();
-        self.has_data |= event.encode(&mut self.scratch, &mut self.data);
+        if self.facts.is_empty() {
+            // Enough for most commands, which spares growing in small steps.
+            (self.facts, self.data) = (Vec::with_capacity(120), Vec::with_capacity(56));
+        }
         put(&mut self.facts, &event.kind());
-        put_frame(&mut self.facts, &self.scratch);
+        put_frame_with(&mut self.facts, |facts| self.has_data |= event.encode(facts, &mut self.data));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -100,6 +104,7 @@ impl Draft {
     ) -> (Vec<u8>, Hash) {
         let mut data = Vec::new();
         if self.has_data || reason.is_some() {
+            data.reserve(SALT_BYTES + 1 + self.data.len());
             data.extend_from_slice(&salt());
             put(&mut data, &reason);
             data.extend_from_slice(&self.data);

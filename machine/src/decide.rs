@@ -139,7 +139,13 @@ impl<T> Machine<T> {
     }
 
     /// Stages a record for each stream that has changed, and gives every state back to the cache.
-    fn seal(&mut self, changes: Vec<Change>, origin: &Origin, request: Option<Nonce>, time: Time) {
+    fn seal(
+        &mut self,
+        changes: impl IntoIterator<Item = Change>,
+        origin: &Origin,
+        request: Option<Nonce>,
+        time: Time,
+    ) {
         let command = self.tip.position + 1;
         for Change { stream, state, draft } in changes {
             let mut end = self.view.end_of(stream);

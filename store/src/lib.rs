@@ -6,6 +6,7 @@ mod error;
 mod file;
 mod open;
 mod overlay;
+mod rows;
 mod snapshot;
 
 use perdure_journal::{Nonce, Position};
@@ -21,7 +22,7 @@ const INDEX: TableDefinition<&[u8], &[u8]> = TableDefinition::new("index");
 /// redb copies a whole leaf to change any row in it, and a whole sibling to rebalance it. So a long value lies
 /// here, under the same key, and its row in `INDEX` is empty.
 const LONG_VALUES: TableDefinition<&[u8], &[u8]> = TableDefinition::new("long values");
-const SHORT_VALUE_BYTES: usize = 1024;
+
 const JOURNAL: TableDefinition<u64, &[u8]> = TableDefinition::new("journal");
 /// Alone of the four, not derived from the journal.
 const META: TableDefinition<&str, &[u8]> = TableDefinition::new("perdure");
@@ -98,7 +99,7 @@ impl Store {
         guarded(|| {
             let transaction = begin_durable(database)?;
             append(&transaction, &batch.records)?;
-            change_rows(&transaction, &batch.rows)?;
+            rows::change(&transaction, &batch.rows)?;
             move_listeners(&transaction, &batch.listeners)?;
             Ok(transaction.commit()?)
         })
@@ -148,29 +149,6 @@ fn append(transaction: &WriteTransaction, records: &[(Position, Vec<u8>)]) -> Re
     Ok(end.close()?)
 }
 
-fn change_rows(transaction: &WriteTransaction, rows: &[(Vec<u8>, Option<Vec<u8>>)]) -> Result<(), Error> {
-    let mut index = transaction.open_table(INDEX)?;
-    let mut checked = Vec::new();
-    for (key, value) in rows {
-        let is_long = value.as_ref().is_some_and(|value| value.len() > SHORT_VALUE_BYTES);
-        let replaced = match value {
-            Some(value) => {
-                checked.clear();
-                checked.extend_from_slice(value);
-                checked.extend_from_slice(&checksum(key, value));
-                index.insert(&key[..], if is_long { &[][..] } else { &checked[..] })?
-            }
-            None => index.remove(&key[..])?,
-        };
-        if is_long {
-            transaction.open_table(LONG_VALUES)?.insert(&key[..], &checked[..])?;
-        } else if replaced.is_some_and(|stored| stored.value().is_empty()) {
-            transaction.open_table(LONG_VALUES)?.remove(&key[..])?;
-        }
-    }
-    Ok(())
-}
-
 fn move_listeners(
     transaction: &WriteTransaction,
     listeners: &[(String, Option<Position>)],
@@ -183,12 +161,4 @@ fn move_listeners(
         };
     }
     Ok(())
-}
-
-/// redb does not check the pages that it reads, so each index row ends on this.
-fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(key);
-    hasher.update(value);
-    hasher.finalize().to_le_bytes()
 }

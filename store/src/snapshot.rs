@@ -6,7 +6,8 @@ use perdure_journal::Position;
 use redb::{ReadOnlyTable, ReadTransaction, ReadableTable};
 
 use crate::error::guarded;
-use crate::{Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META, checksum};
+use crate::rows::checksum;
+use crate::{Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META};
 
 pub struct Snapshot {
     journal: ReadOnlyTable<u64, &'static [u8]>,
