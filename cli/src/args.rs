@@ -41,8 +41,12 @@ pub struct Global {
     /// Repeated with this id within 24 hours, a command gives its first answer and has no effect
     #[arg(long, global = true, value_name = "ID")]
     pub request_id: Option<String>,
-    #[arg(long, global = true, hide = true)]
+    /// A YAML file of users and departments, for the tasks that are assigned by leader, role or group
+    #[arg(long, global = true, value_name = "FILE")]
     pub directory: Option<PathBuf>,
+    /// Change a store although its program's interceptors and fallbacks are not here; this goes on record
+    #[arg(long, global = true)]
+    pub without_hooks: bool,
     #[arg(long, global = true, hide = true)]
     pub server: Option<String>,
 }
@@ -97,9 +101,13 @@ pub enum Command {
     /// Act as an outside worker
     #[command(subcommand)]
     Job(JobAction),
-    /// List, approve and reject human tasks
+    /// List human tasks, and act on them as --actor
     #[command(subcommand)]
     Task(TaskAction),
+    /// Take back an active instance, as the --actor who started it
+    Withdraw { instance: u64 },
+    /// Send copies of an instance, list them, and mark them read
+    Cc(Cc),
     /// List and switch the triggers of a pipeline
     #[command(subcommand)]
     Trigger(TriggerAction),
@@ -118,6 +126,23 @@ pub enum Command {
     Suspend { instance: u64 },
     /// Go on with a suspended instance
     Resume { instance: u64 },
+    /// Cancel the token at one node, and enter another
+    Move {
+        instance: u64,
+        /// The node where the token is
+        #[arg(long, value_name = "NODE")]
+        from: String,
+        /// The node to enter
+        #[arg(long, value_name = "NODE")]
+        to: String,
+    },
+    /// Start a new, suspended instance from another's state in the past
+    Fork {
+        instance: u64,
+        /// A position in the journal, as `history` shows
+        #[arg(long, value_name = "POSITION")]
+        at: u64,
+    },
     /// Check the hash chain, replay every stream and compare the indexes
     Verify {
         /// A head noted earlier, to find a journal that was cut short or rewritten since
@@ -186,7 +211,8 @@ pub struct Deploy {
     /// Never run a job of this type twice unasked, whatever the model says
     #[arg(long, value_name = "TYPE")]
     pub non_idempotent: Vec<String>,
-    #[arg(long, hide = true)]
+    /// Let whoever acts steer past later approvers: `jump`, tf_nextNodeOperator, and variables as assignees
+    #[arg(long)]
     pub open_routing: bool,
 }
 
@@ -243,6 +269,9 @@ pub struct List {
     /// Only instances with this key
     #[arg(long)]
     pub key: Option<String>,
+    /// Only instances that this user has started
+    #[arg(long, value_name = "USER")]
+    pub initiator: Option<String>,
 }
 
 #[derive(Args)]
@@ -273,7 +302,7 @@ pub enum JobAction {
         job: u64,
         #[command(flatten)]
         variables: VariableArgs,
-        /// The output of a pipeline's step: JSON if it parses, else text
+        /// A step's output, a task's actors or a gateway's flow: JSON if it parses, else text
         #[arg(long, value_name = "VALUE", conflicts_with_all = ["var", "vars"], allow_negative_numbers = true)]
         output: Option<String>,
         /// The route that a pipeline's router takes
@@ -304,28 +333,82 @@ pub enum JobAction {
 pub enum TaskAction {
     /// List the open human tasks
     List {
-        /// Only those that have this user as an actor
+        /// Only those that this user may act on
         #[arg(long = "for", value_name = "USER")]
         user: Option<String>,
+        /// List instead those that the user has done; the user defaults to --actor
+        #[arg(long)]
+        done: bool,
     },
-    /// Complete a task, as --actor
+    /// Complete a task
     Approve(Decision),
-    /// Say no at a pipeline's gate, as --actor
+    /// End the instance as rejected; at a pipeline's gate, only say no
     Reject(Decision),
-    #[command(external_subcommand)]
-    Other(Vec<String>),
+    /// Open the previous task again, for whoever did it
+    Return(Decision),
+    /// Cancel all that is open, and open the first task for the initiator
+    ReturnToInitiator(Decision),
+    /// Cancel all that is open, and enter the node --to; needs open routing
+    Jump(Decision),
+    /// Complete a countersigner's task, and set countersignDisagreeFlag
+    Disagree(Decision),
+    /// Hand your place to the user --to
+    Transfer(Decision),
+    /// Add the user --to; at a countersign, with a task of their own
+    AddActor(Decision),
+    /// Remove the user --to, unless they are the last
+    RemoveActor(Decision),
+    /// Become the task's only actor
+    Claim(Decision),
+    /// Undo a claim
+    Release(Decision),
 }
 
 #[derive(Args)]
 pub struct Decision {
     pub task: u64,
+    /// The user of a transfer, an addition or a removal; the node of a jump
+    #[arg(long, value_name = "USER|NODE")]
+    pub to: Option<String>,
     /// A remark, for the record; at a gate it is the output's `reason`
     #[arg(long, value_name = "TEXT")]
     pub comment: Option<String>,
+    /// Act although --actor is not one of the task's; this goes on record
+    #[arg(long)]
+    pub as_operator: bool,
     #[command(flatten)]
     pub variables: VariableArgs,
-    #[arg(long, hide = true)]
-    pub to: Option<String>,
+}
+
+#[derive(Args)]
+#[command(subcommand_negates_reqs = true)]
+#[command(
+    override_usage = "perdure cc [OPTIONS] <INSTANCE> --to <USER>...\n       perdure cc [OPTIONS] <COMMAND>"
+)]
+pub struct Cc {
+    /// The instance to send copies of
+    #[arg(required = true)]
+    pub instance: Option<u64>,
+    /// Who gets a copy; blanks and those who have one are left out
+    #[arg(long, required = true, value_name = "USER", num_args = 1.., value_delimiter = ',')]
+    pub to: Vec<String>,
+    #[command(subcommand)]
+    pub action: Option<CcAction>,
+}
+
+#[derive(Subcommand)]
+pub enum CcAction {
+    /// List a user's copies
+    List {
+        /// Whose [default: --actor]
+        #[arg(long = "for", value_name = "USER")]
+        user: Option<String>,
+        /// Only those that are not marked read
+        #[arg(long)]
+        unread: bool,
+    },
+    /// Mark as read the copy that --actor has
+    Read { instance: u64 },
 }
 
 #[derive(Args)]
@@ -346,6 +429,11 @@ pub enum TriggerAction {
     Enable { id: String, trigger: String },
     /// Keep a trigger from starting runs; the setting survives deployments
     Disable { id: String, trigger: String },
+}
+
+/// Exits as clap does, at wrong usage that it cannot see by itself.
+pub fn exit_at_misuse(kind: clap::error::ErrorKind, message: &str) -> ! {
+    <Cli as clap::CommandFactory>::command().error(kind, message).exit()
 }
 
 #[test]

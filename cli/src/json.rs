@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use perdure::{Definition, Event, Finding, Instance, Job, OpenJob, Record, Step, Summary, Task, Trigger};
+use perdure::{
+    CarbonCopy, Definition, DoneTask, Event, Finding, Instance, Job, OpenJob, Record, Step, Summary, Task,
+    Trigger,
+};
 use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -66,6 +69,7 @@ pub fn summary(instance: &Summary) -> Object {
         key: instance.key,
         started: time(instance.started),
         ended: instance.ended.map(time),
+        initiator: instance.initiator,
         incident_count: instance.incidents,
     }
 }
@@ -79,12 +83,15 @@ pub fn instance(instance: &Instance) -> Object {
         key: instance.key,
         started: time(instance.started),
         ended: instance.ended.map(time),
+        initiator: instance.initiator,
         position: instance.position,
         variables: instance.variables,
         waiting: instance.waiting,
         incidents: each(&instance.incidents, |i| object! { node: i.node, kind: i.kind.name(), message: i.message }),
         jobs: each(&instance.jobs, open_job),
         tasks: each(&instance.tasks, task),
+        done_tasks: each(&instance.done_tasks, done_task),
+        copies: each(&instance.copies, |copy| object! { user: copy.user, read: copy.read, sent: time(copy.sent) }),
         timers: each(&instance.timers, |timer| object! { node: timer.node, due: time(timer.due) }),
         messages: each(&instance.messages, |m| object! { node: m.node, name: m.name, key: m.key }),
         parent: instance.parent,
@@ -146,7 +153,46 @@ pub fn taken_job(job: &Job) -> Object {
 }
 
 pub fn task(task: &Task) -> Object {
-    object! { task: task.id, node: task.node, instance: task.instance, actors: task.actors, groups: task.groups }
+    object! {
+        task: task.id,
+        node: task.node,
+        instance: task.instance,
+        actors: task.actors,
+        name: task.name,
+        definition: task.definition,
+        initiator: task.initiator,
+        form: task.form,
+        claimed: task.claimed,
+        countersign: task.countersign,
+        created: time(task.created),
+    }
+}
+
+pub fn done_task(task: &DoneTask) -> Object {
+    object! {
+        task: task.id,
+        node: task.node,
+        instance: task.instance,
+        name: task.name,
+        definition: task.definition,
+        action: task.action.name(),
+        actor: task.actor,
+        overridden: task.overridden,
+        comment: task.comment,
+        done: time(task.done),
+    }
+}
+
+pub fn copy(copy: &CarbonCopy) -> Object {
+    object! {
+        instance: copy.instance,
+        user: copy.user,
+        definition: copy.definition,
+        state: copy.state.name(),
+        initiator: copy.initiator,
+        read: copy.read,
+        sent: time(copy.sent),
+    }
 }
 
 pub fn record(record: &Record) -> Object {

@@ -2,12 +2,12 @@
 
 use std::fmt::Display;
 use std::io::IsTerminal;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use perdure::{Builder, Engine, ErrorKind, Request};
+use perdure::{Builder, Engine, ErrorKind, FileDirectory, Request};
 
-use crate::args::Global;
+use crate::args::{Global, exit_at_misuse};
 use crate::json::Object;
 use crate::output::{self, DIM};
 use crate::stop::Stop;
@@ -21,7 +21,7 @@ impl Global {
         self.open(Engine::builder().read_only(true)).await
     }
 
-    /// Changes a store that exists, and runs no jobs.
+    /// Changes a store that exists, and runs no jobs but the directory's.
     pub async fn change<T>(&self, act: impl AsyncFnOnce(&Engine) -> Result<T>) -> Result<T> {
         self.write(Engine::builder().create(false), async |engine, _| act(engine).await).await
     }
@@ -34,6 +34,17 @@ impl Global {
         builder: Builder,
         act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>,
     ) -> Result<T> {
+        let directory = self.directory.as_ref().map(FileDirectory::open).transpose()?;
+        self.write_without_directory(builder.given(directory, Builder::directory), act).await
+    }
+
+    /// As [`write`](Self::write), with only the handlers that `builder` has.
+    pub async fn write_without_directory<T>(
+        &self,
+        builder: Builder,
+        act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>,
+    ) -> Result<T> {
+        let builder = builder.without_hooks(self.without_hooks);
         let stop = Stop::listen().context("cannot listen for signals")?;
         let engine =
             stop.unless_stopped(self.open(builder)).await.context("stopped before the store was open")??;
@@ -68,6 +79,26 @@ impl Global {
             .given(self.request_id.as_ref().map(|id| format!("{id}{part}")), Request::request_id)
     }
 
+    /// Whose list is meant.
+    pub fn user<'a>(&'a self, named: Option<&'a str>) -> &'a str {
+        named.or(self.actor.as_deref()).unwrap_or_else(|| {
+            exit_at_misuse(
+                clap::error::ErrorKind::MissingRequiredArgument,
+                "say whose to list, with --for USER",
+            )
+        })
+    }
+
+    /// Adds, to a refusal of someone with no name, how to give one.
+    pub fn explain(&self, error: perdure::Error) -> anyhow::Error {
+        match error.kind() {
+            ErrorKind::Forbidden if self.actor.is_none() => {
+                anyhow::anyhow!("{error}; say who you are with --actor NAME")
+            }
+            _ => error.into(),
+        }
+    }
+
     pub fn answer(&self, json: Object, sentence: impl Display) {
         if self.json { output::json(json) } else { output::say(sentence) }
     }
@@ -79,13 +110,14 @@ impl Global {
         }
     }
 
-    /// How a command on this store begins.
+    /// How a command on this store, and with this directory, begins.
     pub fn invocation(&self) -> String {
         let default = std::env::var_os("PERDURE_STORE").unwrap_or_else(|| "perdure.db".into());
-        match self.store.as_path() {
-            store if store == Path::new(&default) => "perdure".into(),
-            store => format!("perdure --store {}", output::quote(&store.to_string_lossy())),
-        }
+        let store = Some(&self.store).filter(|store| *store != Path::new(&default));
+        let option = |name, path: Option<&PathBuf>| {
+            path.map(|path| format!(" {name} {}", output::quote(&path.to_string_lossy()))).unwrap_or_default()
+        };
+        format!("perdure{}{}", option("--store", store), option("--directory", self.directory.as_ref()))
     }
 
     /// Whether a person is watching.

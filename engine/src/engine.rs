@@ -10,8 +10,8 @@ use perdure_machine::Reply;
 use tokio::sync::oneshot;
 
 use crate::host::Host;
-use crate::runtime::{Ask, Config, Handlers, StoreFile, WriterHandle};
-use crate::{Builder, Error, Instance, Result};
+use crate::runtime::{Ask, Config, Handlers, StoreFile, WriterHandle, WriterThread};
+use crate::{Builder, Error, ErrorKind, Instance, Result};
 
 /// A read-only engine hears nothing from the process that writes, so it has to look.
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -21,7 +21,11 @@ const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// Dropping the last clone waits for the commit under way and frees the file. It stops running handlers as a crash
 /// would, so prefer [`shutdown`](Self::shutdown).
 #[derive(Clone)]
-pub struct Engine(Arc<Inner>);
+pub struct Engine {
+    inner: Arc<Inner>,
+    /// Keeps the writer going. The engine that listeners are given lacks it, so they cannot hold the file for ever.
+    _thread: Option<Arc<WriterThread>>,
+}
 
 /// How the attempts of an engine's handlers and bodies have ended. Those that were told to stop count as neither.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,14 +53,14 @@ impl Engine {
 
     /// The store's file, as it was given.
     pub fn path(&self) -> &Path {
-        self.0.file.path()
+        self.inner.file.path()
     }
 
     /// Waits until an instance has ended, in whatever way. One that has an incident has not.
     pub async fn ended(&self, instance: u64) -> Result<Instance> {
         loop {
             // Listening first, so that an end just after the read is not missed.
-            let listener = self.0.writer.as_ref().map(|writer| writer.endings().listen(instance));
+            let listener = self.inner.writer.as_ref().map(|writer| writer.endings().listen(instance));
             let found = self.instance(instance).await?;
             match listener {
                 _ if found.state.has_ended() => return Ok(found),
@@ -67,7 +71,8 @@ impl Engine {
     }
 
     /// Waits until nothing is due, no instance can move, no handler is running and no job is on offer to one.
-    /// Timers and backoffs that end later are not waited for. Awaited inside a handler, it would wait for itself.
+    /// Listeners are not waited for, nor are timers and backoffs that end later. Awaited inside a handler, it
+    /// would wait for itself.
     pub async fn idle(&self) -> Result<()> {
         let (reply, replied) = oneshot::channel();
         self.writer()?.ask(Ask::Idle(reply)).await?;
@@ -76,18 +81,19 @@ impl Engine {
 
     /// What its handlers have done since it was opened. It can be asked after a shutdown too.
     pub fn handled(&self) -> Handled {
-        self.0.writer.as_ref().map(WriterHandle::handled).unwrap_or_default()
+        self.inner.writer.as_ref().map(WriterHandle::handled).unwrap_or_default()
     }
 
-    /// Hands out no more jobs, lets running handlers finish, and closes the file, for all clones.
+    /// Hands out no more jobs, lets running handlers finish and listeners catch up, and closes the file, for all
+    /// clones.
     ///
     /// Requests are served until then, since handlers may make them. At the [deadline](Builder::shutdown_deadline)
     /// the handlers that are left are dropped, and the next engine treats their jobs as after a crash.
     pub async fn shutdown(&self) -> Result<()> {
-        match &self.0.writer {
+        match &self.inner.writer {
             Some(writer) => writer.shutdown().await,
             None => {
-                self.0.file.close();
+                self.inner.file.close();
                 Ok(())
             }
         }
@@ -96,16 +102,20 @@ impl Engine {
     pub(crate) async fn open(path: PathBuf, config: Config, handlers: Handlers) -> Result<Self> {
         let file = Arc::new(StoreFile::new(path, &config));
         let limits = config.machine.limits;
-        let host = Host { served: handlers.types().collect(), event_names: config.event_names.clone() };
-        let writer = match config.read_only {
-            true => None,
-            false => Some(WriterHandle::start(Arc::clone(&file), config, handlers).await?),
-        };
-        let engine = Self(Arc::new(Inner { file, limits, host, writer }));
-        if engine.0.writer.is_none() {
-            engine.read(|_| Ok(())).await?;
+        for name in config.listeners.named.keys() {
+            limits.check_name("a listener's name", name).map_err(|why| Error::new(ErrorKind::Limit, why))?;
         }
-        Ok(engine)
+        let host = Host { served: handlers.types().collect(), event_names: config.event_names.clone() };
+        let shared_file = Arc::clone(&file);
+        let engine_of =
+            |writer| Self { inner: Arc::new(Inner { file, limits, host, writer }), _thread: None };
+        if config.read_only {
+            let engine = engine_of(None);
+            return engine.read(|_| Ok(())).await.map(|()| engine);
+        }
+        let (engine, thread) =
+            WriterHandle::start(shared_file, config, handlers, |writer| engine_of(Some(writer))).await?;
+        Ok(Self { _thread: Some(Arc::new(thread)), ..engine })
     }
 
     pub(crate) async fn submit(&self, request: perdure_graph::Request) -> Result<Reply> {
@@ -115,19 +125,19 @@ impl Engine {
     }
 
     pub(crate) fn file(&self) -> &Arc<StoreFile> {
-        &self.0.file
+        &self.inner.file
     }
 
     pub(crate) fn limits(&self) -> &Limits {
-        &self.0.limits
+        &self.inner.limits
     }
 
     pub(crate) fn host(&self) -> &Host {
-        &self.0.host
+        &self.inner.host
     }
 
     fn writer(&self) -> Result<&WriterHandle> {
-        self.0.writer.as_ref().ok_or_else(|| Error::store(self.path(), perdure_store::Error::ReadOnly))
+        self.inner.writer.as_ref().ok_or_else(|| Error::store(self.path(), perdure_store::Error::ReadOnly))
     }
 }
 

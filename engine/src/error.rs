@@ -5,6 +5,7 @@ use std::path::Path;
 
 use perdure_graph::{Fault, Refusal};
 use perdure_journal::RefusalKind;
+use perdure_machine::Failure;
 
 /// What a fallible call returns.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -28,7 +29,7 @@ pub enum ErrorKind {
     Invalid,
     /// The state does not allow it.
     Conflict,
-    /// The actor may not do it.
+    /// The actor may not do it, or the store must not be changed without its hooks.
     Forbidden,
     /// It is past one of the [`Limits`](crate::Limits), or a definition's guard.
     Limit,
@@ -133,6 +134,14 @@ impl Error {
             RefusalKind::Limit => ErrorKind::Limit,
         };
         Self::new(kind, refusal.message)
+    }
+
+    pub(crate) fn failure(path: &Path, failure: Failure) -> Self {
+        match failure {
+            Failure::Refused(refusal) => Self::refused(refusal),
+            Failure::Fault(fault) => Self::fault(path, fault),
+            Failure::Internal(cause) => Self::new(ErrorKind::Internal, cause),
+        }
     }
 
     pub(crate) fn fault(path: &Path, fault: Fault) -> Self {

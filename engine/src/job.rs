@@ -90,6 +90,21 @@ impl Job {
         self.headers().iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
+    /// For an assignment or decision handler: who started the instance.
+    pub fn initiator(&self) -> Option<&str> {
+        self.header("initiator")
+    }
+
+    /// For an assignment or decision handler: who acted last in the instance.
+    pub fn last_actor(&self) -> Option<&str> {
+        self.header("lastActor")
+    }
+
+    /// For a decision handler: the ids of the flows that it can choose from.
+    pub fn flows(&self) -> Vec<String> {
+        self.listed("flows")
+    }
+
     /// A UUID that is the same for every attempt, and unlike that of any other job in any store.
     /// Give it to the service that you call.
     pub fn idempotency_key(&self) -> &str {
@@ -127,6 +142,11 @@ impl Job {
             .hyphenated()
             .encode_lower(&mut idempotency_key);
         Self(Arc::new(Attempt { offer, idempotency_key, cancelled: SetOnce::new() }))
+    }
+
+    /// A header that the engine has written as a JSON list.
+    pub(crate) fn listed(&self, header: &str) -> Vec<String> {
+        self.header(header).and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default()
     }
 
     pub(crate) fn offer(&self) -> &Offer {
@@ -171,7 +191,7 @@ impl FromStr for Lease {
     }
 }
 
-/// A handler's answer other than a result: a failed attempt, or a BPMN error.
+/// A handler's answer other than a result: a failed attempt, or a BPMN error. Directories and listeners fail with it too.
 ///
 /// `?` makes a failed attempt of any [`std::error::Error`]. For other errors there is `.map_err(JobError::new)?`.
 ///
@@ -238,6 +258,10 @@ impl JobError {
     pub fn tokens(mut self, tokens: u64) -> Self {
         self.spending.tokens = tokens;
         self
+    }
+
+    pub(crate) fn cause_and_backoff(self) -> (String, Option<Duration>) {
+        (self.message.or(self.code).unwrap_or_default(), self.backoff)
     }
 
     pub(crate) fn into_result(self, limits: &Limits) -> Result<JobResult, Refusal> {

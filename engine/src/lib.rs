@@ -1,7 +1,8 @@
 //! A durable workflow engine that lives in your process and in one file.
 //!
-//! It runs BPMN 2.0 processes and YAML pipelines. Every change is an event in a journal, and is on disk before
-//! anyone hears of it. Handlers are ordinary async Rust with no rules of determinism, because replay never runs them.
+//! It runs BPMN 2.0 processes, YAML pipelines and approval flows. Every change is an event in a journal, and is on
+//! disk before anyone hears of it. Handlers are ordinary async Rust with no rules of determinism, because replay
+//! never runs them.
 //!
 //! ```
 //! use perdure::{Engine, InstanceState, Job};
@@ -50,8 +51,10 @@
 
 mod bodies;
 mod builder;
+mod directory;
 mod engine;
 mod error;
+mod hooks;
 mod host;
 mod input;
 mod job;
@@ -67,21 +70,26 @@ mod runtime;
 pub mod scenario;
 mod standalone;
 mod step;
+mod text;
 mod time;
 
 pub use builder::Builder;
+pub use directory::{Directory, FileDirectory};
 pub use engine::{Engine, Handled};
 pub use error::{Error, ErrorKind, Finding, Result};
+pub use hooks::{Interceptor, Visit};
 pub use job::{Job, JobError, Lease};
 pub use json::Json;
 pub use limits::Limits;
-pub use names::{IncidentKind, InstanceState, JobStatus, Outcome, StepStatus};
+pub use names::{IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction};
 pub use query::Query;
 pub use read::audit::{Event, Head, Problem, Record, Verification};
 pub use read::definition::{Definition, Starter};
 pub use read::instance::{Incident, Instance, Subscription, Summary, Timer};
+pub use read::notice::{Notice, NoticeKind};
+pub use read::people::{CarbonCopy, DoneTask, Task};
 pub use read::pipeline::{Run, Step, Trigger};
-pub use read::work::{OpenJob, Task};
+pub use read::work::OpenJob;
 pub use request::Request;
 pub use request::answers::{Deployed, Deployment, Published};
 pub use standalone::{Checked, check, evaluate, parse_duration, pipeline_schema};

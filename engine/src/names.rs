@@ -72,6 +72,41 @@ named! {
     }
 }
 
+named! {
+    /// What an actor can do with a task.
+    TaskAction from perdure_journal::TaskAction {
+        /// Completes it, for all its actors.
+        Approve "approve",
+        /// Ends its instance as rejected. At a pipeline's gate, it only gives that decision.
+        Reject "reject",
+        /// Opens the previous human task of this path again, for whoever did it.
+        Return "return",
+        /// Cancels all that is open, and opens the first human task for the initiator.
+        ReturnToInitiator "return-to-initiator",
+        /// Cancels all that is open, and enters the top-level node `to`. It needs open routing.
+        Jump "jump",
+        /// Completes a countersigner's task, and sets `countersignDisagreeFlag` to 1.
+        Disagree "disagree",
+        /// Hands the actor's place to the user `to`.
+        Transfer "transfer",
+        /// Adds the user `to`. At a countersign they get a task of their own.
+        AddActor "add-actor",
+        /// Removes the user `to`, unless they are the last.
+        RemoveActor "remove-actor",
+        /// Makes the actor the only one.
+        Claim "claim",
+        /// Undoes a claim.
+        Release "release",
+    }
+}
+
+impl TaskAction {
+    pub(crate) fn stored(self) -> perdure_journal::TaskAction {
+        let mut all = perdure_journal::TaskAction::ALL.into_iter();
+        all.find(|stored| Self::of(*stored) == self).expect("each is made from a stored one")
+    }
+}
+
 impl InstanceState {
     /// Whether it is neither active nor suspended.
     pub fn has_ended(self) -> bool {

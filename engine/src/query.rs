@@ -1,6 +1,7 @@
 //! Reads. The types here only tell one [`Query`] from another.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use perdure_journal::Text;
@@ -9,8 +10,8 @@ use perdure_recovery::{At, Filter};
 use crate::read::Page;
 use crate::read::audit::Subject;
 use crate::{
-    BoxFuture, Definition, Engine, Head, Instance, InstanceState, OpenJob, Record, Result, Summary, Task,
-    Trigger, Verification, time,
+    BoxFuture, CarbonCopy, Definition, DoneTask, Engine, Head, Instance, InstanceState, OpenJob, Record,
+    Result, Summary, Task, Trigger, Verification, runtime, time,
 };
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
@@ -47,6 +48,10 @@ pub struct History(Page, Subject);
 pub struct Jobs(Page);
 /// See [`Engine::tasks`].
 pub struct Tasks(Page, Option<Text>);
+/// See [`Engine::done_tasks`].
+pub struct DoneTasks(Page, Text);
+/// See [`Engine::copies`].
+pub struct Copies(Page, Text, bool);
 /// See [`Engine::verify`].
 pub struct Verify(Option<Head>);
 
@@ -58,7 +63,7 @@ impl Engine {
 
     /// Instances, oldest first.
     pub fn instances(&self) -> Query<Instances> {
-        self.query(Instances(Page::FIRST, Filter { state: None, definition: None, key: None }))
+        self.query(Instances(Page::FIRST, Filter::default()))
     }
 
     /// All that has happened in an instance, oldest first.
@@ -76,9 +81,30 @@ impl Engine {
         self.query(Jobs(Page::FIRST))
     }
 
-    /// The open human tasks, oldest first.
+    /// The open human tasks, oldest first. Those of suspended instances are left out.
     pub fn tasks(&self) -> Query<Tasks> {
         self.query(Tasks(Page::FIRST, None))
+    }
+
+    /// One open human task. Once it has been done or cancelled, it is not found.
+    pub async fn task(&self, id: u64) -> Result<Task> {
+        self.read(move |reading| reading.task(id)).await
+    }
+
+    /// The tasks that a user has ended by an action, by id.
+    pub fn done_tasks(&self, user: impl AsRef<str>) -> Query<DoneTasks> {
+        self.query(DoneTasks(Page::FIRST, user.as_ref().into()))
+    }
+
+    /// The copies that a user has been sent, by the id of their instance.
+    pub fn copies(&self, user: impl AsRef<str>) -> Query<Copies> {
+        self.query(Copies(Page::FIRST, user.as_ref().into(), false))
+    }
+
+    /// The named listeners that the store knows, each with the position up to which it is known to have heard all.
+    pub async fn listeners(&self) -> Result<Vec<(String, u64)>> {
+        let file = Arc::clone(self.file());
+        runtime::unblocked(move || file.listeners()).await
     }
 
     /// Checks the journal's hash chain, replays all of it, and compares the indexes with what that gives.
@@ -129,6 +155,12 @@ impl Query<Instances> {
         self
     }
 
+    /// Only those that this user has started, without the instances that those have called.
+    pub fn initiator(mut self, user: impl AsRef<str>) -> Self {
+        self.kind.1.initiator = Some(user.as_ref().into());
+        self
+    }
+
     /// Only those with this key.
     pub fn key(mut self, key: impl AsRef<str>) -> Self {
         self.kind.1.key = Some(key.as_ref().into());
@@ -137,9 +169,17 @@ impl Query<Instances> {
 }
 
 impl Query<Tasks> {
-    /// Only those that have this user among their actors.
+    /// Only those that this user may act on: their own, and those that are open to anyone.
     pub fn for_user(mut self, user: impl AsRef<str>) -> Self {
         self.kind.1 = Some(user.as_ref().into());
+        self
+    }
+}
+
+impl Query<Copies> {
+    /// With this, only those that they have not marked read.
+    pub fn unread(mut self, unread_only: bool) -> Self {
+        self.kind.2 = unread_only;
         self
     }
 }
@@ -169,7 +209,7 @@ macro_rules! paged {
         }
     )*};
 }
-paged!(Instances, History, Jobs, Tasks);
+paged!(Instances, History, Jobs, Tasks, DoneTasks, Copies);
 
 macro_rules! answered {
     ($($kind:ident($($part:ident),*) by $read:ident -> $answer:ty;)*) => {$(
@@ -190,6 +230,8 @@ answered! {
     History(page, subject) by history -> Vec<Record>;
     Jobs(page) by jobs -> Vec<OpenJob>;
     Tasks(page, user) by tasks -> Vec<Task>;
+    DoneTasks(page, user) by done_tasks -> Vec<DoneTask>;
+    Copies(page, user, unread_only) by copies -> Vec<CarbonCopy>;
     Verify(head) by verify -> Verification;
 }
 

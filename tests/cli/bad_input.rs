@@ -116,12 +116,9 @@ fn what_is_not_built_is_refused_by_name() {
     let s = Sandbox::new();
     for (command, name) in [
         (&["diff", "1", "2", "3"][..], "diff"),
-        (&["--json", "move", "1", "--from", "a", "--to", "b"], "move"),
+        (&["--json", "erase", "1"], "erase"),
         (&["serve", "--listen", "127.0.0.1:0"], "serve"),
-        (&["task", "claim", "1"], "task claim"),
         (&["list", "--server", "URL"], "--server"),
-        (&["--directory", "people.json", "list"], "--directory"),
-        (&["deploy", ORDER, "--open-routing"], "--open-routing"),
         (&["history", "1", "--as-scenario"], "--as-scenario"),
     ] {
         s.refused(command, &format!("`{name}` is not built yet"));

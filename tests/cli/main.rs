@@ -1,5 +1,6 @@
 //! The `perdure` binary, driven as a user would.
 
+mod approvals;
 mod bad_input;
 mod commands;
 mod exec;

@@ -44,6 +44,7 @@ pub async fn deploy_all(
             .deploy(&source.bytes)
             .file_name(&source.name)
             .manual_start(options.manual_start)
+            .open_routing(options.open_routing)
             .given(options.max_active, |request, most| request.max_active(most))
             .given(options.max_rate, |request, (starts, period)| request.max_rate(starts, period));
         let request =

@@ -30,20 +30,29 @@ pub async fn list(global: &Global, filter: &List) -> Result<()> {
             .given(filter.state, |query, state| query.state(state))
             .given(filter.definition.as_ref(), |query, id| query.definition(id))
             .given(filter.key.as_ref(), |query, key| query.key(key))
+            .given(filter.initiator.as_ref(), |query, user| query.initiator(user))
             .after(after)
             .limit(PAGE)
     };
     if global.json {
         return visit(page, |instance| instance.id, |instance| output::json(json::summary(&instance))).await;
     }
-    let mut table = Table::new(["INSTANCE", "DEFINITION", "VERSION", "STATE", "KEY", "STARTED"]);
-    let add = |Summary { id, definition, version, state, key, started, incidents, .. }| {
+    let mut table = Table::new(["INSTANCE", "DEFINITION", "VERSION", "STATE", "KEY", "STARTED", "BY"]);
+    let add = |Summary { id, definition, version, state, key, started, initiator, incidents, .. }| {
         let state = match incidents {
             0 => styled(style(state), state),
             _ => styled(BAD, format_args!("{state}, {}", output::count(incidents, "incident"))),
         };
         let (key, started) = (key.unwrap_or_default(), output::time(started));
-        table.row([cell(id), cell(definition), cell(version), state, cell(key), cell(started)]);
+        table.row([
+            cell(id),
+            cell(definition),
+            cell(version),
+            state,
+            cell(key),
+            cell(started),
+            cell(initiator.unwrap_or_default()),
+        ]);
     };
     visit(page, |instance| instance.id, add).await?;
     table.finish("No instances.");
@@ -56,7 +65,18 @@ pub async fn repair(
     did: &str,
     request: impl FnOnce(&Engine) -> Request<Plain>,
 ) -> Result<()> {
-    global.change(async |engine| Ok(global.signed(request(engine)).await?)).await?;
+    global
+        .change(async |engine| global.signed(request(engine)).await.map_err(|error| global.explain(error)))
+        .await?;
     global.answer(object! { instance: id }, format_args!("{did} instance {id}."));
     show::suggest_after_change(global, id).await
+}
+
+pub async fn fork(global: &Global, original: u64, position: u64) -> Result<()> {
+    let id = global.change(async |engine| Ok(global.signed(engine.fork(original, position)).await?)).await?;
+    let sentence =
+        format!("Forked instance {id} from instance {original} at position {position}. It is suspended.");
+    global.answer(object! { instance: id, forked_from: original, at: position }, sentence);
+    global.suggest(format_args!("resume {id}"));
+    Ok(())
 }

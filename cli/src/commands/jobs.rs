@@ -9,7 +9,7 @@ use perdure::{Engine, JobStatus, Json, OpenJob, Request};
 use super::show;
 use crate::args::{Global, JobAction};
 use crate::json::{self, object};
-use crate::output::{self, BAD, NOTICE, PLAIN};
+use crate::output::{self, BAD, NOTICE, PLAIN, quote};
 use crate::session::{Given, PAGE, visit};
 use crate::table::{Table, cell, styled};
 
@@ -89,6 +89,37 @@ pub fn describe_status(job: &OpenJob) -> (Style, String) {
         text += &format!(", {} of {} attempts failed", job.failures, job.attempts);
     }
     (style, text)
+}
+
+/// What an assignment or decision job is to find out. Any other does work of its own.
+pub fn question(job: &OpenJob) -> Option<String> {
+    match job.job_type.split_once(':')? {
+        _ if job.asks_directory() => Some("a directory to name its actors".into()),
+        ("assign", handler) => Some(format!("the handler {handler} to name its actors")),
+        ("decide", handler) => Some(format!("the handler {handler} to choose a flow")),
+        _ => None,
+    }
+}
+
+/// Offers the ways to get a job done that nothing has served.
+pub fn suggest_service(global: &Global, job: &OpenJob) {
+    let (id, node) = (job.id, &job.node);
+    let handler = job.job_type.split_once(':').map(|(kind, _)| kind);
+    if job.asks_directory() {
+        let directory = if global.directory.is_some() { "" } else { " --directory FILE" };
+        global.suggest(format_args!("work{directory}   # the task at {node} waits for a directory"));
+    } else if handler == Some("assign") {
+        global.suggest(format_args!(
+            "job complete {id} --output USER,USER   # to name the actors of {node} by hand"
+        ));
+    } else if handler == Some("decide") {
+        global.suggest(format_args!(
+            "job complete {id} --output FLOW   # to choose the flow from {node} by hand"
+        ));
+    }
+    if !job.asks_directory() {
+        global.suggest(format_args!("work --exec {}", quote(&format!("{}=COMMAND", job.job_type))));
+    }
 }
 
 async fn take(global: &Global, job_type: &str, lease: Duration) -> Result<()> {

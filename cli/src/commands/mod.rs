@@ -1,6 +1,7 @@
 //! One file for each family of commands.
 
 mod check;
+mod copies;
 mod definitions;
 mod history;
 mod instances;
@@ -50,6 +51,10 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::History(arguments) => history::history(global, &arguments).await?,
         Command::Job(action) => jobs::act(global, action).await?,
         Command::Task(action) => tasks::act(global, action).await?,
+        Command::Withdraw { instance: id } => {
+            instances::repair(global, id, "Withdrew", |e| e.withdraw(id)).await?
+        }
+        Command::Cc(arguments) => copies::act(global, arguments).await?,
         Command::Trigger(action) => triggers::act(global, action).await?,
         Command::Retry { instance: id } => instances::repair(global, id, "Retried", |e| e.retry(id)).await?,
         Command::Cancel { instance: id } => {
@@ -65,6 +70,11 @@ pub async fn execute(cli: Cli) -> Result<Status> {
             let variables = variables.read()?;
             instances::repair(global, id, "Set variables of", |e| e.set_variables(id, &variables)).await?;
         }
+        Command::Move { instance: id, from, to } => {
+            let did = format!("Moved from {from} to {to} in");
+            instances::repair(global, id, &did, |e| e.move_token(id, from, to)).await?;
+        }
+        Command::Fork { instance, at } => instances::fork(global, instance, at).await?,
         Command::Verify { head } => verify::verify(global, head).await?,
         Command::Other(_) => unreachable!("refused above"),
     }

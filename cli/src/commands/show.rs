@@ -1,9 +1,9 @@
 //! `show`: one instance, what it waits for, and what would move it on.
 
 use anyhow::Result;
-use perdure::{Instance, InstanceState, JobStatus, OpenJob};
+use perdure::{DoneTask, Instance, InstanceState, JobStatus, OpenJob};
 
-use super::{instances, jobs, steps, tasks};
+use super::{copies, instances, jobs, steps, tasks};
 use crate::args::{BUILT_IN, Global};
 use crate::json;
 use crate::output::{self, BAD, BOLD, PLAIN, escape, paint, quote};
@@ -41,6 +41,7 @@ pub fn print_heading(instance: &Instance) {
     let facts = [
         ("key", instance.key.clone()),
         ("called by", instance.parent.map(|parent| format!("instance {parent}"))),
+        ("initiator", instance.initiator.clone()),
         ("started", Some(output::time(instance.started))),
         ("ended", instance.ended.map(output::time)),
         ("cost", instance.run.as_ref().and_then(|run| steps::cost(&run.cost))),
@@ -62,10 +63,19 @@ pub fn print_details(instance: &Instance) {
         "Variables",
         variables.iter().map(|(name, value)| [cell(name), cell(output::shorten(value.as_str()))]),
     );
+    section("Done", at_most(MOST_WAITS, instance.done_tasks.iter().map(done_row).collect()));
+    let copies = instance.copies.iter().map(|copy| [cell(&copy.user), copies::describe_reading(copy)]);
+    section("Copies", at_most(MOST_WAITS, copies.collect()));
     section("Waiting", at_most(MOST_WAITS, waits(instance)));
     let incidents = instance.incidents.iter().map(|i| [cell(&i.node), styled(BAD, i.kind), cell(&i.message)]);
     section("Incidents", at_most(MOST_WAITS, incidents.collect()));
     output::line("");
+}
+
+fn done_row(task: &DoneTask) -> [Cell; 4] {
+    let by = task.actor.as_ref().map(|actor| format!("by {actor}")).unwrap_or_default();
+    let comment = output::shorten(task.comment.as_deref().unwrap_or_default());
+    [cell(&task.node), cell(tasks::describe_action(task)), cell(by), cell(comment)]
 }
 
 pub fn section<const COLUMNS: usize>(title: &str, rows: impl IntoIterator<Item = [Cell; COLUMNS]>) {
@@ -90,7 +100,9 @@ fn waits(instance: &Instance) -> Vec<[Cell; 2]> {
     let mut waits = Vec::new();
     for job in &instance.jobs {
         let (style, status) = jobs::describe_status(job);
-        waits.push((job.node.as_str(), style, format!("job {} of type {}: {status}", job.id, job.job_type)));
+        let what = format!("job {} of type {}: {status}", job.id, job.job_type);
+        let what = jobs::question(job).map(|question| format!("{question} ({what})")).unwrap_or(what);
+        waits.push((job.node.as_str(), style, what));
     }
     for task in &instance.tasks {
         waits.push((&task.node, PLAIN, format!("task {} for {}", task.id, tasks::describe_actors(task))));
@@ -113,15 +125,21 @@ fn waits(instance: &Instance) -> Vec<[Cell; 2]> {
     waits.into_iter().map(|(node, style, what)| [cell(node), styled(style, what)]).collect()
 }
 
-/// A run that was changed goes on only under `work`, which is worth saying at once.
+/// Says at once what is easily missed: that a run goes on only under `work`, and whom or what a task waits for.
 pub async fn suggest_after_change(global: &Global, id: u64) -> Result<()> {
     if !global.json {
         match global.read().await?.instance(id).await? {
             run if run.run.is_some() && !run.state.has_ended() => suggest_next(global, &run),
+            instance if waits_for_people(&instance) => suggest_next(global, &instance),
             _ => global.suggest(format_args!("show {id}")),
         }
     }
     Ok(())
+}
+
+fn waits_for_people(instance: &Instance) -> bool {
+    let is_question = |job: &OpenJob| jobs::question(job).is_some();
+    instance.incidents.is_empty() && (!instance.tasks.is_empty() || instance.jobs.iter().any(is_question))
 }
 
 pub fn suggest_next(global: &Global, instance: &Instance) {
@@ -149,7 +167,7 @@ pub fn suggest_next(global: &Global, instance: &Instance) {
     } else if !instance.incidents.is_empty() {
         global.suggest(format_args!("retry {id}   # once the cause is mended"));
     } else if let Some(job) = job_that_is(&[JobStatus::Ready, JobStatus::Abandoned]) {
-        global.suggest(format_args!("work --exec {}", quote(&format!("{}=COMMAND", job.job_type))));
+        jobs::suggest_service(global, job);
     } else if let Some(task) = instance.tasks.first() {
         let actor = task.actors.first().map_or("NAME".into(), |actor| quote(actor));
         global.suggest(format_args!("task approve {} --actor {actor}", task.id));

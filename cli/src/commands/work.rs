@@ -4,10 +4,10 @@ use anyhow::Result;
 use perdure::{Engine, Handled, Instance, InstanceState, JobStatus, OpenJob};
 
 use super::progress::Progress;
-use super::{definitions, run, show, steps};
+use super::{definitions, jobs, run, show, steps};
 use crate::args::{Global, Work};
 use crate::json::object;
-use crate::output::{self, count, quote};
+use crate::output::{self, count};
 use crate::session::PAGE;
 use crate::stop::Stop;
 
@@ -16,9 +16,11 @@ const MOST_RUNS: usize = 20;
 
 pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()> {
     // Handlers are at work from the moment that the store is open, so how things stood is read without them.
-    let look =
-        async |engine: &Engine| Ok((definitions::has_pipeline(engine).await?, active_runs(engine).await?));
-    let (has_pipeline, before) = global.change(look).await?;
+    let look = async |engine: &Engine, _: &_| {
+        Ok((definitions::has_pipeline(engine).await?, active_runs(engine).await?))
+    };
+    let (has_pipeline, before) =
+        global.write_without_directory(Engine::builder().create(false), look).await?;
     let builder = handlers.builder(global, has_pipeline)?;
     let act = async |engine: &Engine, stop: &Stop| {
         let working = async {
@@ -75,9 +77,7 @@ async fn active_runs(engine: &Engine) -> Result<Vec<Instance>> {
 
 fn suggest_for_jobs(global: &Global, left: &[OpenJob]) {
     match left.iter().find(|job| job.status == JobStatus::Ready).or(left.first()) {
-        Some(OpenJob { status: JobStatus::Ready, job_type, .. }) => {
-            global.suggest(format_args!("work --exec {}", quote(&format!("{job_type}=COMMAND"))));
-        }
+        Some(job) if job.status == JobStatus::Ready => jobs::suggest_service(global, job),
         Some(job) => global.suggest(format_args!("show {}   # job {}: {}", job.instance, job.id, job.status)),
         None => global.suggest("list"),
     }

@@ -6,9 +6,9 @@ use perdure_graph::{Error as Failure, NodeState, ROOT_TOKEN, Refusal};
 use perdure_journal::{Awaits, Cause, NodeIx};
 use perdure_recovery::{At, Filter, Seen};
 
-use super::{Page, Reading, pipeline, work};
+use super::{Page, Reading, people, pipeline};
 use crate::time::{due_time, system_time};
-use crate::{IncidentKind, InstanceState, Json, OpenJob, Run, Task};
+use crate::{CarbonCopy, DoneTask, IncidentKind, InstanceState, Json, OpenJob, Run, Task};
 
 /// An instance, as a list shows it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +28,8 @@ pub struct Summary {
     pub started: SystemTime,
     /// When it ended, if it has.
     pub ended: Option<SystemTime>,
+    /// Who started it.
+    pub initiator: Option<String>,
     /// How many incidents it has.
     pub incidents: usize,
 }
@@ -50,6 +52,8 @@ pub struct Instance {
     pub started: SystemTime,
     /// When it ended, if it has.
     pub ended: Option<SystemTime>,
+    /// Who started it.
+    pub initiator: Option<String>,
     /// Of its last record.
     pub position: u64,
     /// Its own, as one object. Those local to a node or subprocess are not among them.
@@ -66,6 +70,10 @@ pub struct Instance {
     pub jobs: Vec<OpenJob>,
     /// Its open human tasks.
     pub tasks: Vec<Task>,
+    /// Its human tasks that have been done, in that order.
+    pub done_tasks: Vec<DoneTask>,
+    /// The copies that have been sent of it, by user.
+    pub copies: Vec<CarbonCopy>,
     /// The instance that called it.
     pub parent: Option<u64>,
     /// The unfinished instances that it has called.
@@ -119,6 +127,7 @@ fn summary(Seen { instance, definition, .. }: &Seen) -> Summary {
         key: instance.key.as_deref().map(str::to_owned),
         started: system_time(instance.started_ms),
         ended: instance.ended_ms.map(system_time),
+        initiator: instance.initiator.as_deref().map(str::to_owned),
         incidents: instance.tokens.values().filter(|token| token.incident.is_some()).count(),
     }
 }
@@ -135,7 +144,7 @@ impl Reading {
         };
         // What a past handler came to is on record further on.
         self.is_unattended &= matches!(at, At::Latest);
-        let Summary { id, definition, version, state, key, started, ended, .. } = summary(&seen);
+        let Summary { id, definition, version, state, key, started, ended, initiator, .. } = summary(&seen);
         let Seen { instance, table, position, .. } = &seen;
         let name = |node: NodeIx| table.node(node).id.to_string();
         let tokens = || instance.tokens.values();
@@ -171,6 +180,7 @@ impl Reading {
             key,
             started,
             ended,
+            initiator,
             position: *position,
             variables: Json::object(&instance.variables_at(ROOT_TOKEN)),
             waiting: instance.waiting().map(|token| name(token.node)).collect(),
@@ -178,7 +188,9 @@ impl Reading {
             timers,
             messages,
             jobs: tokens().filter_map(|token| self.open_job(&seen, token)).collect(),
-            tasks: tokens().filter_map(|token| work::open_task(&seen, token)).collect(),
+            tasks: tokens().filter_map(|token| people::open_task(&seen, token)).collect(),
+            done_tasks: instance.done.iter().map(|done| people::done_task(&seen, done)).collect(),
+            copies: instance.copies.iter().map(|(user, copy)| people::copy(&seen, user, copy)).collect(),
             parent: if let Cause::Call { instance, .. } = instance.cause { Some(instance) } else { None },
             children: children.collect(),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),

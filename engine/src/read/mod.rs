@@ -3,12 +3,16 @@
 pub(crate) mod audit;
 pub(crate) mod definition;
 pub(crate) mod instance;
+pub(crate) mod notice;
+pub(crate) mod people;
 pub(crate) mod pipeline;
 pub(crate) mod work;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use perdure_graph::{Error as Failure, Fault};
+use perdure_graph::index::Place;
+use perdure_graph::{Error as Failure, Fault, Token};
 use perdure_journal::{InstanceId, Time};
 use perdure_recovery::{At, Reader, Seen};
 
@@ -61,9 +65,33 @@ impl Reading {
         Ok(Self { time: reader.tip()?.time, reader, is_unattended })
     }
 
+    /// In the order of their ids.
+    fn describe<T>(
+        &mut self,
+        places: &[Place],
+        describe: impl Fn(&Self, &Seen, &Token) -> Option<T>,
+    ) -> Result<Vec<T>, Failure> {
+        let mut described = BTreeMap::new();
+        for (instance, places) in by_instance(places.iter().map(|place| (place, place.instance))) {
+            let seen = self.indexed(instance)?;
+            let one = |place: &Place| {
+                Some((place.id, describe(self, &seen, seen.instance.tokens.get(&place.token)?)?))
+            };
+            described.extend(places.into_iter().filter_map(one));
+        }
+        Ok(described.into_values().collect())
+    }
+
     /// An instance that an index row names.
     fn indexed(&mut self, id: InstanceId) -> Result<Seen, Fault> {
         let seen = self.reader.instance(id, At::Latest)?;
         seen.ok_or_else(|| Fault::Damaged(format!("the index names instance {id}, which has no records")))
     }
+}
+
+/// So that each instance is loaded once, however many rows of a page are in it.
+fn by_instance<T>(rows: impl IntoIterator<Item = (T, InstanceId)>) -> BTreeMap<InstanceId, Vec<T>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    rows.into_iter().for_each(|(row, instance)| groups.entry(instance).or_default().push(row));
+    groups
 }

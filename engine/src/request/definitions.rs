@@ -93,6 +93,13 @@ impl Request<Deploy> {
         self
     }
 
+    /// Lets whoever acts on a task steer the flow past its later approvers: by the action `jump`, by the variable
+    /// `tf_nextNodeOperator`, and by setting a variable that an approval flow names as an assignee.
+    pub fn open_routing(mut self, open: bool) -> Self {
+        self.kind.options.open_routing = open;
+        self
+    }
+
     /// Adds a type whose jobs must never run twice unasked, whatever the model says.
     pub fn non_idempotent(mut self, job_type: impl AsRef<str>) -> Self {
         self.kind.options.non_idempotent.push(text(job_type));

@@ -6,11 +6,12 @@ use perdure_graph::Command;
 use perdure_journal::{Answer, Text};
 use serde::Serialize;
 
-use super::{Given, Plain, Request, text};
+use super::{Given, Plain, Request, started, text};
 use crate::{BoxFuture, Engine, Outcome, Published, Result, input, time};
 
 impl Engine {
     /// Starts an instance of a definition's latest version, and gives its id.
+    /// The request's [actor](Request::actor) is its initiator.
     pub fn start(&self, definition: impl AsRef<str>) -> Request<Start> {
         self.request(
             "start",
@@ -55,6 +56,29 @@ impl Engine {
     pub fn resume(&self, instance: u64) -> Request<Plain> {
         self.plain("resume", Command::Resume(instance))
     }
+
+    /// Cancels the token at the node `from`, and enters the node `to` in its place.
+    pub fn move_token(&self, instance: u64, from: impl AsRef<str>, to: impl AsRef<str>) -> Request<Plain> {
+        self.plain("move", Command::Move { instance, from: text(from), to: text(to) })
+    }
+
+    /// Starts a new instance from another's state at a position of the journal, and gives its id.
+    /// It is suspended and has no key. The original does not change.
+    pub fn fork(&self, instance: u64, position: u64) -> Request<Fork> {
+        self.request("fork", Fork(Command::Fork { instance, at: position }))
+    }
+}
+
+/// See [`Engine::fork`].
+pub struct Fork(Command);
+
+impl IntoFuture for Request<Fork> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        self.envelope.send(Ok(self.kind.0), started)
+    }
 }
 
 /// See [`Engine::start`].
@@ -92,10 +116,7 @@ impl IntoFuture for Request<Start> {
     fn into_future(self) -> Self::IntoFuture {
         let Start { definition, key, at, variables } = self.kind;
         let command = variables.map(|variables| Command::Start { definition, key, at, variables });
-        self.envelope.send(command, |reply| match reply.answer {
-            Answer::Started(instance) => Some(instance),
-            _ => None,
-        })
+        self.envelope.send(command, started)
     }
 }
 

@@ -3,6 +3,7 @@
 pub(crate) mod answers;
 mod definitions;
 mod instances;
+mod people;
 mod work;
 
 use std::fmt;
@@ -13,8 +14,9 @@ use perdure_machine::Reply;
 use tracing::Instrument;
 
 pub use definitions::Deploy;
-pub use instances::{Publish, Signal, Start};
-pub use work::{Approve, Complete, Extend, Fail, Take, Throw};
+pub use instances::{Fork, Publish, Signal, Start};
+pub use people::Act;
+pub use work::{Complete, Extend, Fail, Take, Throw};
 
 use crate::{BoxFuture, Engine, Error, ErrorKind, Result};
 
@@ -130,6 +132,20 @@ impl IntoFuture for Request<Plain> {
 
 fn done(reply: Reply) -> Option<()> {
     matches!(reply.answer, Answer::Done | Answer::Worked(_)).then_some(())
+}
+
+fn started(reply: Reply) -> Option<u64> {
+    match reply.answer {
+        Answer::Started(instance) => Some(instance),
+        _ => None,
+    }
+}
+
+fn worked(reply: Reply) -> Option<u64> {
+    match reply.answer {
+        Answer::Worked(instance) => Some(instance),
+        _ => None,
+    }
 }
 
 fn text(text: impl AsRef<str>) -> Text {

@@ -1,14 +1,14 @@
-//! Requests of outside workers, and of people who have tasks.
+//! Requests of outside workers.
 
 use std::fmt;
 use std::time::Duration;
 
 use perdure_graph::{Command, JobResult, Refusal, Worker};
 use perdure_journal::{Answer, Text};
-use perdure_machine::Reply;
+
 use serde::Serialize;
 
-use super::{Given, Request, done, text};
+use super::{Given, Request, done, text, worked};
 use crate::job::shortened;
 use crate::step::Spending;
 use crate::{BoxFuture, Engine, Job, Json, Lease, Result, input, time};
@@ -62,16 +62,6 @@ impl Engine {
         let throw =
             Throw { job, worker: Worker::Anyone, code: text(code), message: None, variables: Ok(Vec::new()) };
         self.request("throw", throw)
-    }
-
-    /// Completes a human task as the request's [actor](Request::actor), and gives its instance.
-    pub fn approve(&self, task: u64) -> Request<Approve> {
-        self.request("approve", Approve::new(task, false))
-    }
-
-    /// As [`approve`](Self::approve), with the decision `rejected`. Only the task of a pipeline's gate takes that.
-    pub fn reject(&self, task: u64) -> Request<Approve> {
-        self.request("reject", Approve::new(task, true))
     }
 }
 
@@ -171,7 +161,7 @@ pub struct Complete {
 }
 
 impl Request<Complete> {
-    /// The output of a pipeline's step: any JSON, in place of variables.
+    /// In place of variables: a step's output, which is any JSON; a task's actors; or the id of a gateway's flow.
     pub fn output(mut self, output: &(impl Serialize + ?Sized)) -> Self {
         let limits = self.envelope.engine.limits();
         self.kind.output = Some(input::to_json(output).and_then(|json| input::output(&json, limits)));
@@ -272,64 +262,5 @@ impl IntoFuture for Request<Throw> {
         let Throw { job, worker, code, message, variables } = self.kind;
         let result = variables.map(|variables| JobResult::Threw { code, message, variables });
         self.envelope.send(result.map(|result| Command::Report { job, worker, result }), worked)
-    }
-}
-
-/// See [`Engine::approve`] and [`Engine::reject`].
-pub struct Approve {
-    task: u64,
-    variables: Given,
-    comment: Option<Text>,
-    as_operator: bool,
-    rejects: bool,
-}
-
-impl Approve {
-    fn new(task: u64, rejects: bool) -> Self {
-        Self { task, variables: Ok(Vec::new()), comment: None, as_operator: false, rejects }
-    }
-}
-
-impl Request<Approve> {
-    /// The task's result: an object, whose fields become variables.
-    pub fn variables(mut self, variables: &(impl Serialize + ?Sized)) -> Self {
-        self.kind.variables = self.given(variables);
-        self
-    }
-
-    /// What the actor has to say, for the journal.
-    pub fn comment(mut self, comment: impl AsRef<str>) -> Self {
-        self.kind.comment = Some(text(comment));
-        self
-    }
-
-    /// With this, the actor need not be one of the task's, and the journal says so.
-    pub fn as_operator(mut self, as_operator: bool) -> Self {
-        self.kind.as_operator = as_operator;
-        self
-    }
-}
-
-impl IntoFuture for Request<Approve> {
-    type Output = Result<u64>;
-    type IntoFuture = BoxFuture<Self::Output>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        let Approve { task, variables, comment, as_operator, rejects } = self.kind;
-        let command = variables.map(|variables| Command::CompleteTask {
-            task,
-            variables,
-            comment,
-            as_operator,
-            rejects,
-        });
-        self.envelope.send(command, worked)
-    }
-}
-
-fn worked(reply: Reply) -> Option<u64> {
-    match reply.answer {
-        Answer::Worked(instance) => Some(instance),
-        _ => None,
     }
 }

@@ -87,6 +87,14 @@ impl StoreFile {
         })
     }
 
+    /// The named listeners' positions.
+    pub fn listeners(&self) -> Result<Vec<(String, u64)>> {
+        let view = self.view()?;
+        view.snapshot
+            .listeners()
+            .map_err(|error| self.unavailable().unwrap_or_else(|| Error::store(&self.path, error)))
+    }
+
     /// Why the file is closed, if it is. A read that it closed under has not found damage.
     pub fn unavailable(&self) -> Option<Error> {
         match &*self.state.read().unwrap_or_else(PoisonError::into_inner) {

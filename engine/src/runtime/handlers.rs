@@ -1,24 +1,22 @@
 //! Running handlers as tokio tasks, and turning whatever they do into one report.
 
 use std::collections::HashMap;
-use std::future::poll_fn;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::task::Poll;
 
-use perdure_graph::{JobResult, Limits, Offer, Refusal};
+use perdure_graph::{DIRECTORY_JOBS, JobResult, Limits, Offer, Refusal};
 use perdure_journal::{Text, WorkId};
 use serde::Serialize;
 use tokio::runtime::Handle;
 use tokio::task::AbortHandle;
 use tracing::Instrument;
 
-use super::Shared;
-use super::mailbox::Notice;
+use super::mailbox::Cue;
+use super::{Shared, caught};
 use crate::error::panic_text;
 use crate::job::shortened;
-use crate::{BoxFuture, Job, JobError, StepOutput, input};
+use crate::{BoxFuture, Directory, Job, JobError, StepOutput, directory, input};
 
 /// Its error is an answer that cannot be recorded.
 type Handler = Arc<dyn Fn(Job, Limits) -> BoxFuture<Result<JobResult, Refusal>> + Send + Sync>;
@@ -28,6 +26,7 @@ pub(crate) struct Handlers {
     /// By job type. None stands for all others.
     registered: HashMap<Option<Text>, Handler>,
     built_in: HashMap<Text, Handler>,
+    directory: Option<Handler>,
 }
 
 impl Handlers {
@@ -48,6 +47,26 @@ impl Handlers {
             })
         });
         self.registered.insert(job_type, erased);
+    }
+
+    /// For an assignment or decision handler, whose answer is one value.
+    pub fn add_answering<F, T>(
+        &mut self,
+        job_type: String,
+        handler: impl Fn(Job) -> F + Send + Sync + 'static,
+    ) where
+        F: Future<Output = Result<T, JobError>> + Send + 'static,
+        T: Serialize,
+    {
+        self.registered.insert(Some(job_type.into()), answering(handler));
+    }
+
+    pub fn set_directory(&mut self, directory: impl Directory) {
+        let directory = Arc::new(directory);
+        self.directory = Some(answering(move |job| {
+            let directory = Arc::clone(&directory);
+            async move { directory::actors(&*directory, &job).await }
+        }));
     }
 
     pub fn add_body<F>(&mut self, key: Text, body: impl Fn(Job) -> F + Send + Sync + 'static)
@@ -71,7 +90,8 @@ impl Handlers {
     }
 
     pub fn types(&self) -> impl Iterator<Item = Option<Text>> {
-        let built_in = self.built_in.keys().cloned().map(Some);
+        let of_directory = self.directory.iter().flat_map(|_| DIRECTORY_JOBS.map(Text::from));
+        let built_in = self.built_in.keys().cloned().chain(of_directory).map(Some);
         self.registered.keys().cloned().chain(built_in.filter(|key| !self.registered.contains_key(key)))
     }
 
@@ -79,8 +99,29 @@ impl Handlers {
     fn of(&self, offer: &Offer) -> Option<&Handler> {
         let (built_in, fallback) = (self.built_in.get(&offer.job_type), self.registered.get(&None));
         let others = if offer.is_step { built_in.or(fallback) } else { fallback.or(built_in) };
-        self.registered.get(&Some(offer.job_type.clone())).or(others)
+        let directory = self.directory.as_ref().filter(|_| DIRECTORY_JOBS.contains(&&*offer.job_type));
+        self.registered.get(&Some(offer.job_type.clone())).or(directory).or(others)
     }
+}
+
+fn answering<F, T>(handler: impl Fn(Job) -> F + Send + Sync + 'static) -> Handler
+where
+    F: Future<Output = Result<T, JobError>> + Send + 'static,
+    T: Serialize,
+{
+    Arc::new(move |job, limits| {
+        let answered = handler(job);
+        Box::pin(async move { answer(answered.await, &limits) })
+    })
+}
+
+/// What is reported of an assignment or decision handler.
+pub(crate) fn answer(
+    answered: Result<impl Serialize, JobError>,
+    limits: &Limits,
+) -> Result<JobResult, Refusal> {
+    answered
+        .map_or_else(|error| error.into_result(limits), |value| StepOutput::new(&value).into_result(limits))
 }
 
 /// A process's job never reaches a body: any message could have given it a variable named `with`.
@@ -106,7 +147,7 @@ where
 /// The handlers' running tasks. Dropping it stops them.
 pub(super) struct Tasks {
     pub handlers: Handlers,
-    runtime: Handle,
+    pub runtime: Handle,
     limits: Limits,
     running: HashMap<WorkId, (Job, AbortHandle)>,
 }
@@ -159,20 +200,13 @@ struct Reporter(Option<Arc<Shared>>);
 impl Drop for Reporter {
     fn drop(&mut self) {
         if let Some(shared) = &self.0 {
-            shared.mailbox.notify(Notice::Stop);
+            shared.mailbox.notify(Cue::Stop);
         }
     }
 }
 
 async fn run(handler: Handler, job: Job, limits: Limits, mut reporter: Reporter) {
-    // The handler is called in the first poll, so that a panic before its future exists is caught too.
-    let mut attempt = None;
-    let answer = poll_fn(|context| {
-        let poll = || attempt.get_or_insert_with(|| handler(job.clone(), limits)).as_mut().poll(context);
-        catch_unwind(AssertUnwindSafe(poll))
-            .map_or_else(|panic| Poll::Ready(Err(panic)), |polled| polled.map(Ok))
-    });
-    let result = match answer.await {
+    let result = match caught(|| handler(job.clone(), limits)).await {
         Ok(Ok(result)) => result,
         Ok(Err(refusal)) => {
             tracing::warn!("the handler's answer cannot be recorded");
@@ -192,7 +226,7 @@ async fn run(handler: Handler, job: Job, limits: Limits, mut reporter: Reporter)
     if let Some(shared) = reporter.0.take() {
         let count = if is_failure(&result) { &shared.failed } else { &shared.completed };
         count.fetch_add(usize::from(!job.is_cancelled()), Relaxed);
-        shared.mailbox.notify(Notice::Report(job.offer().place, result));
+        shared.mailbox.notify(Cue::Report(job.offer().place, result));
     }
 }
 

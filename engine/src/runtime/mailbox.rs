@@ -28,10 +28,12 @@ impl Ask {
     }
 }
 
-/// These need no bound of their own: there is one report for each running handler.
-pub(super) enum Notice {
+/// These need no bound of their own: there is one report for each running handler, and a listener speaks when asked.
+pub(super) enum Cue {
     Report(Place, JobResult),
-    /// Close once the handlers have finished.
+    /// A listener has moved on, or left.
+    Listened,
+    /// Close once the handlers have finished and the listeners have caught up.
     Shutdown,
     /// Close now.
     Stop,
@@ -42,22 +44,22 @@ pub(super) struct Mailbox {
     asks: RwLock<Option<Sender<Ask>>>,
     /// A permit for each free place in `asks`: callers wait here, where waiting blocks no thread.
     room: Arc<Semaphore>,
-    notices: Sender<Notice>,
+    cues: Sender<Cue>,
 }
 
 pub(super) struct Inbox {
     asks: Receiver<Ask>,
     room: Arc<Semaphore>,
-    notices: Receiver<Notice>,
+    cues: Receiver<Cue>,
 }
 
 pub(super) fn new() -> (Mailbox, Inbox) {
     let (ask, asks) = crossbeam_channel::bounded(CAPACITY);
-    let (notify, notices) = crossbeam_channel::unbounded();
+    let (notify, cues) = crossbeam_channel::unbounded();
     let room = Arc::new(Semaphore::new(CAPACITY));
     (
-        Mailbox { asks: RwLock::new(Some(ask)), room: Arc::clone(&room), notices: notify },
-        Inbox { asks, room, notices },
+        Mailbox { asks: RwLock::new(Some(ask)), room: Arc::clone(&room), cues: notify },
+        Inbox { asks, room, cues },
     )
 }
 
@@ -70,8 +72,8 @@ impl Mailbox {
         asks.as_ref().is_some_and(|asks| asks.try_send(ask).is_ok())
     }
 
-    pub fn notify(&self, notice: Notice) {
-        let _ = self.notices.send(notice);
+    pub fn notify(&self, cue: Cue) {
+        let _ = self.cues.send(cue);
     }
 
     pub fn close(&self) {
@@ -85,7 +87,7 @@ impl Inbox {
     pub fn wait(&self, timeout: Duration) {
         let mut either = Select::new();
         either.recv(&self.asks);
-        either.recv(&self.notices);
+        either.recv(&self.cues);
         let _ = either.ready_timeout(timeout);
     }
 
@@ -93,7 +95,7 @@ impl Inbox {
         self.asks.try_recv().ok().inspect(|_| self.room.add_permits(1))
     }
 
-    pub fn next_notice(&self) -> Option<Notice> {
-        self.notices.try_recv().ok()
+    pub fn next_cue(&self) -> Option<Cue> {
+        self.cues.try_recv().ok()
     }
 }

@@ -3,25 +3,31 @@
 mod endings;
 mod file;
 mod handlers;
+mod listener;
+mod listeners;
 mod mailbox;
 mod writer;
 
+use std::any::Any;
 use std::collections::BTreeSet;
+use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::task::Poll;
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use tokio::sync::{SetOnce, oneshot};
 
 use crate::error::panic_text;
-use crate::{Error, ErrorKind, Handled, Result};
+use crate::{BoxFuture, Engine, Error, ErrorKind, Handled, Result};
 use endings::Endings;
 pub(crate) use file::StoreFile;
-pub(crate) use handlers::Handlers;
+pub(crate) use handlers::{Handlers, answer};
+pub(crate) use listener::Callback;
 pub(crate) use mailbox::Ask;
-use mailbox::{Inbox, Mailbox, Notice};
+use mailbox::{Cue, Inbox, Mailbox};
 use writer::Writer;
 
 /// Expressions are evaluated by recursion. Their bounds fit a quarter of this, even unoptimised.
@@ -29,6 +35,7 @@ const WRITER_STACK_BYTES: usize = 8 << 20;
 
 pub(crate) struct Config {
     pub machine: perdure_machine::Settings,
+    pub listeners: listeners::Registered,
     pub concurrency: usize,
     pub event_names: Option<BTreeSet<String>>,
     pub create: bool,
@@ -48,8 +55,13 @@ struct Shared {
     closed: SetOnce<Result<()>>,
 }
 
-/// Owns the writer's thread.
+/// The way to the writer, which does not keep it going.
 pub(crate) struct WriterHandle {
+    shared: Arc<Shared>,
+}
+
+/// Owns the writer's thread.
+pub(crate) struct WriterThread {
     shared: Arc<Shared>,
     /// Set once the store is open: before that, the thread may be waiting for a lock, and is not worth joining.
     thread: Option<JoinHandle<()>>,
@@ -60,7 +72,13 @@ impl WriterHandle {
         Handled { completed: self.shared.completed.load(Relaxed), failed: self.shared.failed.load(Relaxed) }
     }
 
-    pub async fn start(file: Arc<StoreFile>, config: Config, handlers: Handlers) -> Result<Self> {
+    /// `engine_of` makes the engine that listeners are given, which is also returned.
+    pub async fn start(
+        file: Arc<StoreFile>,
+        config: Config,
+        handlers: Handlers,
+        engine_of: impl FnOnce(Self) -> Engine,
+    ) -> Result<(Engine, WriterThread)> {
         let runtime = current_runtime()?;
         let (mailbox, inbox) = mailbox::new();
         let shared = Arc::new(Shared {
@@ -71,11 +89,13 @@ impl WriterHandle {
             failed: 0.into(),
             closed: SetOnce::new(),
         });
-        let mut handle = Self { shared: Arc::clone(&shared), thread: None };
+        let engine = engine_of(Self { shared: Arc::clone(&shared) });
+        let for_listeners = engine.clone();
+        let mut handle = WriterThread { shared: Arc::clone(&shared), thread: None };
         let (opened, is_open) = oneshot::channel();
         let body = move || {
             let write = || {
-                let writer = Writer::open(&shared, &inbox, config, handlers, runtime)?;
+                let writer = Writer::open(&shared, &inbox, config, handlers, runtime, &for_listeners)?;
                 // If nobody waits, the caller has given up, and no handler must begin.
                 opened.send(()).map_or(Ok(()), |()| writer.run())
             };
@@ -94,7 +114,7 @@ impl WriterHandle {
             handle.shared.closed.wait().await.clone()?;
         }
         handle.thread = Some(thread);
-        Ok(handle)
+        Ok((engine, handle))
     }
 
     pub async fn ask(&self, ask: Ask) -> Result<()> {
@@ -106,7 +126,7 @@ impl WriterHandle {
     }
 
     pub async fn shutdown(&self) -> Result<()> {
-        self.shared.mailbox.notify(Notice::Shutdown);
+        self.shared.mailbox.notify(Cue::Shutdown);
         self.shared.closed.wait().await.clone()
     }
 
@@ -115,9 +135,9 @@ impl WriterHandle {
     }
 }
 
-impl Drop for WriterHandle {
+impl Drop for WriterThread {
     fn drop(&mut self) {
-        self.shared.mailbox.notify(Notice::Stop);
+        self.shared.mailbox.notify(Cue::Stop);
         // A handler may hold the last clone, and the writer drops the handlers.
         if let Some(writer) =
             self.thread.take().filter(|writer| writer.thread().id() != thread::current().id())
@@ -157,6 +177,17 @@ pub(crate) async fn unblocked<T: Send + 'static>(
             Err(_) => Error::new(ErrorKind::Closed, "the tokio runtime is shutting down"),
         })
     })
+}
+
+/// Awaits the host's code. That is called in the first poll, so that a panic before its future exists is caught too.
+async fn caught<T>(call: impl Fn() -> BoxFuture<T>) -> Result<T, Box<dyn Any + Send>> {
+    let mut future = None;
+    poll_fn(move |context| {
+        let poll = || future.get_or_insert_with(&call).as_mut().poll(context);
+        catch_unwind(AssertUnwindSafe(poll))
+            .map_or_else(|panic| Poll::Ready(Err(panic)), |polled| polled.map(Ok))
+    })
+    .await
 }
 
 pub(crate) fn random_seed() -> Result<[u8; 32]> {

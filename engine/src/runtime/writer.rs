@@ -4,14 +4,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use perdure_graph::{Command, Worker};
+use perdure_journal::Position;
 use perdure_machine::{Clock, Failure, Machine, Output, Reply};
+use perdure_recovery::Reader;
+use perdure_store::Batch;
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
 use super::handlers::Tasks;
-use super::mailbox::{Ask, CAPACITY, Inbox, Notice};
+use super::listeners::Listeners;
+use super::mailbox::{Ask, CAPACITY, Cue, Inbox};
 use super::{Config, Handlers, Shared, random_seed};
-use crate::{Error, ErrorKind, Result, time};
+use crate::{Engine, Error, ErrorKind, Result, time};
 
 /// A sleep follows the monotonic clock, so this is how late a change of the wall clock can be noticed.
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
@@ -28,6 +32,8 @@ pub(super) struct Writer<'a> {
     inbox: &'a Inbox,
     machine: Machine<Ticket>,
     tasks: Tasks,
+    /// None if there are none, so that they cost nothing.
+    listeners: Option<Listeners>,
     began: Instant,
     concurrency: usize,
     shutdown_deadline: Duration,
@@ -43,6 +49,11 @@ fn clock(began: Instant) -> Clock {
     Clock { wall_ms: time::wall_ms(SystemTime::now()), monotonic_ms }
 }
 
+fn last_position(shared: &Shared) -> Result<Position> {
+    let tip = Reader::new(shared.file.view()?.snapshot).and_then(|mut reader| reader.tip());
+    Ok(tip.map_err(|fault| Error::fault(shared.file.path(), fault))?.position)
+}
+
 impl<'a> Writer<'a> {
     pub fn open(
         shared: &'a Arc<Shared>,
@@ -50,19 +61,27 @@ impl<'a> Writer<'a> {
         config: Config,
         handlers: Handlers,
         runtime: Handle,
+        engine: &Engine,
     ) -> Result<Self> {
         let _span = tracing::info_span!("open", path = %shared.file.path().display()).entered();
         let identity = shared.file.open(config.create)?;
         let began = Instant::now();
         let opening = clock(began);
         let tasks = Tasks::new(handlers, runtime, config.machine.limits);
+        let mut listeners = None;
+        if !config.listeners.is_empty() {
+            let stored = shared.file.listeners()?;
+            listeners =
+                Some(Listeners::new(config.listeners, stored, last_position(shared)?, engine, shared));
+        }
         let machine =
             Machine::open(shared.file.view()?.snapshot, identity, config.machine, random_seed()?, opening);
         let mut writer = Self {
             shared,
             inbox,
-            machine: machine.map_err(|fault| Error::fault(shared.file.path(), fault))?,
+            machine: machine.map_err(|failure| Error::failure(shared.file.path(), failure))?,
             tasks,
+            listeners,
             began,
             concurrency: config.concurrency,
             shutdown_deadline: config.shutdown_deadline,
@@ -84,6 +103,9 @@ impl<'a> Writer<'a> {
         for job_type in self.tasks.handlers.types() {
             self.machine.serve(job_type, self.concurrency);
         }
+        if let Some(listeners) = &mut self.listeners {
+            listeners.start(&self.tasks.runtime);
+        }
         while !self.is_done() {
             self.sleep();
             self.gather();
@@ -98,7 +120,22 @@ impl<'a> Writer<'a> {
         if self.tasks.len() > 0 {
             tracing::warn!(handlers = self.tasks.len(), "closing with handlers still running");
         }
+        self.stop_listeners();
         Ok(())
+    }
+
+    /// Should their positions not be saved, they hear some notices again, and miss none.
+    fn stop_listeners(&mut self) {
+        let Some(mut listeners) = self.listeners.take() else { return };
+        if !listeners.have_caught_up() {
+            tracing::warn!("closing with listeners still behind");
+        }
+        let batch = Batch { listeners: listeners.take_changes(), ..Batch::default() };
+        if !batch.is_empty()
+            && let Err(error) = self.shared.file.commit(&batch)
+        {
+            tracing::warn!(%error, "the positions of the named listeners could not be saved");
+        }
     }
 
     fn clock(&self) -> Clock {
@@ -110,13 +147,16 @@ impl<'a> Writer<'a> {
     }
 
     fn is_done(&self) -> bool {
-        self.closes_at.is_some_and(|deadline| self.tasks.len() == 0 || self.began.elapsed() >= deadline)
+        let is_quiet =
+            || self.tasks.len() == 0 && self.listeners.as_ref().is_none_or(Listeners::have_caught_up);
+        self.closes_at.is_some_and(|deadline| is_quiet() || self.began.elapsed() >= deadline)
     }
 
     fn sleep(&self) {
         let next_work = self.machine.next_work_in(self.clock()).map(Duration::from_millis);
         let deadline = self.closes_at.map(|deadline| deadline.saturating_sub(self.began.elapsed()));
-        let sleep = [next_work, deadline].into_iter().flatten().fold(LONGEST_SLEEP, Duration::min);
+        let save = self.listeners.as_ref().and_then(Listeners::next_save_in);
+        let sleep = [next_work, deadline, save].into_iter().flatten().fold(LONGEST_SLEEP, Duration::min);
         if !sleep.is_zero() {
             self.inbox.wait(sleep);
         }
@@ -126,7 +166,7 @@ impl<'a> Writer<'a> {
     /// rounds are counted too.
     fn gather(&mut self) {
         for _ in 0..CAPACITY {
-            let noticed = self.inbox.next_notice().map(|notice| self.heed(notice));
+            let cued = self.inbox.next_cue().map(|cue| self.heed(cue));
             let asked = self.inbox.next_ask().map(|ask| match ask {
                 Ask::Request(request, reply) => self.machine.submit(request, Some(reply), clock(self.began)),
                 Ask::Idle(reply) => {
@@ -134,33 +174,40 @@ impl<'a> Writer<'a> {
                     self.idle_waiters.push(reply);
                 }
             });
-            if noticed.or(asked).is_none() || self.machine.is_batch_full() {
+            if cued.or(asked).is_none() || self.machine.is_batch_full() {
                 break;
             }
         }
     }
 
-    fn heed(&mut self, notice: Notice) {
-        match notice {
-            Notice::Report(place, result) => {
+    fn heed(&mut self, cue: Cue) {
+        match cue {
+            Cue::Report(place, result) => {
                 self.tasks.finished(place.id);
                 let report = Command::Report { job: place.id, worker: Worker::Handler(place), result };
                 self.machine.submit(report.into(), None, self.clock());
             }
-            Notice::Shutdown => self.close_within(self.shutdown_deadline),
-            Notice::Stop => self.close_within(Duration::ZERO),
+            Cue::Listened => self.listeners.iter_mut().for_each(Listeners::moved),
+            Cue::Shutdown => self.close_within(self.shutdown_deadline),
+            Cue::Stop => self.close_within(Duration::ZERO),
         }
     }
 
     fn close_within(&mut self, grace: Duration) {
         self.machine.stop_serving();
+        self.listeners.iter().for_each(Listeners::closing);
         let deadline = self.began.elapsed().saturating_add(grace);
         self.closes_at = Some(self.closes_at.map_or(deadline, |earlier| earlier.min(deadline)));
     }
 
     fn commit(&mut self) -> Result<()> {
         let file = &self.shared.file;
-        let batch = self.machine.take_batch();
+        let mut batch = self.machine.take_batch();
+        if let Some(listeners) = &mut self.listeners
+            && (!batch.is_empty() || listeners.next_save_in() == Some(Duration::ZERO))
+        {
+            batch.listeners = listeners.take_changes();
+        }
         let mut snapshot = None;
         if !batch.is_empty() {
             let _span =
@@ -173,6 +220,9 @@ impl<'a> Writer<'a> {
             snapshot =
                 Some(file.view().map_err(|cause| Error::outcome_unknown(file.path(), cause))?.snapshot);
             self.is_failing = false;
+            if let (Some(listeners), Some((position, _))) = (&self.listeners, batch.records.last()) {
+                listeners.committed(*position);
+            }
         }
         for output in self.machine.committed(snapshot) {
             match output {
@@ -186,12 +236,7 @@ impl<'a> Writer<'a> {
     }
 
     fn reply(&self, ticket: Ticket, reply: Result<Reply, Failure>) {
-        let path = self.shared.file.path();
-        let reply = reply.map_err(|failure| match failure {
-            Failure::Refused(refusal) => Error::refused(refusal),
-            Failure::Fault(fault) => Error::fault(path, fault),
-            Failure::Internal(cause) => Error::new(ErrorKind::Internal, cause),
-        });
+        let reply = reply.map_err(|failure| Error::failure(self.shared.file.path(), failure));
         match (ticket, reply) {
             (Some(caller), reply) => drop(caller.send(reply)),
             (None, Err(error)) => tracing::info!(kind = ?error.kind(), "a handler's report was not taken"),
@@ -233,7 +278,11 @@ impl<'a> Writer<'a> {
         ));
         let reopened = file.open(false).and_then(|_| {
             let recovered = self.machine.recover(file.view()?.snapshot, clock(self.began));
-            recovered.map_err(|fault| Error::fault(file.path(), fault))
+            recovered.map_err(|fault| Error::fault(file.path(), fault))?;
+            if let Some(listeners) = &mut self.listeners {
+                listeners.reopened(last_position(self.shared)?);
+            }
+            Ok(())
         });
         if let Err(cause) = &reopened {
             file.give_up(cause.clone());
@@ -244,7 +293,7 @@ impl<'a> Writer<'a> {
     }
 
     /// While there is no store, callers are told why. Handlers' reports are kept for when it is back.
-    fn refuse_for_a_while(&mut self, cause: &Error, reports: &mut Vec<Notice>) {
+    fn refuse_for_a_while(&mut self, cause: &Error, reports: &mut Vec<Cue>) {
         let began = Instant::now();
         while let Some(left) = REOPEN_PAUSE.checked_sub(began.elapsed()).filter(|_| self.closes_at.is_none())
         {
@@ -252,9 +301,9 @@ impl<'a> Writer<'a> {
             if let Some(ask) = self.inbox.next_ask() {
                 ask.refuse(cause.clone());
             }
-            match self.inbox.next_notice() {
-                Some(report @ Notice::Report(..)) => reports.push(report),
-                Some(closing) => self.heed(closing),
+            match self.inbox.next_cue() {
+                Some(report @ Cue::Report(..)) => reports.push(report),
+                Some(other) => self.heed(other),
                 None => {}
             }
         }

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use perdure_graph::index::Place;
-use perdure_graph::{Command, JobResult, JobStatus, Limits, NodeState, Phase, Publish, Usage, Worker};
-use perdure_journal::{Answer, DeployOptions, Text};
+use perdure_graph::{Act, Command, JobResult, JobStatus, Limits, NodeState, Phase, Publish, Usage, Worker};
+use perdure_journal::{Answer, DeployOptions, InstanceState, TaskAction, Text};
+use perdure_recovery::Filter;
 
 use super::expect::all_tables;
 use super::rig::{Rig, Stop};
@@ -70,13 +71,14 @@ pub(super) fn perform(
                         "`{node}` is a human task, which takes only `variables`"
                     )));
                 }
-                (task, Work::Task) => Command::CompleteTask {
+                (task, Work::Task) => Command::Act(Act {
                     task: task.id,
+                    action: TaskAction::Approve,
+                    to: None,
                     variables,
                     comment: None,
                     as_operator: true,
-                    rejects: false,
-                },
+                }),
                 (job, Work::Interrupted) => Command::Report { job: job.id, worker: Worker::Anyone, result },
                 (job, _) => return rig.report(job, result),
             }
@@ -90,13 +92,14 @@ pub(super) fn perform(
                 JobResult::Threw { code: code.clone(), message: None, variables: stored(variables)? };
             return report(rig, target, result);
         }
-        Action::Act { target, rejects, variables, comment } => Command::CompleteTask {
+        Action::Act { target, action, to, variables, comment } => Command::Act(Act {
             task: find(rig, target, "task", actor, |work| work == Work::Task)?.0.id,
             variables: stored(variables)?,
             comment: comment.clone(),
             as_operator: false,
-            rejects: *rejects,
-        },
+            action: *action,
+            to: to.clone(),
+        }),
         Action::Advance { span_ms } => return rig.advance(*span_ms),
         Action::Restart { down_ms } => return rig.restart(*down_ms),
         Action::Expect(expected) => return super::expect::check(rig, expected),
@@ -138,6 +141,20 @@ fn report(rig: &mut Rig, target: &Target, result: JobResult) -> Result<(), Stop>
     rig.report(place, result)
 }
 
+/// They are on offer to nobody, and a step that means one is to hear that from the engine.
+fn suspended_tasks(rig: &mut Rig) -> Result<Vec<Place>, Stop> {
+    let suspended = Filter { state: Some(InstanceState::Suspended), ..Filter::default() };
+    let mut places = Vec::new();
+    for instance in rig.reader()?.instances(suspended, 0, usize::MAX)? {
+        let Some(seen) = rig.instance(instance)? else { continue };
+        places.extend(seen.instance.tokens.iter().filter_map(|(&token, at)| match &at.state {
+            NodeState::Task(task) => Some(Place { id: task.id, instance, token }),
+            _ => None,
+        }));
+    }
+    Ok(places)
+}
+
 /// The open job or task that a step means, among those that `fits` and that are open to `actor`.
 fn find(
     rig: &mut Rig,
@@ -149,8 +166,10 @@ fn find(
     let Target { node, instance, nth } = target;
     let reader = rig.reader()?;
     let mut places = [reader.jobs(0, usize::MAX)?, reader.tasks(0, usize::MAX)?].concat();
+    places.extend(suspended_tasks(rig)?);
     places.retain(|place| instance.is_none_or(|instance| instance == place.instance));
     places.sort();
+    places.dedup();
     let mut count = 0;
     for place in places {
         let Some(seen) = rig.instance(place.instance)? else { continue };

@@ -74,6 +74,10 @@ fn differences(rig: &mut Rig, instance: Option<InstanceId>, check: &Check) -> Re
             let found = tally(skipped.map(|(node, _)| seen.table.node(*node).id.clone()));
             differ("skipped", tally(steps.iter().cloned()), found, show_tally)
         }
+        Check::Copies(users) => {
+            let found = tally(one(rig)?.instance.copies.keys().cloned());
+            differ("copies", tally(users.iter().cloned()), found, show_tally)
+        }
         Check::Variables(named) => return variables(&*one(rig)?, named),
         Check::Waiting(nodes) => {
             let found = at_tokens(&instances(rig, instance)?, |token| token.is_waiting().then_some(()));

@@ -24,6 +24,8 @@ use perdure_model::yaml;
 use rig::{Rig, Stop};
 use script::{Scenario, Step};
 
+use crate::text;
+
 /// Above the engine's limits for values, so that a scenario can show those at work.
 const YAML_LIMITS: yaml::Limits = yaml::Limits { bytes: 32 << 20, depth: 160 };
 
@@ -96,8 +98,9 @@ pub fn find(path: &Path) -> io::Result<Vec<PathBuf>> {
 pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
     let file_name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     let failed = |failure| Outcome { name: file_name.to_string(), failure: Some(failure) };
-    let documents = match fs::read_to_string(path) {
-        Ok(text) => {
+    let documents = match fs::read(path).map(|bytes| text::decode(&bytes)) {
+        Ok(Err(fault)) => return vec![failed(failure(fault))],
+        Ok(Ok(text)) => {
             yaml::documents(&text, YAML_LIMITS).map(|document| document.map_err(failure)).collect::<Vec<_>>()
         }
         Err(error) => {
@@ -124,7 +127,7 @@ fn failure(fault: yaml::Fault) -> Failure {
 
 fn run(scenario: &Scenario, folder: &Path, options: &Options) -> Result<(), Failure> {
     let at = |line| move |stop: Stop| Failure { line, message: stop.to_string() };
-    let mut rig = Rig::new(scenario.now_ms).map_err(at(scenario.line))?;
+    let mut rig = Rig::new(scenario.now_ms, scenario.directory.clone()).map_err(at(scenario.line))?;
     for step in &scenario.steps {
         run_step(&mut rig, step, folder).map_err(at(step.line))?;
         if options.restart_each_step && !rig.has_job_in_flight() {

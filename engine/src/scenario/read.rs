@@ -7,32 +7,34 @@ use perdure_model::parse_duration_ms;
 use perdure_model::yaml::{Entry, Fault, Node, Read, Shape};
 
 use super::script::{Action, Check, Expected, Json, Scenario, Step, Target};
+use crate::{FileDirectory, TaskAction};
 
 /// 2030-01-01T00:00:00Z.
 const DEFAULT_NOW_MS: i64 = 1_893_456_000_000;
 
-/// Each step with its fields, of which the first may stand alone, and with those that are not built yet.
-const STEPS: &[(&str, &[&str], &[&str])] = &[
-    ("deploy", &["file", "manual_start", "max_active", "max_rate"], &["open_routing"]),
-    ("undeploy", &["definition"], &[]),
-    ("enable", &["definition", "trigger"], &[]),
-    ("disable", &["definition", "trigger"], &[]),
-    ("start", &["definition", "variables", "key", "at", "actor"], &[]),
-    ("publish", &["name", "key", "variables", "id", "ttl", "queue"], &[]),
-    ("signal", &["name", "variables"], &[]),
-    ("take", &["node", "instance", "nth"], &[]),
-    ("complete", &["node", "variables", "output", "route", "cost", "tokens", "instance", "nth"], &[]),
-    ("fail", &["node", "message", "cost", "tokens", "instance", "nth"], &[]),
-    ("throw", &["node", "code", "variables", "instance", "nth"], &[]),
-    ("act", &["node", "actor", "action", "variables", "comment", "instance", "nth"], &["to"]),
-    ("advance", &[], &[]),
-    ("restart", &["after"], &[]),
-    ("set", &["variables", "instance"], &[]),
-    ("retry", &["instance", "actor"], &[]),
-    ("cancel", &["instance", "actor"], &[]),
-    ("suspend", &["instance", "actor"], &[]),
-    ("resume", &["instance", "actor"], &[]),
-    ("expect", &[], &[]),
+/// Each step with its fields, of which the first may stand alone.
+const STEPS: &[(&str, &[&str])] = &[
+    ("deploy", &["file", "manual_start", "max_active", "max_rate", "open_routing"]),
+    ("undeploy", &["definition"]),
+    ("enable", &["definition", "trigger"]),
+    ("disable", &["definition", "trigger"]),
+    ("start", &["definition", "variables", "key", "at", "actor"]),
+    ("publish", &["name", "key", "variables", "id", "ttl", "queue"]),
+    ("signal", &["name", "variables"]),
+    ("take", &["node", "instance", "nth"]),
+    ("complete", &["node", "variables", "output", "route", "cost", "tokens", "instance", "nth"]),
+    ("fail", &["node", "message", "cost", "tokens", "instance", "nth"]),
+    ("throw", &["node", "code", "variables", "instance", "nth"]),
+    ("act", &["node", "actor", "action", "to", "variables", "comment", "instance", "nth"]),
+    ("advance", &[]),
+    ("restart", &["after"]),
+    ("set", &["variables", "instance"]),
+    ("retry", &["instance", "actor"]),
+    ("cancel", &["instance", "actor"]),
+    ("suspend", &["instance", "actor"]),
+    ("resume", &["instance", "actor"]),
+    ("withdraw", &["instance", "actor"]),
+    ("expect", &[]),
 ];
 
 const EXPECTATIONS: &[&str] = &[
@@ -45,6 +47,7 @@ const EXPECTATIONS: &[&str] = &[
     "cost",
     "tokens",
     "skipped",
+    "copies",
     "variables",
     "waiting",
     "incidents",
@@ -60,9 +63,10 @@ pub(super) fn name(document: &Node) -> Option<&str> {
 }
 
 pub(super) fn scenario(document: &Node) -> Read<Scenario> {
-    let fields = Fields::of("a scenario", document, &["name", "now", "steps"], &["directory"])?;
+    let fields = Fields::of("a scenario", document, &["name", "now", "directory", "steps"])?;
     fields.optional("name", Node::text)?;
     let now_ms = fields.optional("now", time)?.unwrap_or(DEFAULT_NOW_MS);
+    let directory = fields.optional("directory", FileDirectory::of)?;
     let steps: Vec<_> = fields.required("steps", |steps| steps.list()?.iter().map(step).collect())?;
     let checks = |step: &Step| {
         step.refused.is_some()
@@ -72,16 +76,16 @@ pub(super) fn scenario(document: &Node) -> Read<Scenario> {
         return Err(document
             .mistake("this scenario checks nothing: give it an `expect`, an `outcome` or a `refused`"));
     }
-    Ok(Scenario { line: document.line, now_ms, steps })
+    Ok(Scenario { line: document.line, now_ms, directory, steps })
 }
 
 fn step(node: &Node) -> Read<Step> {
     let entries = node.map().map_err(|_| node.expected("a step, such as `start: order` or `restart: {}`"))?;
     let keys: Vec<_> = STEPS.iter().map(|(name, ..)| *name).chain(["outcome", "refused"]).collect();
-    let beside = Fields::of("a step", node, &keys, &["withdraw"])?;
+    let beside = Fields::of("a step", node, &keys)?;
     let mut named =
         entries.iter().filter_map(|entry| Some((entry, STEPS.iter().find(|step| *step.0 == *entry.key)?)));
-    let (Entry { value, .. }, &(name, known, unbuilt)) = match (named.next(), named.next()) {
+    let (Entry { value, .. }, &(name, known)) = match (named.next(), named.next()) {
         (Some(only), None) => only,
         (Some((first, _)), Some((second, _))) => {
             let message =
@@ -106,7 +110,7 @@ fn step(node: &Node) -> Read<Step> {
                 Shape::Map(entries)
                     if name != "set" || entries.iter().any(|entry| known.contains(&&*entry.key)) =>
                 {
-                    Fields::of(&what, value, known, unbuilt)?
+                    Fields::of(&what, value, known)?
                 }
                 _ => Fields { what: &what, line: node.line, given: vec![(known[0], value)] },
             };
@@ -132,6 +136,7 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
                 manual_start: flag("manual_start")?,
                 max_active: fields.optional("max_active", Node::count)?,
                 max_rate: fields.optional("max_rate", rate)?,
+                open_routing: flag("open_routing")?,
                 ..DeployOptions::default()
             },
         },
@@ -171,13 +176,9 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
         }
         "throw" => Action::Throw { target: target()?, code: needed("code")?, variables },
         "act" => {
-            let rejects = match text("action")?.as_deref() {
-                None | Some("approve") => false,
-                Some("reject") => true,
-                Some(other) => return Err(not_built(fields.line, &format!("the action `{other}`"))),
-            };
+            let action = fields.optional("action", task_action)?.unwrap_or(TaskAction::Approve).stored();
             needed("actor")?;
-            Action::Act { target: target()?, rejects, variables, comment: text("comment")? }
+            Action::Act { target: target()?, action, to: text("to")?, variables, comment: text("comment")? }
         }
         "restart" => Action::Restart { down_ms: fields.optional("after", duration)?.unwrap_or(0) },
         "set" => Action::Set { instance, variables: fields.required("variables", object)? },
@@ -185,6 +186,7 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
         "cancel" => Action::Plain(Command::Cancel(instance)),
         "suspend" => Action::Plain(Command::Suspend(instance)),
         "resume" => Action::Plain(Command::Resume(instance)),
+        "withdraw" => Action::Plain(Command::Withdraw(instance)),
         _ => unreachable!("`{name}` is in the table of steps"),
     })
 }
@@ -196,7 +198,7 @@ fn usage(fields: &Fields) -> Read<Option<Usage>> {
 }
 
 fn expected(node: &Node) -> Read<Expected> {
-    let fields = Fields::of("`expect`", node, EXPECTATIONS, &["copies"])?;
+    let fields = Fields::of("`expect`", node, EXPECTATIONS)?;
     let check = |&(key, node): &(&str, &Node)| {
         Ok(match key {
             "instances" => Check::Instances(node.count()?),
@@ -208,6 +210,7 @@ fn expected(node: &Node) -> Read<Expected> {
             "cost" => Check::Cost(number(node)?),
             "tokens" => Check::Tokens(node.count()?),
             "skipped" => Check::Skipped(texts(node)?),
+            "copies" => Check::Copies(texts(node)?),
             "variables" => Check::Variables(pairs(node, Node::value)?),
             "waiting" => Check::Waiting(texts(node)?),
             "incidents" => Check::Incidents(pairs(node, Node::text)?),
@@ -237,10 +240,10 @@ struct Fields<'a> {
 }
 
 impl<'a> Fields<'a> {
-    fn of(what: &'a str, node: &'a Node, known: &[&str], unbuilt: &[&str]) -> Read<Self> {
+    fn of(what: &'a str, node: &'a Node, known: &[&str]) -> Read<Self> {
         let field = |Entry { key, line, value, .. }: &'a Entry| match &**key {
             key if known.contains(&key) => Ok((key, value)),
-            key if unbuilt.contains(&key) => Err(not_built(*line, &format!("`{key}`"))),
+
             key => {
                 let message = format!("unknown key `{key}` in {what}: expected one of {}", known.join(", "));
                 Err(mistake(*line, message))
@@ -265,8 +268,8 @@ fn mistake(line: u32, message: String) -> Fault {
     Fault { line, offset: 0, message }
 }
 
-fn not_built(line: u32, what: &str) -> Fault {
-    mistake(line, format!("{what} is not built yet: it belongs to approval flows"))
+fn task_action(node: &Node) -> Read<TaskAction> {
+    node.text()?.parse().map_err(|error: crate::Error| node.mistake(error.to_string()))
 }
 
 fn refusal(node: &Node) -> Read<Option<Vec<Text>>> {

@@ -1,16 +1,20 @@
 //! The machine and a store in a temporary file, driven by hand on a virtual clock.
 
 use std::collections::{BTreeMap, HashMap};
+use std::pin::pin;
 use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
 use std::{fmt, io};
 
 use perdure_graph::index::{Place, prefix, query};
-use perdure_graph::{Command, Fault, JobResult, Origin, Request, Worker};
+use perdure_graph::{Command, DIRECTORY_JOBS, Fault, JobResult, Limits, Offer, Origin, Request, Worker};
 use perdure_journal::{Actor, Answer, InstanceId, Text, WorkId};
 use perdure_machine::{Clock, Failure, Machine, Output, Reply, Settings};
 use perdure_recovery::{At, Reader, Seen};
 use perdure_store::{Options, Store};
 use tempfile::TempDir;
+
+use crate::{FileDirectory, Job, directory, runtime};
 
 /// With the clock standing still, more than any of these means that the definitions feed themselves for ever.
 const RECORDS_UNTIL_IDLE: usize = 200_000;
@@ -45,13 +49,14 @@ macro_rules! fail_on {
         }
     )*};
 }
-fail_on!(Fault, io::Error, perdure_store::Error, perdure_expr::JsonError);
+fail_on!(Fault, Failure, perdure_graph::Refusal, io::Error, perdure_store::Error, perdure_expr::JsonError);
 
 pub(super) struct Rig {
     /// None only in the middle of a restart.
     process: Option<Process>,
     clock: Clock,
     restarts: u64,
+    directory: Option<Rc<FileDirectory>>,
     /// Last, so that the file is closed before it is removed.
     folder: TempDir,
 }
@@ -59,8 +64,8 @@ pub(super) struct Rig {
 /// Whom a reply is for.
 enum Ticket {
     Step,
-    /// A handler that was told to stop, and only frees its slot.
-    StoppedHandler,
+    /// The directory, or a handler that was told to stop and only frees its slot.
+    Nobody,
 }
 
 /// All that a crash takes away.
@@ -74,9 +79,15 @@ struct Process {
 }
 
 impl Rig {
-    pub fn new(wall_ms: i64) -> Result<Self, Stop> {
+    pub fn new(wall_ms: i64, directory: Option<FileDirectory>) -> Result<Self, Stop> {
         let folder = TempDir::with_prefix("perdure-scenario-")?;
-        let mut rig = Self { process: None, clock: Clock { wall_ms, monotonic_ms: 0 }, restarts: 0, folder };
+        let mut rig = Self {
+            process: None,
+            clock: Clock { wall_ms, monotonic_ms: 0 },
+            restarts: 0,
+            directory: directory.map(Rc::new),
+            folder,
+        };
         rig.open()?;
         Ok(rig)
     }
@@ -86,8 +97,11 @@ impl Rig {
         // The same in every run, so that a failure can be repeated, and yet never the same twice in one store.
         let mut seed = [0; 32];
         seed[..8].copy_from_slice(&self.restarts.to_le_bytes());
-        let machine =
+        let mut machine =
             Machine::open(store.snapshot()?, store.identity(), Settings::default(), seed, self.clock)?;
+        if self.directory.is_some() {
+            DIRECTORY_JOBS.into_iter().for_each(|job_type| machine.serve(Some(job_type.into()), usize::MAX));
+        }
         self.process =
             Some(Process { machine, in_flight: BTreeMap::new(), reader: None, seen: HashMap::new(), store });
         self.run_until_idle().map(drop)
@@ -175,7 +189,7 @@ impl Rig {
 
     /// Returns the reply to what was submitted, if anything was.
     fn run_until_idle(&mut self) -> Result<Option<Result<Reply, Failure>>, Stop> {
-        let clock = self.clock;
+        let (clock, directory) = (self.clock, self.directory.clone());
         let Process { machine, in_flight, reader, seen, store } = self.process();
         let (mut reply, mut records, mut timer_rounds) = (None, 0, 0);
         for _ in 0..COMMITS_UNTIL_IDLE {
@@ -197,10 +211,15 @@ impl Rig {
                         let result =
                             JobResult::Failed { message: "it was told to stop".into(), backoff_ms: None };
                         let report = Command::Report { job, worker: Worker::Handler(place), result };
-                        machine.submit(report.into(), Ticket::StoppedHandler, clock);
+                        machine.submit(report.into(), Ticket::Nobody, clock);
                         has_reported = true;
                     }
-                    Output::Reply(Ticket::StoppedHandler, _) | Output::Run(_) | Output::InstanceEnded(_) => {}
+                    Output::Run(offer) => {
+                        let directory = directory.as_ref().expect("no other job is served");
+                        machine.submit(look_up(directory, offer)?.into(), Ticket::Nobody, clock);
+                        has_reported = true;
+                    }
+                    Output::Reply(Ticket::Nobody, _) | Output::InstanceEnded(_) => {}
                 }
             }
             records += batch.records.len();
@@ -251,4 +270,13 @@ impl Rig {
             None => Ok(()),
         }
     }
+}
+
+/// The directory's report on one of its jobs.
+fn look_up(directory: &FileDirectory, offer: Offer) -> Result<Command, Stop> {
+    let (place, job) = (offer.place, Job::new(offer));
+    let asked = pin!(directory::actors(directory, &job)).poll(&mut Context::from_waker(Waker::noop()));
+    let Poll::Ready(actors) = asked else { unreachable!("a file's directory has all in memory") };
+    let result = runtime::answer(actors, &Limits::default())?;
+    Ok(Command::Report { job: place.id, worker: Worker::Handler(place), result })
 }

@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_expr::Value;
 use perdure_graph::{Command, Publish, Usage};
-use perdure_journal::{DeployOptions, InstanceId, Text};
+use perdure_journal::{DeployOptions, InstanceId, TaskAction, Text};
+
+use crate::FileDirectory;
 
 pub(super) struct Scenario {
     pub line: u32,
     pub now_ms: i64,
+    pub directory: Option<FileDirectory>,
     pub steps: Vec<Step>,
 }
 
@@ -53,7 +56,7 @@ pub(super) enum Action {
     Complete {
         target: Target,
         variables: Json,
-        /// Of a pipeline's step: any JSON text.
+        /// Of a pipeline's step, or an assignment or decision handler: any JSON text.
         output: Option<String>,
         route: Option<Text>,
         usage: Option<Usage>,
@@ -70,7 +73,8 @@ pub(super) enum Action {
     },
     Act {
         target: Target,
-        rejects: bool,
+        action: TaskAction,
+        to: Option<Text>,
         variables: Json,
         comment: Option<Text>,
     },
@@ -105,6 +109,7 @@ pub(super) enum Check {
     Cost(Value),
     Tokens(u64),
     Skipped(Vec<Text>),
+    Copies(Vec<Text>),
     Variables(Vec<(Text, Value)>),
     Waiting(Vec<Text>),
     /// Nodes, each with a kind.

@@ -1,9 +1,13 @@
 //! The engine through its public API alone, on real files and threads.
 
+mod assignment;
 mod handlers;
+mod hooks;
 #[cfg(feature = "http")]
 mod http;
 mod lifecycle;
+mod listeners;
+mod people;
 mod pipelines;
 mod reads;
 mod requests;
@@ -19,6 +23,7 @@ use tokio::sync::oneshot;
 
 const ORDER: &str = include_str!("order.bpmn");
 const CASE: &str = include_str!("case.bpmn");
+const LEAVE: &str = include_str!("leave.json");
 
 /// A store's path, in a folder that goes with it.
 struct Site {
@@ -34,6 +39,12 @@ impl Site {
 
     async fn open(&self, builder: Builder) -> Engine {
         builder.open(&self.path).await.unwrap()
+    }
+
+    async fn with(&self, builder: Builder, source: &str) -> Engine {
+        let engine = self.open(builder).await;
+        engine.deploy(source).await.unwrap();
+        engine
     }
 
     async fn with_order(&self, builder: Builder, idempotent: bool) -> Engine {
@@ -53,6 +64,27 @@ fn gated(builder: Builder) -> (Builder, UnboundedReceiver<(Job, oneshot::Sender<
         async { Ok(gate.await?) }
     };
     (builder.handler("charge", handler), shown)
+}
+
+/// The approval flow `p`, with these nodes (id, type and properties) in a row between `start` and `end`.
+fn flow(middle: &[(&str, &str, serde_json::Value)]) -> String {
+    use serde_json::json;
+    let nodes = [&[("start", "start", json!({}))], middle, &[("end", "end", json!({}))]].concat();
+    let edges = nodes.windows(2).map(|ends| {
+        json!({"id": format!("to_{}", ends[1].0), "sourceNodeId": ends[0].0, "targetNodeId": ends[1].0})
+    });
+    let edges: Vec<_> = edges.collect();
+    let nodes =
+        nodes.iter().map(|(id, kind, properties)| json!({"id": id, "type": kind, "properties": properties}));
+    json!({"name": "p", "nodes": nodes.collect::<Vec<_>>(), "edges": edges}).to_string()
+}
+
+/// The one task that an instance has once all is quiet.
+async fn task(engine: &Engine, instance: u64) -> perdure::Task {
+    engine.idle().await.unwrap();
+    let mut instance = engine.instance(instance).await.unwrap();
+    assert_eq!(instance.tasks.len(), 1, "{instance:?}");
+    instance.tasks.remove(0)
 }
 
 fn json(text: &str) -> Json {
