@@ -277,6 +277,6 @@ fn look_up(directory: &FileDirectory, offer: Offer) -> Result<Command, Stop> {
     let (place, job) = (offer.place, Job::new(offer));
     let asked = pin!(directory::actors(directory, &job)).poll(&mut Context::from_waker(Waker::noop()));
     let Poll::Ready(actors) = asked else { unreachable!("a file's directory has all in memory") };
-    let result = runtime::answer(actors, &Limits::default())?;
+    let result = runtime::answer(&job, actors, &Limits::default())?;
     Ok(Command::Report { job: place.id, worker: Worker::Handler(place), result })
 }
