@@ -93,7 +93,7 @@ impl Global {
     pub fn explain(&self, error: perdure::Error) -> anyhow::Error {
         match error.kind() {
             ErrorKind::Forbidden if self.actor.is_none() => {
-                anyhow::anyhow!("{error}; say who you are with --actor NAME")
+                anyhow::anyhow!("{error} (no --actor NAME was given)")
             }
             _ => error.into(),
         }

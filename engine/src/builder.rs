@@ -153,8 +153,8 @@ impl Builder {
         self
     }
 
-    /// Chooses the flow of each gateway that names no handler, or with None leaves that to its conditions. It is a
-    /// [hook](Self::without_hooks), and must be as quick as an [`Interceptor`].
+    /// Chooses the flow of each gateway that has a choice and names no handler, or with None leaves that to its
+    /// conditions. It is a [hook](Self::without_hooks), and must be as quick as an [`Interceptor`].
     pub fn fallback_decision(
         mut self,
         decide: impl Fn(&Visit) -> Option<String> + Send + Sync + 'static,

@@ -82,7 +82,7 @@ impl Visit<'_> {
         self.0.initiator.as_deref()
     }
 
-    /// Who acted last in the instance.
+    /// Who ended a task last in the instance, or else started it.
     pub fn last_actor(&self) -> Option<&str> {
         self.0.last_actor.as_deref()
     }

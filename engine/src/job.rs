@@ -95,7 +95,7 @@ impl Job {
         self.header("initiator")
     }
 
-    /// For an assignment or decision handler: who acted last in the instance.
+    /// For an assignment or decision handler: who ended a task last in the instance, or else started it.
     pub fn last_actor(&self) -> Option<&str> {
         self.header("lastActor")
     }
@@ -269,8 +269,8 @@ impl JobError {
         self
     }
 
-    pub(crate) fn cause_and_backoff(self) -> (String, Option<Duration>) {
-        (self.message.or(self.code).unwrap_or_default(), self.backoff)
+    pub(crate) fn asked_backoff(&self) -> Option<Duration> {
+        self.backoff
     }
 
     pub(crate) fn into_result(self, job: &Job, limits: &Limits) -> Result<JobResult, Refusal> {

@@ -91,7 +91,7 @@ fn copies_are_sent_listed_and_read_and_only_the_initiator_withdraws() {
         s.exits(2, misuse);
     }
     s.refused(&["withdraw", "1"], "--actor");
-    s.refused(&["withdraw", "1", "--actor", "u2"], "u2");
+    s.refused(&["withdraw", "1", "--actor", "u2"], "only its initiator");
     s.ok(&["withdraw", "1", "--actor", "u1"]);
     assert_eq!(s.show("1")["state"], "withdrawn");
 }

@@ -86,13 +86,13 @@ impl Listener {
                 Ok(Err(error)) => error,
                 Err(panic) => JobError::new(format_args!("it panicked: {}", panic_text(&*panic))),
             };
-            let (cause, backoff) = error.cause_and_backoff();
+
             let (listener, position) = (&self.cursor.name, notice.position);
-            tracing::warn!(listener, position, instance = notice.instance, cause, "a listener failed");
+            tracing::warn!(listener, position, instance = notice.instance, %error, "a listener failed");
             if listener.is_none() {
                 return Some(());
             }
-            retry.pause(backoff, &mut self.tip).await?;
+            retry.pause(error.asked_backoff(), &mut self.tip).await?;
         }
     }
 

@@ -113,7 +113,7 @@ async fn the_fallbacks_serve_what_names_nothing_and_may_panic_alone() {
         .fallback_decision(|visit| match visit.key() {
             Some("decide") => panic!("no map"),
             Some("lost") => Some("nowhere".into()),
-            Some("chosen") => Some(visit.flows()[0].into()),
+            Some("chosen") => Some(visit.flows()[1].into()),
             _ => None,
         });
     let engine =
@@ -123,9 +123,8 @@ async fn the_fallbacks_serve_what_names_nothing_and_may_panic_alone() {
         let (_, message) = incident(&engine, start(key).await).await;
         assert!(message.contains(words), "{message}");
     }
-    for key in ["chosen", "declined"] {
-        assert_eq!(task(&engine, start(key).await).await.actors, ["review-of-u1"]);
-    }
+    assert_eq!(engine.instance(start("chosen").await).await.unwrap().state, InstanceState::Completed);
+    assert_eq!(task(&engine, start("declined").await).await.actors, ["review-of-u1"]);
     engine.deploy(LEAVE).await.unwrap();
     assert_eq!(task(&engine, engine.start("leave").await.unwrap()).await.actors, ["manager"]);
 }

@@ -67,13 +67,17 @@ fn gated(builder: Builder) -> (Builder, UnboundedReceiver<(Job, oneshot::Sender<
 }
 
 /// The approval flow `p`, with these nodes (id, type and properties) in a row between `start` and `end`.
+/// A decision also has a second edge, `ID_end`, which no condition takes.
 fn flow(middle: &[(&str, &str, serde_json::Value)]) -> String {
     use serde_json::json;
     let nodes = [&[("start", "start", json!({}))], middle, &[("end", "end", json!({}))]].concat();
     let edges = nodes.windows(2).map(|ends| {
         json!({"id": format!("to_{}", ends[1].0), "sourceNodeId": ends[0].0, "targetNodeId": ends[1].0})
     });
-    let edges: Vec<_> = edges.collect();
+    let shortcuts = nodes.iter().filter(|(_, kind, _)| *kind == "decision");
+    let shortcuts = shortcuts
+        .map(|(id, ..)| json!({"id": format!("{id}_end"), "sourceNodeId": id, "targetNodeId": "end"}));
+    let edges: Vec<_> = edges.chain(shortcuts).collect();
     let nodes =
         nodes.iter().map(|(id, kind, properties)| json!({"id": id, "type": kind, "properties": properties}));
     json!({"name": "p", "nodes": nodes.collect::<Vec<_>>(), "edges": edges}).to_string()
