@@ -99,6 +99,14 @@ pub enum Command {
         at: Position,
     },
 
+    Erase(InstanceId),
+    EraseKey(Text),
+    /// One slice, of the records up to a position. Its answer says whether more are needed.
+    Prune {
+        older_than_ms: u64,
+        up_to: Position,
+        is_automatic: bool,
+    },
     // The rest are the engine's own.
     /// Hands a job to a handler in the process.
     HandOut(Place),
@@ -119,6 +127,13 @@ pub enum Command {
     CorrectClock {
         from_wall_ms: i64,
     },
+    CountDowntime {
+        excess_ms: i64,
+    },
+    /// The file is a backup that was taken at this position.
+    Restore(Position),
+    /// The job was open when the backup was taken.
+    InterruptRestored(Place),
     /// Holds the hooks that the engine has against those that the store remembers.
     CompareHooks {
         may_bypass: bool,
@@ -224,6 +239,12 @@ impl Refusal {
         Self { kind: RefusalKind::NotFound, message }
     }
 
+    /// `last` is the last id that has been given out.
+    pub fn no_instance(id: InstanceId, last: InstanceId) -> Self {
+        let why = if (1..=last).contains(&id) { ": it has been pruned" } else { "" };
+        Self::not_found(format!("there is no instance {id}{why}"))
+    }
+
     pub fn invalid(message: String) -> Self {
         Self { kind: RefusalKind::Invalid, message }
     }
@@ -264,6 +285,7 @@ impl Request {
                 [("the error code", Some(code)), ("", None), ("", None)]
             }
             Command::Act(Act { to, .. }) => [("`to`", to.as_ref()), ("", None), ("", None)],
+            Command::EraseKey(key) => [("the key", Some(key)), ("", None), ("", None)],
             Command::Move { from, to, .. } => {
                 [("the node's id", Some(from)), ("the node's id", Some(to)), ("", None)]
             }

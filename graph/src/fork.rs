@@ -13,6 +13,13 @@ impl Turn<'_> {
     pub(crate) fn fork(&mut self, source: InstanceId, at: Position) -> Result<Answer, Error> {
         let run = self.existing(source)?;
         let (definition, template) = (run.instance().definition, run.template.clone());
+        if run.instance().erased_at.is_some() {
+            return Err(Refusal::conflict(format!(
+                "instance {source} cannot be forked: its data was erased"
+            ))
+            .into());
+        }
+        self.check_space()?;
         let past = self.view.past(source, at)?;
         let past = past
             .ok_or_else(|| Refusal::not_found(format!("instance {source} had not begun at position {at}")))?;

@@ -1,24 +1,45 @@
 //! The memory that makes a repeated request id or message id harmless.
 
-use perdure_journal::{Answer, Nonce, ReceiptEvent, Stream, Text};
+use perdure_journal::{Answer, Nonce, Position, ReceiptEvent, RefusalKind, Stream, Text};
 use serde::{Deserialize, Serialize};
 
+use crate::index::Row;
 use crate::limits::REQUEST_MEMORY_MS;
 use crate::nodes::job;
 use crate::{Command, Error, Fault, Refusal, Stamp, State, Turn};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
+    id: Nonce,
     /// In elapsed time.
-    expires_ms: i64,
+    pub(crate) expires_ms: i64,
     answer: Option<Answer>,
     refusal: Text,
+    /// Some record of it has the words of a refusal.
+    has_words: bool,
+    pub(crate) erased_at: Option<Position>,
 }
 
 impl Receipt {
+    pub(crate) fn blank(id: Nonce) -> Self {
+        Self { id, ..Self::default() }
+    }
+
     pub(crate) fn apply(&mut self, event: ReceiptEvent, stamp: Stamp) {
-        let ReceiptEvent::Issued { lasts_ms, answer, refusal } = event;
-        *self = Self { expires_ms: stamp.time.after(lasts_ms), answer: Some(answer), refusal };
+        match event {
+            ReceiptEvent::Issued { lasts_ms, answer, refusal } => {
+                self.has_words |= !refusal.is_empty();
+                (self.expires_ms, self.answer, self.refusal) =
+                    (stamp.time.after(lasts_ms), Some(answer), refusal);
+            }
+            ReceiptEvent::Erased {} => self.erased_at = Some(stamp.position),
+        }
+    }
+
+    pub(crate) fn rows(&self) -> Vec<Row> {
+        let expiry =
+            self.answer.as_ref().map(|_| Row::ReceiptExpiry { at_ms: self.expires_ms, receipt: self.id });
+        expiry.into_iter().chain(self.has_words.then_some(Row::Refusal(self.id))).collect()
     }
 }
 
@@ -51,8 +72,11 @@ impl Turn<'_> {
         answer: Answer,
         refusal: &str,
     ) -> Result<(), Fault> {
+        self.emit_receipt(id, ReceiptEvent::Issued { lasts_ms, answer, refusal: refusal.into() })
+    }
+
+    pub(crate) fn emit_receipt(&mut self, id: Nonce, event: ReceiptEvent) -> Result<(), Fault> {
         let slot = self.find_or_create(Stream::Receipt(id))?;
-        let event = ReceiptEvent::Issued { lasts_ms, answer, refusal: refusal.into() };
         if let (State::Receipt(receipt), stamp) = self.record(slot, &event) {
             receipt.apply(event, stamp);
         }
@@ -63,7 +87,8 @@ impl Turn<'_> {
         if let Some(Receipt { answer: Some(answer), refusal, .. }) = self.receipt(id)? {
             match &answer {
                 Answer::Refused(kind) => {
-                    return Err(Refusal { kind: *kind, message: refusal.to_string() }.into());
+                    let words = if refusal.is_empty() { "this request was refused before" } else { &refusal };
+                    return Err(Refusal { kind: *kind, message: words.into() }.into());
                 }
                 Answer::Leased(jobs) => job::offer_again(self, jobs)?,
                 _ => {}
@@ -74,6 +99,9 @@ impl Turn<'_> {
         match &answer {
             Ok(answer) => self.issue_receipt(id, REQUEST_MEMORY_MS, answer.clone(), "")?,
             Err(Error::Fault(_)) => {}
+            // Or refusals would go on filling a store that is full.
+            Err(Error::Refused(Refusal { kind: RefusalKind::Limit, .. }))
+                if self.view.exceeded_size().is_some() => {}
             Err(Error::Refused(refusal)) => {
                 self.issue_receipt(id, REQUEST_MEMORY_MS, Answer::Refused(refusal.kind), &refusal.message)?;
             }

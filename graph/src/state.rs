@@ -44,7 +44,7 @@ impl State {
             Stream::Definition(id) => Self::Definition(Box::new(Definition::blank(id))),
             Stream::Instance(id) => Self::Instance(Box::new(Instance::blank(id))),
             Stream::Message(id) => Self::Message(Box::new(Message::blank(id))),
-            Stream::Receipt(_) => Self::Receipt(Receipt::default()),
+            Stream::Receipt(id) => Self::Receipt(Receipt::blank(id)),
         }
     }
 
@@ -55,7 +55,7 @@ impl State {
     ) -> Result<(), Fault> {
         let stamp = Stamp::from(&record.header);
         match self {
-            Self::Store(store) => record.events()?.into_iter().for_each(|event| store.apply(event)),
+            Self::Store(store) => record.events()?.into_iter().for_each(|event| store.apply(event, stamp)),
             Self::Definition(definition) => {
                 record.events()?.into_iter().for_each(|event| definition.apply(event, stamp))
             }
@@ -82,11 +82,37 @@ impl State {
     /// Every index row that follows from it.
     pub fn rows(&self) -> Vec<Row> {
         match self {
-            Self::Store(_) | Self::Receipt(_) => Vec::new(),
+            Self::Store(store) => store.rows(),
+            Self::Receipt(receipt) => receipt.rows(),
             Self::Definition(definition) => definition.rows(),
             Self::Message(message) => message.rows(),
             Self::Instance(instance) => instance.parts().flat_map(|part| instance.rows(part)).collect(),
         }
+    }
+
+    /// The record from which on it has data again, if that of the earlier ones is gone.
+    pub fn erased_at(&self) -> Option<Position> {
+        match self {
+            Self::Instance(instance) => instance.erased_at,
+            Self::Message(message) => message.erased_at,
+            Self::Receipt(receipt) => receipt.erased_at,
+            Self::Store(_) | Self::Definition(_) => None,
+        }
+    }
+
+    /// Whether nothing needs it any more, at an elapsed time.
+    pub fn is_finished(&self, now_ms: i64) -> bool {
+        match self {
+            Self::Instance(instance) => instance.state.has_ended(),
+            Self::Message(message) => !message.is_kept,
+            Self::Receipt(receipt) => receipt.expires_ms <= now_ms,
+            Self::Store(_) | Self::Definition(_) => false,
+        }
+    }
+
+    /// The other streams are short, or restate themselves.
+    pub fn has_snapshots(&self) -> bool {
+        matches!(self, Self::Instance(instance) if instance.erased_at.is_none())
     }
 
     /// The memory that it takes beyond the bytes of its events, roughly.
@@ -100,9 +126,9 @@ impl State {
     /// Whether another command is likely to want it soon.
     pub fn is_worth_caching(&self) -> bool {
         match self {
-            Self::Definition(_) => true,
+            Self::Store(_) | Self::Definition(_) => true,
             Self::Instance(instance) => !instance.state.has_ended(),
-            Self::Store(_) | Self::Message(_) | Self::Receipt(_) => false,
+            Self::Message(_) | Self::Receipt(_) => false,
         }
     }
 }

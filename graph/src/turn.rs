@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use perdure_journal::{
     Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, InstanceState, MessageEvent,
-    MessageId, Nonce, Position, Stream, Text, Time, Tip, WorkId,
+    MessageId, Nonce, Position, StoreEvent, Stream, Text, Time, Tip, WorkId,
 };
 
 use crate::dirty::Dirty;
@@ -20,7 +20,7 @@ use crate::pipeline::failure;
 use crate::run::{Agenda, Run};
 use crate::{
     Command, Definition, Effect, Error, Fault, Hooks, Index, Limits, Message, Offer, Random, Refusal,
-    Request, Stamp, State, Template, View,
+    Request, Stamp, State, Template, View, restore,
 };
 
 const FIRST_SLOTS: usize = 8;
@@ -55,7 +55,7 @@ pub struct Turn<'a> {
     by_stream: BTreeMap<Stream, usize>,
     /// The rows that each changed part had when the index was last brought up to date.
     dirty: Dirty,
-    first_position: Position,
+    pub(crate) first_position: Position,
     next_position: Position,
     request: Option<Nonce>,
 }
@@ -83,11 +83,13 @@ pub struct Decided {
     pub offers: Vec<Offer>,
     pub effects: Vec<Effect>,
     /// Every stream that was checked out: those with a new record in the order of these, after the others.
-    pub changes: SmallVec<[Change; 2]>,
+    pub changes: Changes,
     pub counters: Counters,
     /// The keyed hash of the request id.
     pub request: Option<Nonce>,
 }
+
+pub type Changes = SmallVec<[Change; 2]>;
 
 pub struct Change {
     pub stream: Stream,
@@ -170,7 +172,7 @@ impl<'a> Turn<'a> {
             self.limits.check_name(what, name).map_err(Refusal::limit)?;
         }
         let Request { command, origin } = request;
-        self.actor = origin.actor.map(|actor| actor.name).filter(|name| !name.is_empty());
+        self.actor = origin.actor.map(|actor| Text::from(actor.name.trim())).filter(|name| !name.is_empty());
         match origin.request_id.filter(|id| !id.is_empty()) {
             None => self.execute(command),
             Some(id) => {
@@ -215,6 +217,18 @@ impl<'a> Turn<'a> {
             Command::Report { job, worker, result } => return job::report(self, job, worker, result),
             Command::Act(act) => return human::act(self, act),
             Command::Fork { instance, at } => return self.fork(instance, at),
+            Command::Erase(instance) => return self.erase_instance(instance),
+            Command::EraseKey(key) => return self.erase_key(&key),
+            Command::Prune { older_than_ms, up_to, is_automatic } => {
+                return Ok(self.prune(older_than_ms, up_to, is_automatic)?);
+            }
+            Command::CountDowntime { excess_ms } => {
+                self.emit_store(StoreEvent::LongDowntime { excess_ms })?
+            }
+            Command::Restore(backup) => self.restore(backup)?,
+            Command::InterruptRestored(place) => {
+                restore::interrupt_open_job(&mut self.run(place.instance)?, place.token)
+            }
             Command::Withdraw(instance) => human::withdraw(&mut self.unfinished(instance)?)?,
             Command::Copy { instance, to } => copies::send_by_hand(&mut self.existing(instance)?, to)?,
             Command::ReadCopy(instance) => copies::mark_read(&mut self.existing(instance)?)?,
@@ -315,12 +329,14 @@ impl<'a> Turn<'a> {
         Ok(Run::new(self, slot))
     }
 
+    /// None if it never was, or has been pruned.
+    pub(crate) fn find_run(&mut self, instance: InstanceId) -> Result<Option<Run<'_, 'a>>, Fault> {
+        Ok(self.find(Stream::Instance(instance))?.map(|slot| Run::new(self, slot)))
+    }
+
     pub(crate) fn existing(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
-        let slot = self.find(Stream::Instance(instance))?;
-        Ok(Run::new(
-            self,
-            slot.ok_or_else(|| Refusal::not_found(format!("there is no instance {instance}")))?,
-        ))
+        let last = self.counters.instance;
+        Ok(self.find_run(instance)?.ok_or_else(|| Refusal::no_instance(instance, last))?)
     }
 
     fn unfinished(&mut self, instance: InstanceId) -> Result<Run<'_, 'a>, Error> {
@@ -357,8 +373,13 @@ impl<'a> Turn<'a> {
 
     pub(crate) fn emit_definition(&mut self, id: DefinitionId, event: DefinitionEvent) -> Result<(), Fault> {
         let slot = self.open(Stream::Definition(id))?;
-        if let (State::Definition(definition), stamp) = self.record(slot, &event) {
-            definition.apply(event, stamp);
+        // A restatement begins its record.
+        let restated =
+            if self.slots[slot].draft.is_empty() { self.definition(id)?.restatement() } else { None };
+        for event in restated.into_iter().chain([event]) {
+            if let (State::Definition(definition), stamp) = self.record(slot, &event) {
+                definition.apply(event, stamp);
+            }
         }
         Ok(())
     }
@@ -386,6 +407,15 @@ impl<'a> Turn<'a> {
     /// To be called before a part's rows may change.
     pub(crate) fn touch(&mut self, slot: usize, part: Part) {
         self.dirty.note((slot, part), || rows_of(&self.slots[slot].state, part));
+    }
+
+    pub(crate) fn touch_all(&mut self, slot: usize) {
+        match &self.slots[slot].state {
+            State::Instance(instance) => {
+                instance.parts().collect::<Vec<_>>().into_iter().for_each(|part| self.touch(slot, part))
+            }
+            _ => self.touch(slot, Part::Own),
+        }
     }
 
     /// For an instance that has come by its tokens and waiters without their rows.

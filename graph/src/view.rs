@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
-use perdure_journal::{DefinitionId, InstanceEvent, InstanceId, Malformed, Position, Stream, Time, WorkId};
+use perdure_journal::{
+    DefinitionId, InstanceEvent, InstanceId, Malformed, Position, Pruned, StoreState, Stream, Time, WorkId,
+};
 
 use crate::index::Key;
-use crate::{Refusal, State, Template};
+use crate::{Horizon, Refusal, State, Template};
 
 /// Something stored could not be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,4 +66,13 @@ pub trait View: Index {
 
     /// Up to the end of the command at `position`. None if the instance had not begun by then.
     fn past(&self, instance: InstanceId, position: Position) -> Result<Option<Past>, Fault>;
+
+    /// Drops the data of a stream's records if the command succeeds. Gives the state that they then replay as.
+    fn erase(&mut self, stream: Stream) -> Result<State, Fault>;
+
+    /// Removes a slice of what is finished if the command succeeds, and brings the anchor and the survivors up to date.
+    fn prune(&mut self, store: &mut StoreState, horizon: Horizon) -> Result<Pruned, Fault>;
+
+    /// The store's `max_size`, if it is past that.
+    fn exceeded_size(&self) -> Option<u64>;
 }

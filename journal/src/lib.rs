@@ -4,6 +4,7 @@
 //! holds a `usize`, a `HashMap` or an untagged enum.
 
 pub mod codec;
+mod digest;
 mod events;
 mod record;
 mod table;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use digest::Digest;
 pub use events::definition::*;
 pub use events::instance::*;
 pub use events::message::*;
@@ -21,7 +23,7 @@ pub use events::receipt::*;
 pub use events::store::*;
 pub use events::task::*;
 pub use events::{Awaits, Due, Event, Occurrence};
-pub use record::{Actor, Draft, Hash, Header, Link, Record};
+pub use record::{Actor, Draft, Hash, Header, Link, Parts, Record};
 pub use table::{FlowRow, NodeRow, NodeTable};
 pub use tip::{Counters, Time, Tip};
 

@@ -2,7 +2,8 @@
 //!
 //! Stored, it is three frames (header, facts, data) and a check. Its hash covers its position, its header, and
 //! the hashes of the other two parts. The header holds the hash of the stream's previous record, and the
-//! [`Tip`](crate::Tip) chains the hashes of all records.
+//! [`Tip`](crate::Tip) chains the hashes of all records. An erased record has no data, and that
+//! part's hash before the check.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -16,6 +17,8 @@ pub type Hash = [u8; 32];
 /// in the stream's next record and in the chain.
 const CHECK_BYTES: usize = 8;
 const SALT_BYTES: usize = 16;
+/// `Restated` and `Checkpoint`.
+const RESTATING_KINDS: [u16; 2] = [214, 503];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Actor {
@@ -64,10 +67,13 @@ impl Header {
     }
 }
 
-fn hash_of(position: Position, header: &[u8], facts: &[u8], data: &[u8]) -> Hash {
-    let data_hash = if data.is_empty() { Hash::default() } else { *blake3::hash(data).as_bytes() };
+fn hash_of_data(data: &[u8]) -> Hash {
+    if data.is_empty() { Hash::default() } else { *blake3::hash(data).as_bytes() }
+}
+
+fn hash_of(position: Position, header: &[u8], facts: &[u8], data_hash: &Hash) -> Hash {
     let mut hashed = SmallVec::<[u8; 192]>::new();
-    [&position.to_be_bytes()[..], blake3::hash(facts).as_bytes(), &data_hash, header]
+    [&position.to_be_bytes()[..], blake3::hash(facts).as_bytes(), data_hash, header]
         .iter()
         .for_each(|part| hashed.extend_from_slice(part));
     *blake3::hash(&hashed).as_bytes()
@@ -111,14 +117,44 @@ impl Draft {
         }
         let mut head = Vec::with_capacity(80);
         put(&mut head, &header.stored());
-        let hash = hash_of(header.position, &head, &self.facts, &data);
-
+        let hash = hash_of(header.position, &head, &self.facts, &hash_of_data(&data));
         let parts = [&head, &self.facts, &data];
         let mut bytes =
             Vec::with_capacity(parts.iter().map(|part| part.len() + 5).sum::<usize>() + CHECK_BYTES);
         parts.iter().for_each(|part| put_frame(&mut bytes, part));
         bytes.extend_from_slice(&hash[..CHECK_BYTES]);
         (bytes, hash)
+    }
+}
+
+/// A record's bytes as they are stored, cut up and not yet checked.
+pub struct Parts<'a> {
+    pub header: &'a [u8],
+    pub facts: &'a [u8],
+    /// With its salt. Empty if there was none, or if it is erased.
+    pub data: &'a [u8],
+    /// The hash that the data had, if that is erased.
+    pub erased: Option<Hash>,
+    check: &'a [u8],
+}
+
+impl<'a> Parts<'a> {
+    pub fn of(mut bytes: &'a [u8]) -> Result<Self, Malformed> {
+        let (header, facts, data) =
+            (take_frame(&mut bytes)?, take_frame(&mut bytes)?, take_frame(&mut bytes)?);
+        Ok(match bytes.split_first_chunk().filter(|(hash, _)| data.is_empty() && **hash != Hash::default()) {
+            Some((hash, check)) => Self { header, facts, data, erased: Some(*hash), check },
+            None => Self { header, facts, data, erased: None, check: bytes },
+        })
+    }
+
+    /// The same record without its data, unless it has none.
+    pub fn to_erased(&self) -> Option<Vec<u8>> {
+        (!self.data.is_empty()).then(|| {
+            let mut bytes = Vec::new();
+            [self.header, self.facts, &[]].iter().for_each(|part| put_frame(&mut bytes, part));
+            [&bytes, &hash_of_data(self.data)[..], self.check].concat()
+        })
     }
 }
 
@@ -129,6 +165,8 @@ pub struct Record {
     pub hash: Hash,
     /// In bytes, as stored.
     pub size: u64,
+    /// It had data, which is gone.
+    pub is_erased: bool,
     facts: Vec<u8>,
     /// Without the salt.
     data: Option<Vec<u8>>,
@@ -136,16 +174,16 @@ pub struct Record {
 
 impl Record {
     pub fn read(position: Position, bytes: &[u8]) -> Result<Self, Malformed> {
-        let rest = &mut &bytes[..];
-        let (header, facts, data) = (take_frame(rest)?, take_frame(rest)?, take_frame(rest)?);
-        let hash = hash_of(position, header, facts, data);
-        if **rest != hash[..CHECK_BYTES] {
+        let Parts { header, facts, data, erased, check } = Parts::of(bytes)?;
+        let hash = hash_of(position, header, facts, &erased.unwrap_or_else(|| hash_of_data(data)));
+        if *check != hash[..CHECK_BYTES] {
             return Err(Malformed("its hash does not match its bytes".into()));
         }
         Ok(Self {
             header: Header::read(position, header)?,
             hash,
             size: bytes.len() as u64,
+            is_erased: erased.is_some(),
             facts: facts.to_vec(),
             data: data.get(SALT_BYTES..).map(<[u8]>::to_vec),
         })
@@ -153,6 +191,16 @@ impl Record {
 
     pub fn link(&self) -> Link {
         Link { position: self.header.position, hash: self.hash }
+    }
+
+    pub fn has_data(&self) -> bool {
+        self.data.is_some()
+    }
+
+    /// Whether it begins with all that its stream's earlier records add up to.
+    pub fn restates(&self) -> bool {
+        matches!(self.header.stream, Stream::Store | Stream::Definition(_))
+            && take(&mut &self.facts[..]).is_ok_and(|kind: u16| RESTATING_KINDS.contains(&kind))
     }
 
     /// Why the actor did this, in their words.
@@ -214,9 +262,11 @@ mod tests {
     }
 
     #[test]
-    fn facts_read_without_the_data() {
+    fn an_erased_record_keeps_its_hash_and_its_facts() {
         let (_, events, bytes) = sample();
-        let record = Record::read(900, &bytes).unwrap().without_data();
+        let record = Record::read(900, &Parts::of(&bytes).unwrap().to_erased().unwrap()).unwrap();
+        assert!(record.is_erased && record.reason().unwrap().is_none());
+        assert_eq!(record.hash, Record::read(900, &bytes).unwrap().hash);
         let bare = InstanceEvent::JobCompleted { token: 2, variables: vec![] };
         assert_eq!(record.events::<InstanceEvent>().unwrap(), [bare, events[1].clone()]);
     }
@@ -224,6 +274,11 @@ mod tests {
     #[test]
     fn every_changed_byte_cut_or_move_is_found() {
         let (_, _, bytes) = sample();
+        is_guarded(Parts::of(&bytes).unwrap().to_erased().unwrap());
+        is_guarded(bytes);
+    }
+
+    fn is_guarded(bytes: Vec<u8>) {
         assert!(Record::read(901, &bytes).is_err());
         for at in 0..bytes.len() {
             assert!(Record::read(900, &bytes[..at]).is_err(), "cut at {at}");

@@ -4,7 +4,9 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use perdure_graph::index::{Place, Row};
-use perdure_graph::{Change, Command, Decided, Effect, JobResult, Origin, Refusal, Request, Turn, Worker};
+use perdure_graph::{
+    Change, Changes, Command, Decided, Effect, JobResult, Origin, Refusal, Request, Turn, Worker,
+};
 use perdure_journal::{Header, InstanceId, Link, Nonce, RefusalKind, Stream, Time, WorkId};
 use perdure_recovery::{Source, rows};
 
@@ -139,14 +141,12 @@ impl<T> Machine<T> {
     }
 
     /// Stages a record for each stream that has changed, and gives every state back to the cache.
-    fn seal(
-        &mut self,
-        changes: impl IntoIterator<Item = Change>,
-        origin: &Origin,
-        request: Option<Nonce>,
-        time: Time,
-    ) {
+    fn seal(&mut self, changes: Changes, origin: &Origin, request: Option<Nonce>, time: Time) {
         let command = self.tip.position + 1;
+        // A reason is erased with the instance that it was given for, so the streams that outlive that do not keep it.
+        let has_instance = changes
+            .iter()
+            .any(|change| matches!(change.stream, Stream::Instance(_)) && !change.draft.is_empty());
         for Change { stream, state, draft } in changes {
             let mut end = self.view.end_of(stream);
             if !draft.is_empty() {
@@ -161,7 +161,15 @@ impl<T> Machine<T> {
                     actor: origin.actor.clone(),
                     request,
                 };
-                let (bytes, hash) = draft.seal(&header, origin.reason.as_ref(), || self.random.bytes());
+                let keeps_reason = match stream {
+                    Stream::Instance(_) | Stream::Message(_) => true,
+                    Stream::Store | Stream::Definition(_) => !has_instance,
+                    Stream::Receipt(_) => false,
+                };
+                let (bytes, hash) =
+                    draft.seal(&header, origin.reason.as_ref().filter(|_| keeps_reason), || {
+                        self.random.bytes()
+                    });
                 let last = Link { position, hash };
                 self.tip.advance(&header, &hash);
                 if let Some(snapshot) = growth.advance(stream, last, bytes.len() as u64, &state) {

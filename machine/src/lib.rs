@@ -10,6 +10,7 @@ mod clock;
 mod decide;
 mod dispatch;
 mod overlay;
+mod retention;
 mod trouble;
 mod view;
 mod work;
@@ -18,13 +19,14 @@ use std::sync::Arc;
 
 use perdure_graph::index::{Place, prefix, query};
 use perdure_graph::{Command, Fault, Hooks, Limits, Offer, Random, Refusal, Request, Worker};
-use perdure_journal::{Answer, InstanceId, Text, Time, Tip, WorkId};
-use perdure_recovery::rows;
+use perdure_journal::{Answer, InstanceId, Position, Text, Time, Tip, WorkId};
+use perdure_recovery::{fault_of, rows};
 use perdure_store::{Batch, Identity, Snapshot};
 
 pub use clock::Clock;
 use clock::Timekeeper;
 use dispatch::Dispatch;
+use retention::Retention;
 use trouble::Troubles;
 use view::Staged;
 
@@ -40,11 +42,19 @@ pub struct Settings {
     pub hooks: Option<Arc<dyn Hooks>>,
     /// Goes on, on record, although the store remembers hooks that are not given.
     pub without_hooks: bool,
+    /// How long ended instances are kept. None is for ever.
+    pub retention_ms: Option<u64>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { limits: Limits::default(), cache_bytes: 128 << 20, hooks: None, without_hooks: false }
+        Self {
+            limits: Limits::default(),
+            cache_bytes: 128 << 20,
+            hooks: None,
+            without_hooks: false,
+            retention_ms: None,
+        }
     }
 }
 
@@ -86,6 +96,7 @@ pub struct Machine<T> {
     /// With the staged records.
     tip: Tip,
     timekeeper: Timekeeper,
+    retention: Option<Retention>,
     troubles: Troubles,
     held: Vec<Output<T>>,
     /// The runnable instance whose turn it was last.
@@ -101,6 +112,7 @@ impl<T> Machine<T> {
         seed: [u8; 32],
         clock: Clock,
     ) -> Result<Self, Failure> {
+        let backup = snapshot.backup().map_err(fault_of)?;
         let view = Staged::new(snapshot, settings.cache_bytes);
         let tip = rows::tip(&view.overlay)?;
         let mut machine = Self {
@@ -111,14 +123,23 @@ impl<T> Machine<T> {
             view,
             tip,
             timekeeper: Timekeeper::new(&tip, clock),
+            retention: settings.retention_ms.map(|age_ms| Retention { age_ms, next_ms: 0 }),
             troubles: Troubles::default(),
             held: Vec::new(),
             last_continued: 0,
         };
         let time = machine.tick(clock);
+        if let Some(backup) = backup {
+            machine.restore(backup, time)?;
+        }
         machine.execute(Command::CompareHooks { may_bypass: settings.without_hooks }.into(), time)?;
         machine.interrupt_orphans("the engine stopped while its handler was running", clock)?;
         Ok(machine)
+    }
+
+    /// While the store is past this `max_size`, new work is refused.
+    pub fn set_exceeded_size(&mut self, max_size: Option<u64>) {
+        self.view.exceeded_size = max_size;
     }
 
     /// Says that the process has a handler for a job type or, with none, one for all other types.
@@ -203,6 +224,25 @@ impl<T> Machine<T> {
     /// Replays each cached state from its stream's first record, and names the first that differs. For tests.
     pub fn compare_with_replay(&mut self) -> Result<(), Fault> {
         self.view.compare_with_replay()
+    }
+
+    /// All in the first batch, so that the store is never on record as restored with a job still on offer.
+    fn restore(&mut self, backup: Position, time: Time) -> Result<(), Failure> {
+        let before = self.tip.position;
+        self.execute(Command::Restore(backup).into(), time)?;
+        if self.tip.position > before {
+            for prefix in query::job_prefixes(&self.view.overlay)? {
+                for row in query::all(&self.view.overlay, &prefix)? {
+                    // An instance that cannot be read runs no job either.
+                    if let Err(failure) =
+                        self.execute(Command::InterruptRestored(row.to_place()).into(), time)
+                    {
+                        tracing::error!(instance = row.to_place().instance, %failure, "its job could not be marked interrupted");
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     fn interrupt_orphans(&mut self, cause: &str, clock: Clock) -> Result<(), Fault> {

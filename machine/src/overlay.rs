@@ -19,6 +19,8 @@ pub(crate) struct Overlay {
     pub committed: Option<Snapshot>,
     records: Vec<(Position, Vec<u8>)>,
     record_bytes: usize,
+    /// None removes a record.
+    rewritten: BTreeMap<Position, Option<Vec<u8>>>,
     /// None removes a committed row.
     rows: BTreeMap<Key, Option<Vec<u8>>>,
     /// What the current command has staged.
@@ -48,6 +50,12 @@ impl Overlay {
     /// Writes a row that has a value. This cannot be undone.
     pub fn put(&mut self, (key, value): (Key, Vec<u8>)) {
         self.rows.insert(key, Some(value));
+    }
+
+    /// This cannot be undone either. No row that is counted is among those removed.
+    pub fn remove(&mut self, records: BTreeMap<Position, Option<Vec<u8>>>, rows: Vec<Key>) {
+        self.rewritten.extend(records);
+        self.rows.extend(rows.into_iter().map(|key| (key, None)));
     }
 
     /// Adds a row that is not there, or removes one that is.
@@ -103,10 +111,15 @@ impl Overlay {
     pub fn take_batch(&mut self) -> Batch {
         self.record_bytes = 0;
         let rows = std::mem::take(&mut self.rows).into_iter().map(|(key, value)| (key.to_vec(), value));
-        Batch { records: std::mem::take(&mut self.records), rows: rows.collect(), ..Batch::default() }
+        Batch {
+            records: std::mem::take(&mut self.records),
+            rewritten: std::mem::take(&mut self.rewritten).into_iter().collect(),
+            rows: rows.collect(),
+            listeners: Vec::new(),
+        }
     }
 
-    fn snapshot(&self) -> Result<&Snapshot, Fault> {
+    pub fn snapshot(&self) -> Result<&Snapshot, Fault> {
         self.committed
             .as_ref()
             .ok_or_else(|| Fault::Io("a commit has failed, and it is not open again yet".into()))
@@ -160,7 +173,14 @@ impl Index for Overlay {
 }
 
 impl Source for Overlay {
+    fn is_blank(&self) -> Result<bool, Fault> {
+        Ok(self.snapshot()?.records(0, 1).map_err(fault_of)?.is_empty())
+    }
+
     fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Fault> {
+        if let Some(rewritten) = self.rewritten.get(&position) {
+            return Ok(rewritten.clone());
+        }
         match self.records.binary_search_by_key(&position, |(position, _)| *position) {
             Ok(at) => Ok(Some(self.records[at].1.clone())),
             Err(_) => self.snapshot()?.record(position).map_err(fault_of),

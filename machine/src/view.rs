@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use perdure_graph::index::Key;
-use perdure_graph::{Fault, Index, Past, State, Template, View};
-use perdure_journal::{DefinitionId, InstanceId, Link, Position, Stream, WorkId};
+use perdure_graph::{Fault, Horizon, Index, Past, State, Template, View};
+use perdure_journal::{DefinitionId, InstanceId, Link, Position, Pruned, StoreState, Stream, WorkId};
 use perdure_recovery::rows::Growth;
-use perdure_recovery::{Loaded, deployment, load, past, replay_whole};
+use perdure_recovery::{Loaded, Removal, deployment, erase, fault_of, load, past, prune, replay_whole};
 use perdure_store::Snapshot;
 
 use crate::Dispatch;
@@ -23,6 +23,9 @@ pub(crate) struct Staged {
     added_templates: Vec<(DefinitionId, u32)>,
     /// The states that are cached only until the commit.
     passing: Vec<Stream>,
+    /// What the current command erases or prunes.
+    removal: Removal,
+    pub exceeded_size: Option<u64>,
 }
 
 struct Cached {
@@ -61,6 +64,8 @@ impl Staged {
             checked_out: Vec::new(),
             added_templates: Vec::new(),
             passing: Vec::new(),
+            removal: Removal::default(),
+            exceeded_size: None,
         }
     }
 
@@ -79,6 +84,11 @@ impl Staged {
 
     pub fn keep_command(&mut self) {
         self.overlay.keep_command();
+        if !self.removal.records.is_empty() || !self.removal.rows.is_empty() {
+            let Removal { records, rows, streams } = std::mem::take(&mut self.removal);
+            self.overlay.remove(records, rows);
+            streams.iter().for_each(|stream| self.states.remove(stream));
+        }
         self.checked_out.clear();
         self.added_templates.clear();
     }
@@ -86,6 +96,7 @@ impl Staged {
     /// What it has checked out is replayed when it is next wanted.
     pub fn undo_command(&mut self) {
         self.overlay.undo_command();
+        self.removal = Removal::default();
         self.checked_out.drain(..).for_each(|stream| self.states.remove(&stream));
         self.added_templates.drain(..).for_each(|version| self.templates.0.remove(&version));
     }
@@ -160,6 +171,33 @@ impl View for Staged {
 
     fn past(&self, instance: InstanceId, position: Position) -> Result<Option<Past>, Fault> {
         past(&self.overlay, instance, position)
+    }
+
+    fn erase(&mut self, stream: Stream) -> Result<State, Fault> {
+        let Self { overlay, templates, removal, .. } = self;
+        erase(
+            overlay,
+            stream,
+            &mut |id, version| Ok(templates.get(overlay, id, version)?.table.clone()),
+            removal,
+        )
+    }
+
+    fn prune(&mut self, store: &mut StoreState, horizon: Horizon) -> Result<Pruned, Fault> {
+        let Self { overlay, templates, removal, .. } = self;
+        // A named listener misses nothing.
+        let listeners = overlay.snapshot()?.listeners().map_err(fault_of)?;
+        let slowest =
+            listeners.into_iter().filter(|(_, heard)| *heard < horizon.up_to).min_by_key(|(_, heard)| *heard);
+        let up_to = slowest.as_ref().map_or(horizon.up_to, |(_, heard)| *heard);
+        let mut table_of = |id, version| Ok(templates.get(overlay, id, version)?.table.clone());
+        let pruned = prune(overlay, store, Horizon { up_to, ..horizon }, &mut table_of, removal)?;
+        let held_by = slowest.filter(|_| pruned.reached >= up_to).map(|(name, _)| name.into());
+        Ok(Pruned { held_by, up_to: horizon.up_to, ..pruned })
+    }
+
+    fn exceeded_size(&self) -> Option<u64> {
+        self.exceeded_size
     }
 
     fn is_running(&self, job: WorkId) -> bool {

@@ -25,6 +25,7 @@ impl<T> Machine<T> {
         }
         let time = self.tick(clock);
         let outcomes = [self.fire_timers(time), self.continue_instances(time), self.hand_out_jobs(time)];
+        self.retain(time);
         outcomes.into_iter().filter_map(Result::err).for_each(|fault| self.troubles.log(fault));
     }
 
@@ -41,7 +42,11 @@ impl<T> Machine<T> {
             Ok(timer.map(|(late_ms, _)| late_ms.min(0).unsigned_abs()))
         };
         let waits = [self.next_runnable(0).map(|found| found.map(|_| 0)), timer_in(false), timer_in(true)];
-        waits.into_iter().filter_map(|wait| wait.unwrap_or(Some(RETRY_MS))).min()
+        let pruning = self
+            .retention
+            .as_ref()
+            .map(|retention| retention.next_ms.saturating_sub(time.elapsed_ms).max(0).unsigned_abs());
+        waits.into_iter().filter_map(|wait| wait.unwrap_or(Some(RETRY_MS))).chain(pruning).min()
     }
 
     /// Reads the clocks. A correction goes on record before anything is decided by the new time.
@@ -54,6 +59,7 @@ impl<T> Machine<T> {
                 time,
             );
         }
+        self.count_downtime(time);
         time
     }
 

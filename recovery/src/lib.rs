@@ -1,13 +1,18 @@
-//! Replay: loading a stream, its state at any position, its history, and verifying a whole store.
+//! Replay: loading a stream, its state at any position, its history, verifying and rebuilding a whole store, and
+//! working out what erasing and pruning remove.
 //!
 //! Nothing here reads a definition's source or evaluates an expression. A deployment's stored table of nodes is
 //! all that replay knows of it.
 
+mod derive;
 mod history;
 mod load;
 mod notices;
 mod people;
+mod prune;
 mod reader;
+mod rebuild;
+mod removal;
 pub mod rows;
 mod source;
 mod verify;
@@ -15,6 +20,9 @@ mod verify;
 pub use history::{Entry, Told};
 pub use load::{Loaded, TableOf, deployment, load, past, replay_whole};
 pub use notices::{Notice, NoticeKind};
+pub use prune::prune;
 pub use reader::{At, Filter, Reader, Seen};
+pub use rebuild::rebuild;
+pub use removal::{Removal, erase};
 pub use source::{Committed, Source, fault_of};
 pub use verify::{Problem, Verification};

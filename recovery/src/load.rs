@@ -6,8 +6,8 @@ use std::sync::Arc;
 use perdure_graph::index::{prefix, query};
 use perdure_graph::{Fault, Past, State};
 use perdure_journal::{
-    DefinitionEvent, DefinitionId, Deployment, InstanceEvent, InstanceId, Link, NodeTable, Position, Record,
-    Stream,
+    DefinitionEvent, DefinitionId, Deployment, Header, InstanceEvent, InstanceId, Link, NodeTable, Position,
+    Record, StoreState, Stream,
 };
 
 use crate::Source;
@@ -24,7 +24,31 @@ pub struct Loaded {
 
 /// None if the stream has no records.
 pub fn load(source: &dyn Source, stream: Stream, table_of: TableOf) -> Result<Option<Loaded>, Fault> {
-    rows::head(source, stream)?.map(|head| load_at(source, stream, head, table_of)).transpose()
+    let Some(head) = rows::head(source, stream)? else { return Ok(None) };
+    let (loaded, records) = replay_to(source, stream, head, table_of)?;
+    check_erasure(&loaded.state, &records)?;
+    Ok(Some(loaded))
+}
+
+/// Data is gone from just those records that come before the stream's erasure. `state` is its latest.
+pub(crate) fn check_erasure(state: &State, records: &[Record]) -> Result<(), Fault> {
+    for record in records {
+        let Header { position, stream, .. } = record.header;
+        let flaw = match position < state.erased_at().unwrap_or(0) {
+            false if record.is_erased => "its data is missing, and no erasure is on record",
+            true if record.has_data() => "it has data, which is on record as erased",
+            _ => continue,
+        };
+        return Err(Fault::Damaged(format!("record {position}, of {stream}: {flaw}")));
+    }
+    Ok(())
+}
+
+pub(crate) fn store_state(source: &dyn Source) -> Result<StoreState, Fault> {
+    Ok(match load(source, Stream::Store, &mut |_, _| Ok(Arc::default()))?.map(|loaded| loaded.state) {
+        Some(State::Store(store)) => (*store).clone(),
+        _ => StoreState::default(),
+    })
 }
 
 /// The state after the stream's record at `position`.
@@ -34,6 +58,15 @@ pub(crate) fn load_at(
     position: Position,
     table_of: TableOf,
 ) -> Result<Loaded, Fault> {
+    Ok(replay_to(source, stream, position, table_of)?.0)
+}
+
+fn replay_to(
+    source: &dyn Source,
+    stream: Stream,
+    position: Position,
+    table_of: TableOf,
+) -> Result<(Loaded, Vec<Record>), Fault> {
     let newest = read(source, stream, position)?;
     let last = newest.link();
     // A snapshot is disposable: with none that reads, the journal gives the same state.
@@ -42,7 +75,7 @@ pub(crate) fn load_at(
         Some((state, base, growth)) => (state, Some(base), growth),
         None => (State::blank(stream), None, Growth::default()),
     };
-    let records = records_up_to(source, newest, base.map_or(0, |base| base.position))?;
+    let records = walk_back(source, newest, base.map_or(0, |base| base.position), |_| Ok(true))?;
     if records.first().map_or(Some(last), |oldest| oldest.header.previous) != base {
         return Err(Fault::Damaged(format!("a snapshot of {stream} is not of any of its records")));
     }
@@ -50,7 +83,7 @@ pub(crate) fn load_at(
         replay(&mut state, record, table_of)?;
         growth.count(record.size);
     }
-    Ok(Loaded { state, last, growth })
+    Ok((Loaded { state, last, growth }, records))
 }
 
 /// The state that all the stream's records give, with no snapshot used.
@@ -97,6 +130,11 @@ pub fn deployment(source: &dyn Source, definition: DefinitionId, version: u32) -
     deployed.ok_or_else(missing)
 }
 
+/// Of whatever stream.
+pub(crate) fn checked(position: Position, bytes: &[u8]) -> Result<Record, Fault> {
+    Record::read(position, bytes).map_err(|cause| Fault::Damaged(format!("record {position}: {cause}")))
+}
+
 pub(crate) fn read(source: &dyn Source, stream: Stream, position: Position) -> Result<Record, Fault> {
     let damaged = |cause: &str| Fault::Damaged(format!("record {position}, of {stream}: {cause}"));
     let bytes = source.record(position)?.ok_or_else(|| damaged("it is missing"))?;
@@ -117,16 +155,29 @@ pub(crate) fn follow(source: &dyn Source, stream: Stream, link: Link) -> Result<
     }
 }
 
-/// The records of a stream above the position `after`, oldest first, ending with `newest`.
+/// The records that a stream still has above the position `after`, oldest first, ending with `newest`.
 pub(crate) fn records_up_to(
     source: &dyn Source,
     newest: Record,
     after: Position,
 ) -> Result<Vec<Record>, Fault> {
+    walk_back(source, newest, after, |restatement| Ok(restatement <= rows::anchor(source)?))
+}
+
+/// It goes no further than a restatement at which it `stops`. That then reads as the first record of its stream.
+pub(crate) fn walk_back(
+    source: &dyn Source,
+    newest: Record,
+    after: Position,
+    stops: impl Fn(Position) -> Result<bool, Fault>,
+) -> Result<Vec<Record>, Fault> {
     let stream = newest.header.stream;
     let mut records = Vec::new();
     let mut next = Some(newest).filter(|record| record.header.position > after);
-    while let Some(record) = next {
+    while let Some(mut record) = next {
+        if record.restates() && stops(record.header.position)? {
+            record.header.previous = None;
+        }
         let link = record.header.previous.filter(|link| link.position > after);
         next = link.map(|link| follow(source, stream, link)).transpose()?;
         records.push(record);

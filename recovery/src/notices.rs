@@ -2,8 +2,7 @@
 
 use perdure_graph::Fault;
 use perdure_journal::{
-    IncidentKind, InstanceEvent, InstanceId, InstanceState, Position, Record, Stream, TaskAction, Text,
-    WorkId,
+    IncidentKind, InstanceEvent, InstanceId, InstanceState, Position, Stream, TaskAction, Text, WorkId,
 };
 
 use crate::{Reader, fault_of, load};
@@ -34,8 +33,7 @@ impl Reader {
     ) -> Result<(Vec<Notice>, Position), Fault> {
         let mut notices = Vec::new();
         for (position, bytes) in self.source.0.records(after, most_records).map_err(fault_of)? {
-            let record = Record::read(position, &bytes)
-                .map_err(|cause| Fault::Damaged(format!("record {position}: {cause}")))?;
+            let record = load::checked(position, &bytes)?;
             if let Stream::Instance(instance) = record.header.stream {
                 let kinds = load::own_events(&record)?.into_iter().filter_map(kind_of);
                 notices.extend(kinds.map(|kind| Notice { position, instance, kind }));

@@ -1,6 +1,6 @@
 //! The rows that loading needs: the tip, each stream's head, and snapshots. All follow from the journal.
 
-use perdure_graph::index::{Key, query};
+use perdure_graph::index::{Key, prefix, query};
 use perdure_graph::{Fault, State};
 use perdure_journal::codec::{from_bytes, put, take, to_bytes};
 use perdure_journal::{Hash, Link, Position, Stream, Tip};
@@ -23,7 +23,7 @@ pub fn tip_row(tip: &Tip) -> (Key, Vec<u8>) {
 pub fn tip(source: &dyn Source) -> Result<Tip, Fault> {
     match source.row(&tip_key())? {
         Some(bytes) => Ok(from_bytes(&bytes)?),
-        None if source.record(1)?.is_none() => Ok(Tip::default()),
+        None if source.is_blank()? => Ok(Tip::default()),
         None => Err(Fault::Damaged("the index has no row for the journal's tip".into())),
     }
 }
@@ -43,13 +43,30 @@ pub fn head_row(stream: Stream, position: Position) -> (Key, Vec<u8>) {
     (key_of(b'H', stream), to_bytes(&position))
 }
 
+/// The stream whose head a row is.
+pub(crate) fn stream_of_head(key: &Key) -> Option<Stream> {
+    Some(match key.strip_prefix(b"H")? {
+        [0] => Stream::Store,
+        [1, _, _, _, _, _, _, _, _] => Stream::Definition(key.last() as u32),
+        [2, _, _, _, _, _, _, _, _] => Stream::Instance(key.last()),
+        [3, _, _, _, _, _, _, _, _] => Stream::Message(key.last()),
+        [4, id @ ..] => Stream::Receipt(id.try_into().ok()?),
+        _ => return None,
+    })
+}
+
+/// The last record that pruning has passed, or 0.
+pub(crate) fn anchor(source: &dyn Source) -> Result<Position, Fault> {
+    Ok(query::first(source, &prefix::anchor())?.map_or(0, |row| row.last()))
+}
+
 /// The position of a stream's last record.
 pub(crate) fn head(source: &dyn Source, stream: Stream) -> Result<Option<Position>, Fault> {
     Ok(source.row(&key_of(b'H', stream))?.map(|bytes| from_bytes(&bytes)).transpose()?)
 }
 
 /// The position is inverted, so that a scan meets the newest first.
-fn snapshot_key(stream: Stream, position: Position) -> Key {
+pub(crate) fn snapshot_key(stream: Stream, position: Position) -> Key {
     key_of(b'S', stream).number(!position)
 }
 
@@ -82,6 +99,10 @@ pub(crate) fn is_of_another_layout(key: &[u8], mut value: &[u8]) -> bool {
     key.starts_with(b"S") && take::<u32>(&mut value).is_ok_and(|layout| layout != State::LAYOUT)
 }
 
+pub(crate) fn may_have_snapshots(records: usize) -> bool {
+    records as u64 >= SNAPSHOT_AFTER_RECORDS
+}
+
 /// How a stream has grown since its last snapshot.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Growth {
@@ -111,11 +132,12 @@ impl Growth {
     ) -> Option<(Key, Vec<u8>)> {
         self.count(size);
         let enough_bytes = SNAPSHOT_AFTER_BYTES.max(RECORD_BYTES_PER_SNAPSHOT_BYTE * self.snapshot_bytes);
-        (self.records >= SNAPSHOT_AFTER_RECORDS && self.record_bytes > enough_bytes).then(|| {
-            let mut bytes = Vec::new();
-            put(&mut bytes, &(State::LAYOUT, last.hash, state));
-            *self = Self { snapshot_bytes: bytes.len() as u64, ..Self::default() };
-            (snapshot_key(stream, last.position), bytes)
-        })
+        (state.has_snapshots() && self.records >= SNAPSHOT_AFTER_RECORDS && self.record_bytes > enough_bytes)
+            .then(|| {
+                let mut bytes = Vec::new();
+                put(&mut bytes, &(State::LAYOUT, last.hash, state));
+                *self = Self { snapshot_bytes: bytes.len() as u64, ..Self::default() };
+                (snapshot_key(stream, last.position), bytes)
+            })
     }
 }

@@ -12,6 +12,8 @@ pub trait Source: Index {
     fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Fault>;
 
     fn row(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Fault>;
+    /// Whether its last commit has no record.
+    fn is_blank(&self) -> Result<bool, Fault>;
 }
 
 pub struct Committed(pub Snapshot);
@@ -38,6 +40,10 @@ impl Index for Committed {
 }
 
 impl Source for Committed {
+    fn is_blank(&self) -> Result<bool, Fault> {
+        Ok(self.0.records(0, 1).map_err(fault_of)?.is_empty())
+    }
+
     fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Fault> {
         self.0.record(position).map_err(fault_of)
     }

@@ -1,14 +1,16 @@
 //! Checking a whole store against its journal. It holds one stream in memory, and eight bytes for each row.
 
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 
-use perdure_graph::index::{Key, Row};
-use perdure_graph::{Fault, State};
-use perdure_journal::{Hash, Header, Position, Record, Stream, Tip};
+use perdure_graph::Fault;
+use perdure_graph::index::Key;
+use perdure_journal::codec::from_bytes;
+use perdure_journal::{Digest, Hash, Header, Position, Record, StoreState, Stream, Tip};
 
 use crate::reader::Tables;
-use crate::rows::{self, Growth};
-use crate::{Committed, Reader, Source, fault_of, load};
+
+use crate::{Committed, Reader, Source, derive, fault_of, load, rows};
 
 /// One damaged page can fail thousands of checks, and the first say all there is to say.
 const MOST_PROBLEMS: usize = 100;
@@ -19,6 +21,8 @@ pub struct Verification {
     pub records: u64,
     /// The last position, and the chain's hash there.
     pub head: (Position, Hash),
+    /// The last record that pruning has passed, or 0.
+    pub anchor: Position,
     pub problems: Vec<Problem>,
 }
 
@@ -32,16 +36,34 @@ pub struct Problem {
 impl Reader {
     /// Given a head that was noted earlier, it also finds a journal that has been cut short or rewritten.
     pub fn verify(&mut self, head: Option<(Position, Hash)>) -> Result<Verification, Fault> {
+        self.verify_with(head, &mut |_, _| {})
+    }
+
+    /// `progress` is told how many records have been checked, and of how many.
+    pub fn verify_with(
+        &mut self,
+        head: Option<(Position, Hash)>,
+        progress: &mut dyn FnMut(u64, u64),
+    ) -> Result<Verification, Fault> {
         let mut check = Check {
             source: &self.source,
             tables: &mut self.tables,
+            store: StoreState::default(),
+            survivors: Digest::default(),
+            lost: BTreeSet::new(),
             tip: Tip::default(),
             records: 0,
             replayed: 0,
             expected_rows: vec![fingerprint(&rows::tip_key())],
             problems: Vec::new(),
         };
-        check.step(None, None, |check| check.journal(head))?;
+        check.step(None, Some(Stream::Store), |check| {
+            check.store = load::store_state(check.source)?;
+            check.tip = check.store.anchor;
+            Ok(())
+        })?;
+        check.step(None, None, |check| check.journal(head, progress))?;
+        check.step(None, None, Check::streams_that_end_in_damage)?;
         check.step(None, None, Check::tip)?;
         if check.replayed == check.records {
             check.step(None, None, Check::stray_rows)?;
@@ -49,16 +71,20 @@ impl Reader {
             let count = check.records.abs_diff(check.replayed);
             check.report(None, None, format!("{count} records are left out by the links of their streams"));
         }
-        let Check { records, tip, problems, .. } = check;
-        Ok(Verification { records, head: (tip.position, tip.chain), problems })
+        let Check { records, tip, problems, store, .. } = check;
+        Ok(Verification { records, head: (tip.position, tip.chain), anchor: store.anchor.position, problems })
     }
 }
 
 struct Check<'a> {
     source: &'a Committed,
     tables: &'a mut Tables,
-    /// As the records so far add up.
+    store: StoreState,
+    /// As the records so far add up: those up to the anchor, and those after it.
+    survivors: Digest,
     tip: Tip,
+    /// The first records that are missing or cannot be read.
+    lost: BTreeSet<Position>,
     records: u64,
     /// Unless all records are, the rows of some stream are unknown, and none can be called stray.
     replayed: u64,
@@ -87,20 +113,40 @@ impl Check<'_> {
         Ok(())
     }
 
-    fn journal(&mut self, noted: Option<(Position, Hash)>) -> Result<(), Fault> {
+    fn journal(
+        &mut self,
+        noted: Option<(Position, Hash)>,
+        progress: &mut dyn FnMut(u64, u64),
+    ) -> Result<(), Fault> {
+        let (anchor, (count, _)) = (self.tip.position, self.source.0.counts().map_err(fault_of)?);
+        if let Some((position, _)) = noted.filter(|(position, _)| *position < anchor) {
+            let message = format!(
+                "the given head {position} has been pruned, so it shows nothing: the chain now begins at {anchor}"
+            );
+            self.report(Some(position), None, message);
+        }
         self.noted_head(noted);
+        let mut after = 0;
         loop {
-            let page = self.source.0.records(self.tip.position, RECORDS_PER_PAGE).map_err(fault_of)?;
+            let page = self.source.0.records(after, RECORDS_PER_PAGE).map_err(fault_of)?;
             if page.is_empty() {
                 break;
             }
             for (position, bytes) in page {
-                if position <= self.tip.position {
+                if position <= std::mem::replace(&mut after, position) {
                     return Err(Fault::Damaged(format!("record {position} is out of order")));
                 }
                 self.record(position, &bytes)?;
-                self.noted_head(noted);
+                self.noted_head(noted.filter(|_| position > anchor));
             }
+            progress(self.records, count);
+        }
+        if self.survivors != self.store.survivors {
+            self.report(
+                None,
+                None,
+                format!("the records up to {anchor} are not those that pruning has left there"),
+            );
         }
         if let Some((position, _)) = noted.filter(|(position, _)| *position > self.tip.position) {
             let end = self.tip.position;
@@ -122,30 +168,29 @@ impl Check<'_> {
     }
 
     fn record(&mut self, position: Position, bytes: &[u8]) -> Result<(), Fault> {
-        let due = self.tip.position + 1;
-        match position - due {
+        let (due, is_survivor) = (self.tip.position + 1, position <= self.store.anchor.position);
+        match position.saturating_sub(due) {
             0 => {}
             1 => self.report(Some(due), None, format!("record {due} is missing")),
             _ => self.report(Some(due), None, format!("records {due} to {} are missing", position - 1)),
         }
+        self.lost.extend((due..position).take(MOST_PROBLEMS.saturating_sub(self.lost.len())));
         self.records += 1;
-        self.tip.position = position;
+        self.tip.position = self.tip.position.max(position);
         let record = match Record::read(position, bytes) {
             Ok(record) => record,
             Err(cause) => {
                 self.report(Some(position), None, format!("record {position}: {cause}"));
+                self.lost.extend((self.lost.len() < MOST_PROBLEMS).then_some(position));
                 return Ok(());
             }
         };
-        self.tip.advance(&record.header, &record.hash);
-        let Header { stream, .. } = record.header;
-        let counters = &mut self.tip.counters;
-        match stream {
-            Stream::Definition(id) => counters.definition = counters.definition.max(id),
-            Stream::Instance(id) => counters.instance = counters.instance.max(id),
-            Stream::Message(id) => counters.message = counters.message.max(id),
-            Stream::Store | Stream::Receipt(_) => {}
+        match is_survivor {
+            true => self.survivors.add(&record.hash),
+            false => self.tip.advance(&record.header, &record.hash),
         }
+        let stream = record.header.stream;
+        self.step(Some(position), Some(stream), |check| derive::count_ids(&mut check.tip.counters, &record))?;
         self.step(Some(position), Some(stream), |check| match rows::head(check.source, stream)? {
             Some(head) if head == position => check.stream(record),
             Some(head) if head > position => Ok(()),
@@ -158,31 +203,20 @@ impl Check<'_> {
     /// Replays a stream from its start, and looks for each row that follows from it.
     fn stream(&mut self, newest: Record) -> Result<(), Fault> {
         let (source, Header { stream, position, .. }) = (self.source, newest.header.clone());
-        let records = load::records_up_to(source, newest, 0)?;
-        let (mut state, mut growth) = (State::blank(stream), Growth::default());
-        for record in &records {
-            load::replay(&mut state, record, &mut |id, version| self.tables.get(source, id, version))?;
-            if let Some((key, value)) = growth.advance(stream, record.link(), record.size, &state) {
-                let at = record.header.position;
-                self.expect(stream, at, &key, &value, || format!("the snapshot at record {at}"))?;
-            }
+        let derived =
+            derive::stream(source, newest, &mut |id, version| self.tables.get(source, id, version))?;
+        for (key, value) in &derived.snapshots {
+            let at = !key.last();
+            self.expect(stream, at, key, value, || format!("the snapshot at record {at}"))?;
         }
         self.expected_rows.push(fingerprint(&rows::head_row(stream, position).0));
-        for row in load::applying(&records[records.len() - 1], || Ok(state.rows()))? {
-            if let Row::ReadyJob { place, .. }
-            | Row::JobInFlight(place)
-            | Row::BusyJob(place)
-            | Row::Task(place)
-            | Row::HaltedTask(place) = row
-            {
-                self.tip.counters.work = self.tip.counters.work.max(place.id);
-            }
+        for row in &derived.rows {
             // The row's kind alone is named: the rest may be someone's key.
             let kind =
                 || format!("{row:?}").chars().take_while(char::is_ascii_alphabetic).collect::<String>();
             self.expect(stream, position, &row.key(), &[], || format!("the index row {}", kind()))?;
         }
-        self.replayed += records.len() as u64;
+        self.replayed += derived.records;
         Ok(())
     }
 
@@ -204,6 +238,30 @@ impl Check<'_> {
         };
         self.report(Some(position), Some(stream), format!("{}, of {stream}, {flaw}", what()));
         Ok(())
+    }
+
+    /// Damage elsewhere in a stream is met when its last record is replayed.
+    fn streams_that_end_in_damage(&mut self) -> Result<(), Fault> {
+        if self.problems.is_empty() && rows::tip(self.source)?.position == self.tip.position {
+            return Ok(());
+        }
+        let (source, end) = (self.source, self.tip.position);
+        let mut visit = |key: &[u8], value: &[u8]| {
+            if let Ok(head) = from_bytes::<Position>(value)
+                && let Some(stream) = rows::stream_of_head(&key.into())
+                && (self.lost.contains(&head)
+                    || head > end
+                    || head <= self.store.anchor.position && source.record(head) == Ok(None))
+            {
+                self.report(
+                    Some(head),
+                    Some(stream),
+                    format!("its last record, {head}, is damaged or missing"),
+                );
+            }
+            ControlFlow::Continue(())
+        };
+        source.0.scan(b"H", &[], &mut visit).map_err(fault_of)
     }
 
     fn tip(&mut self) -> Result<(), Fault> {

@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of what the bytes mean. No other part of the product names redb.
 
+mod copy;
 mod error;
 mod file;
 mod open;
@@ -12,6 +13,7 @@ mod snapshot;
 use perdure_journal::{Nonce, Position};
 use redb::{Database, Durability, ReadOnlyDatabase, ReadableDatabase, TableDefinition, WriteTransaction};
 
+pub use copy::Fresh;
 pub use error::Error;
 use error::guarded;
 use file::SharedFile;
@@ -28,6 +30,8 @@ const JOURNAL: TableDefinition<u64, &[u8]> = TableDefinition::new("journal");
 const META: TableDefinition<&str, &[u8]> = TableDefinition::new("perdure");
 /// A key of `META` that begins so goes on with a listener's name.
 const LISTENER: &str = "listener ";
+/// The key in `META` of the position at which this file, or one that it stems from, was taken as a backup.
+const BACKUP: &str = "backup";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -56,6 +60,8 @@ pub struct Identity {
 pub struct Batch {
     /// In order, and all after the journal's last.
     pub records: Vec<(Position, Vec<u8>)>,
+    /// Of records that are there by then: their bytes without their data or, with None, their removal.
+    pub rewritten: Vec<(Position, Option<Vec<u8>>)>,
     /// None removes the row.
     pub rows: Vec<(Vec<u8>, Option<Vec<u8>>)>,
     /// How far named listeners have come. None forgets one.
@@ -64,7 +70,10 @@ pub struct Batch {
 
 impl Batch {
     pub fn is_empty(&self) -> bool {
-        self.records.is_empty() && self.rows.is_empty() && self.listeners.is_empty()
+        self.records.is_empty()
+            && self.rewritten.is_empty()
+            && self.rows.is_empty()
+            && self.listeners.is_empty()
     }
 }
 
@@ -99,6 +108,7 @@ impl Store {
         guarded(|| {
             let transaction = begin_durable(database)?;
             append(&transaction, &batch.records)?;
+            rewrite(&transaction, &batch.rewritten)?;
             rows::change(&transaction, &batch.rows)?;
             move_listeners(&transaction, &batch.listeners)?;
             Ok(transaction.commit()?)
@@ -147,6 +157,18 @@ fn append(transaction: &WriteTransaction, records: &[(Position, Vec<u8>)]) -> Re
         end.insert_before(position, &bytes[..])?;
     }
     Ok(end.close()?)
+}
+
+/// Neighbours are removed together, which is a leaf at a time.
+fn rewrite(transaction: &WriteTransaction, records: &[(Position, Option<Vec<u8>>)]) -> Result<(), Error> {
+    for run in records.chunk_by(|one, next| one.1.is_none() && next.1.is_none() && one.0 + 1 == next.0) {
+        let mut journal = transaction.open_table(JOURNAL)?;
+        match &run[0] {
+            (position, Some(bytes)) => drop(journal.insert(position, &bytes[..])?),
+            (first, None) => journal.retain_in(*first..*first + run.len() as u64, |_, _| false)?,
+        }
+    }
+    Ok(())
 }
 
 fn move_listeners(

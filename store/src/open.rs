@@ -22,11 +22,15 @@ impl Store {
         // Opening to write changes the file, so whatever is going to be refused is refused first.
         drop(Self::open_read_only(path, options)?);
         guarded(|| {
-            let file = SharedFile::new(File::options().read(true).write(true).open(path)?);
-            Self::identify(Handle::Writer {
+            let opened = File::options().read(true).write(true).open(path)?;
+            let before = opened.metadata()?;
+            let file = SharedFile::new(opened);
+            let store = Self::identify(Handle::Writer {
                 database: builder(options).create_with_backend(file.clone())?,
                 file,
-            })
+            })?;
+            // A compaction that held the lock may have put another file in its place meanwhile.
+            if is_same_file(&before, &fs::metadata(path)?) { Ok(store) } else { Err(Error::Busy) }
         })
     }
 
@@ -65,6 +69,26 @@ impl Store {
     }
 }
 
+#[cfg(unix)]
+fn is_same_file(one: &fs::Metadata, other: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    (one.dev(), one.ino()) == (other.dev(), other.ino())
+}
+
+#[cfg(not(unix))]
+fn is_same_file(one: &fs::Metadata, other: &fs::Metadata) -> bool {
+    one.created().ok() == other.created().ok()
+}
+
+pub(crate) fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// Makes a new name in it last.
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+}
+
 fn field<const N: usize>(
     meta: &impl ReadableTable<&'static str, &'static [u8]>,
     name: &str,
@@ -101,7 +125,7 @@ fn create_if_missing(path: &Path, options: Options) -> Result<(), Error> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => false,
         _ => return Ok(()),
     };
-    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let folder = folder_of(path);
     let fresh = tempfile::Builder::new().prefix(".perdure-new-").tempfile_in(folder).map_err(|error| {
         Error::Io(format!("no store can be made in {}: {}", folder.display(), error.kind()))
     })?;
@@ -118,12 +142,10 @@ fn create_if_missing(path: &Path, options: Options) -> Result<(), Error> {
     {
         return Err(failure.error.into());
     }
-    #[cfg(unix)]
-    File::open(folder)?.sync_all()?;
-    Ok(())
+    Ok(sync_folder(folder)?)
 }
 
-fn initialise(path: &Path, options: Options) -> Result<(), Error> {
+pub(crate) fn initialise(path: &Path, options: Options) -> Result<(), Error> {
     let database = builder(options).create(path)?;
     let transaction = begin_durable(&database)?;
     transaction.open_table(JOURNAL)?;

@@ -3,17 +3,17 @@
 use std::ops::{Bound, ControlFlow};
 
 use perdure_journal::Position;
-use redb::{ReadOnlyTable, ReadTransaction, ReadableTable};
+use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata};
 
 use crate::error::guarded;
 use crate::rows::checksum;
-use crate::{Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META};
+use crate::{BACKUP, Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META};
 
 pub struct Snapshot {
     journal: ReadOnlyTable<u64, &'static [u8]>,
     index: ReadOnlyTable<&'static [u8], &'static [u8]>,
     long_values: ReadOnlyTable<&'static [u8], &'static [u8]>,
-    transaction: ReadTransaction,
+    pub(crate) transaction: ReadTransaction,
 }
 
 impl Snapshot {
@@ -67,6 +67,34 @@ impl Snapshot {
                 }
             }
             Ok(())
+        })
+    }
+
+    /// The position at which it was last taken as a backup.
+    pub fn backup(&self) -> Result<Option<Position>, Error> {
+        guarded(|| {
+            let meta = self.transaction.open_table(META)?;
+            let stored = meta.get(BACKUP)?;
+            let bytes = stored.map(|stored| stored.value().try_into()).transpose();
+            Ok(bytes
+                .map_err(|_| Error::Damaged("its mark as a backup cannot be read".into()))?
+                .map(Position::from_be_bytes))
+        })
+    }
+
+    /// How many records and rows it has.
+    pub fn counts(&self) -> Result<(u64, u64), Error> {
+        guarded(|| Ok((self.journal.len()?, self.index.len()?)))
+    }
+
+    /// Of the pages that hold its records and rows. It reads them all.
+    pub fn bytes_in_use(&self) -> Result<u64, Error> {
+        guarded(|| {
+            let tables = [self.journal.stats()?, self.index.stats()?, self.long_values.stats()?];
+            Ok(tables
+                .iter()
+                .map(|table| table.stored_bytes() + table.metadata_bytes() + table.fragmented_bytes())
+                .sum())
         })
     }
 

@@ -29,6 +29,16 @@ impl Turn<'_> {
         options.non_idempotent.sort();
         options.non_idempotent.dedup();
         let source_hash = *blake3::hash(source).as_bytes();
+        for model in &models {
+            let known =
+                query::definition(self.index(), &model.id)?.map(|id| self.definition(id)).transpose()?;
+            if known
+                .and_then(|known| known.versions.last())
+                .is_none_or(|last| last.source_hash != source_hash)
+            {
+                self.check_space()?;
+            }
+        }
         let mut deployed = Vec::new();
         for model in models {
             let name = Text::from(model.id.as_str());

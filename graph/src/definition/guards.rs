@@ -6,17 +6,26 @@ use perdure_journal::{DefinitionEvent, DefinitionId, InstanceState, MessageId, R
 
 use crate::index::{prefix, query};
 use crate::turn::Errand;
-use crate::{Fault, Turn};
+use crate::{Fault, Refusal, Turn};
 
 /// The guard that leaves no room.
 pub(crate) enum Guard {
     Active(u64),
-    Rate { rate: Rate, room_at_ms: i64 },
+    Rate {
+        rate: Rate,
+        room_at_ms: i64,
+    },
+    /// In bytes.
+    StoreSize(u64),
 }
 
 impl fmt::Display for Guard {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Self::StoreSize(most) => write!(
+                f,
+                "the store has reached its limit of {most} bytes (max_size); prune it, or raise that"
+            ),
             Self::Active(most) => write!(f, "it has reached its max_active of {most} unfinished instances"),
             Self::Rate { rate, .. } => {
                 write!(f, "it has reached its max_rate of {} starts in {} ms", rate.starts, rate.period_ms)
@@ -43,6 +52,19 @@ impl Turn<'_> {
             unfinished += self.count(&prefix::instances(id, state))?;
         }
         Ok((unfinished >= most).then_some(Guard::Active(most)))
+    }
+
+    /// For new work. What running instances call or throw is part of finishing them.
+    pub(crate) fn check_space(&self) -> Result<(), Refusal> {
+        self.view.exceeded_size().map_or(Ok(()), |most| {
+            Err(Refusal::limit(format!("no new work is taken: {}", Guard::StoreSize(most))))
+        })
+    }
+
+    pub(crate) fn lack_of_room_or_space(&mut self, id: DefinitionId) -> Result<Option<Guard>, Fault> {
+        self.view
+            .exceeded_size()
+            .map_or_else(|| self.lack_of_room(id), |most| Ok(Some(Guard::StoreSize(most))))
     }
 
     /// Has the messages that wait for room looked at, once the instances of this turn have come to rest.

@@ -4,70 +4,42 @@ mod deploy;
 mod guards;
 mod start;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::BTreeSet;
+use std::ops::Deref;
 
 use perdure_journal::{
-    Awaits, DefinitionEvent, DefinitionId, DeployOptions, Due, Hash, NodeIx, Position, Stream, Text, WaiterId,
+    Awaits, DefinitionEvent, DefinitionId, DefinitionState, DeployOptions, Due, Starter, Stream, Version,
 };
 use serde::{Deserialize, Serialize};
 
 use crate::Stamp;
 use crate::index::{Alarm, Row};
 
+/// A restatement follows so many events, and more if the state is large, so that it adds little to the journal.
+const EVENTS_PER_RESTATEMENT: usize = 256;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Definition {
     pub id: DefinitionId,
-    pub name: Text,
-    /// Version 1 first.
-    pub versions: Vec<Version>,
-    pub deployed: bool,
-    pub enabled: bool,
-    pub starters: BTreeMap<WaiterId, Starter>,
-    /// Whether each trigger that a version of a pipeline has had is enabled.
-    pub triggers: BTreeMap<Text, bool>,
-    /// For each schedule, when the last run that it started was due.
-    pub(crate) last_due: BTreeMap<Text, i64>,
-    next_starter: WaiterId,
-    /// The nodes and triggers of the latest version's timers that have fired their last.
-    spent: BTreeSet<(NodeIx, u32)>,
-    /// When the last starts were, as many as `max_rate` allows in its period.
-    recent_starts: VecDeque<i64>,
-    admission_ms: Option<i64>,
+    state: DefinitionState,
+    events_since_restated: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Version {
-    /// Of the record that has its source and table.
-    pub position: Position,
-    pub options: DeployOptions,
-    /// The names of the messages that its nodes catch. The empty name stands for computed ones.
-    pub catches: Vec<Text>,
-    source_hash: Hash,
-}
+impl Deref for Definition {
+    type Target = DefinitionState;
 
-/// A persistent waiter with no instance behind it.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Starter {
-    pub node: NodeIx,
-    pub trigger: u32,
-    pub awaits: Awaits,
-    /// A message's or signal's name, or the text of a cycle.
-    pub name: Option<Text>,
-}
-
-impl Version {
-    pub(crate) fn names(&self, message: &str) -> bool {
-        self.catches.iter().any(|name| **name == *message)
-    }
-
-    pub(crate) fn may_catch(&self, message: &str) -> bool {
-        self.catches.iter().any(|name| name.is_empty() || **name == *message)
+    fn deref(&self) -> &DefinitionState {
+        &self.state
     }
 }
 
 impl Definition {
     pub fn blank(id: DefinitionId) -> Self {
-        Self { id, enabled: true, ..Self::default() }
+        Self {
+            id,
+            state: DefinitionState { enabled: true, ..DefinitionState::default() },
+            events_since_restated: 0,
+        }
     }
 
     pub fn latest(&self) -> u32 {
@@ -88,43 +60,57 @@ impl Definition {
             .find(|starter| starter.awaits == Awaits::Message && starter.name.as_deref() == Some(message))
     }
 
+    pub(crate) fn restatement(&self) -> Option<DefinitionEvent> {
+        let is_due = self.events_since_restated
+            >= EVENTS_PER_RESTATEMENT + 16 * self.versions.len() + self.recent_starts.len();
+        is_due.then(|| DefinitionEvent::Restated { state: Box::new(self.state.clone()) })
+    }
+
     pub fn apply(&mut self, event: DefinitionEvent, stamp: Stamp) {
         use DefinitionEvent::*;
+        let state = &mut self.state;
+        self.events_since_restated += 1;
         match event {
             Deployed { deployment, .. } => {
                 let perdure_journal::Deployment { id, source, options, catches, .. } = *deployment;
                 let source_hash = *blake3::hash(&source).as_bytes();
-                self.versions.push(Version { position: stamp.position, options, catches, source_hash });
-                (self.name, self.deployed) = (id, true);
-                self.spent.clear();
+                state.versions.push(Version { position: stamp.position, options, catches, source_hash });
+                (state.name, state.deployed) = (id, true);
+                state.spent.clear();
             }
-            Redeployed {} => self.deployed = true,
-            Undeployed {} => self.deployed = false,
-            Disabled {} => self.enabled = false,
-            Enabled {} => self.enabled = true,
+            Restated { state: restated } => (*state, self.events_since_restated) = (*restated, 0),
+            Redeployed {} => state.deployed = true,
+            Undeployed {} => state.deployed = false,
+            Disabled {} => state.enabled = false,
+            Enabled {} => state.enabled = true,
             StarterOpened { node, trigger, awaits, name } => {
-                self.starters.insert(self.next_starter, Starter { node, trigger, awaits, name });
-                self.next_starter += 1;
+                state.starters.insert(state.next_starter, Starter { node, trigger, awaits, name });
+                state.next_starter += 1;
             }
             StarterFired { .. } | StartSkipped { .. } => {}
             StarterRearmed { starter, next } => {
-                self.starters.get_mut(&starter).expect("events name open starters").awaits =
+                state.starters.get_mut(&starter).expect("events name open starters").awaits =
                     Awaits::Timer(next);
             }
             StarterClosed { starter, spent } => {
-                let closed = self.starters.remove(&starter).filter(|_| spent);
-                self.spent.extend(closed.map(|starter| (starter.node, starter.trigger)));
+                let closed = state.starters.remove(&starter).filter(|_| spent);
+                state.spent.extend(closed.map(|starter| (starter.node, starter.trigger)));
             }
             StartCounted {} => {
-                self.recent_starts.push_back(stamp.time.elapsed_ms);
-                while self.recent_starts.len() as u64 > self.options().max_rate.map_or(0, |rate| rate.starts)
+                state.recent_starts.push_back(stamp.time.elapsed_ms);
+                while state.recent_starts.len() as u64
+                    > state
+                        .versions
+                        .last()
+                        .and_then(|last| last.options.max_rate)
+                        .map_or(0, |rate| rate.starts)
                 {
-                    self.recent_starts.pop_front();
+                    state.recent_starts.pop_front();
                 }
             }
-            AdmissionSet { due_ms } => self.admission_ms = due_ms,
-            TriggerSwitched { trigger, enabled } => _ = self.triggers.insert(trigger, enabled),
-            TriggerDue { trigger, due_ms } => _ = self.last_due.insert(trigger, due_ms),
+            AdmissionSet { due_ms } => state.admission_ms = due_ms,
+            TriggerSwitched { trigger, enabled } => _ = state.triggers.insert(trigger, enabled),
+            TriggerDue { trigger, due_ms } => _ = state.last_due.insert(trigger, due_ms),
         }
     }
 

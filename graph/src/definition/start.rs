@@ -1,11 +1,11 @@
 //! The ways into a definition but for messages: an explicit start or a call, a signal, a timer.
 
 use perdure_journal::{
-    Answer, Awaits, Cause, DefinitionEvent, DefinitionId, InstanceId, NodeIx, Text, Variables, WaiterId,
+    Answer, Awaits, Cause, DefinitionEvent, DefinitionId, InstanceId, NodeIx, Starter, Text, Variables,
+    WaiterId,
 };
 use perdure_model::Trigger;
 
-use super::Starter;
 use crate::index::query;
 use crate::nodes::human::copies;
 use crate::run::Birth;
@@ -23,6 +23,7 @@ impl Turn<'_> {
     ) -> Result<Answer, Error> {
         copies::named_in(&variables, copies::AT_START, self.limits)?;
         let birth = self.check_start(name, at.as_deref(), variables)?;
+        self.check_space()?;
         let key = key.filter(|key| !key.is_empty());
         if let Some(key) = &key
             && let Some(instance) = query::unfinished_with_key(self.index(), birth.definition, key)?
@@ -77,7 +78,7 @@ impl Turn<'_> {
         if self.latest_template(definition)?.model.pipeline.is_some() {
             return self.trigger_run(definition, starter, variables, missed);
         }
-        if let Some(guard) = self.lack_of_room(definition)? {
+        if let Some(guard) = self.lack_of_room_or_space(definition)? {
             self.emit_definition(
                 definition,
                 DefinitionEvent::StartSkipped { starter, why: guard.to_string().into() },

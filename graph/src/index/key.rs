@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::ops::Deref;
 
-use perdure_journal::Text;
+use perdure_journal::{Nonce, Text};
 use smallvec::SmallVec;
 
 use super::Place;
@@ -49,6 +49,11 @@ impl Key {
 
     pub fn last(&self) -> u64 {
         self.tail::<1>()[0]
+    }
+
+    /// The receipt that it ends with.
+    pub fn to_receipt(&self) -> Nonce {
+        *self.last_chunk().expect("a receipt's row ends with its id")
     }
 
     pub fn to_place(&self) -> Place {

@@ -7,8 +7,8 @@ mod key;
 pub mod query;
 
 use perdure_journal::{
-    DefinitionId, Due, InstanceId, InstanceState, MessageId, Position, Stream, Text, TokenId, WaiterId,
-    WorkId,
+    DefinitionId, Due, InstanceId, InstanceState, MessageId, Nonce, Position, Stream, Text, TokenId,
+    WaiterId, WorkId,
 };
 
 pub use key::Key;
@@ -143,6 +143,24 @@ pub enum Row {
         name: Text,
         message: MessageId,
     },
+    /// The next two are there for as long as the message's records are.
+    MessageKey {
+        key: Text,
+        message: MessageId,
+    },
+    Thrown {
+        instance: InstanceId,
+        message: MessageId,
+    },
+    /// In elapsed time.
+    ReceiptExpiry {
+        at_ms: i64,
+        receipt: Nonce,
+    },
+    /// Its words may quote what is to be erased.
+    Refusal(Nonce),
+    /// The last record that pruning has passed.
+    Anchor(Position),
     /// For a definition's waiters: once under its key, and once under none, for the keyless ones.
     Held {
         definition: DefinitionId,
@@ -218,6 +236,13 @@ impl Row {
             Self::Held { definition, name, key, message } => {
                 prefix::held(*definition, name, key.as_deref()).number(*message)
             }
+            Self::MessageKey { key, message } => prefix::messages_keyed(key).number(*message),
+            Self::Thrown { instance, message } => prefix::thrown(*instance).number(*message),
+            Self::ReceiptExpiry { at_ms, receipt } => {
+                prefix::receipt_expiries().number(at_ms.cast_unsigned()).bytes(receipt)
+            }
+            Self::Refusal(receipt) => prefix::refusals().bytes(receipt),
+            Self::Anchor(position) => prefix::anchor().number(*position),
             Self::Guarded { definition, message } => prefix::guarded(*definition).number(*message),
             Self::Joined { definition, key, name, message } => {
                 prefix::joined(*definition, key, name).number(*message)
@@ -357,6 +382,26 @@ pub mod prefix {
 
     pub fn forks(source: InstanceId) -> Key {
         Key::new(b'1').number(source)
+    }
+
+    pub fn messages_keyed(key: &str) -> Key {
+        Key::new(b'2').text(key)
+    }
+
+    pub fn thrown(instance: InstanceId) -> Key {
+        Key::new(b'3').number(instance)
+    }
+
+    pub fn receipt_expiries() -> Key {
+        Key::new(b'4')
+    }
+
+    pub fn refusals() -> Key {
+        Key::new(b'5')
+    }
+
+    pub fn anchor() -> Key {
+        Key::new(b'6')
     }
 
     pub fn messages() -> Key {

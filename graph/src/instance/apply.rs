@@ -12,7 +12,7 @@ use crate::{CopyOf, DoneTask, Locals, NodeState, Progress, Stamp, Task};
 impl Instance {
     pub fn apply(&mut self, event: InstanceEvent, stamp: Stamp, table: &NodeTable) {
         use InstanceEvent::*;
-        self.track(&event, stamp.time.wall_ms, table);
+        self.track(&event, stamp, table);
         match event {
             Started { definition, version, nonce, cause, streak, key, initiator } => {
                 let started_ms = stamp.time.wall_ms;
@@ -41,6 +41,7 @@ impl Instance {
             }
             Suspended {} => self.state = InstanceState::Suspended,
             Resumed {} => self.state = InstanceState::Active,
+            Erased {} => self.erased_at = Some(stamp.position),
             Forked {} => {
                 self.state = InstanceState::Suspended;
                 self.done.clear();
@@ -145,10 +146,13 @@ impl Instance {
                     form,
                     is_countersign: false,
                     bars_initiator,
+                    brought: Locals::default(),
                 };
                 human::create(self, token, task);
             }
-            TaskActed { action, .. } if !action.ends_task() => {}
+            TaskActed { token, action, variables, .. } if !action.ends_task() => {
+                self.token_mut(token).state.task_mut().brought.set_all(variables)
+            }
             TaskActed { token, task, action, overridden, by, comment, variables, .. } => {
                 let (node, done_ms) = (self.token(token).node, stamp.time.wall_ms);
                 human::end(
@@ -164,8 +168,9 @@ impl Instance {
             }
             Steered { token, actors } => self.path_mut(token).steer = actors,
             TrailSet { token, trail } => self.path_mut(token).trail = trail,
-            Asked { token, found, groups, last_actor } => {
-                self.path_mut(token).question = Some(Question { found, groups, last_actor })
+            Asked { token, is_for_task, found, groups, last_actor } => {
+                self.first_task = self.first_task.or(is_for_task.then_some(self.token(token).node));
+                self.path_mut(token).question = Some(Question { found, groups, last_actor });
             }
             AskedAgain { token } => {
                 self.path_mut(token).question = None;
@@ -175,7 +180,7 @@ impl Instance {
                 });
             }
             ActedLast { by } => self.last_actor = by,
-            // Whom an erased copy went to is not known.
+            // An empty name is one that has been erased.
             CopyCreated { user } if user.is_empty() => {}
             CopyCreated { user } => {
                 _ = self.copies.insert(user, CopyOf { is_read: false, sent_ms: stamp.time.wall_ms })
@@ -230,6 +235,7 @@ impl Instance {
                 (self.state, self.ended_ms) = (InstanceState::Active, None);
                 self.change(ROOT_TOKEN, |root| root.phase = Phase::Arrived);
             }
+            ItemsAppended { name, .. } if name.is_empty() => {}
             ItemsAppended { name, items } => self.token_mut(ROOT_TOKEN).locals.append(name, &items),
         }
     }

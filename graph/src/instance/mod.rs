@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_expr::Value;
 use perdure_journal::{
-    Cause, DefinitionId, IncidentKind, InstanceId, InstanceState, NodeIx, Nonce, Text, TokenId, Variables,
-    WaiterId,
+    Cause, DefinitionId, IncidentKind, InstanceId, InstanceState, NodeIx, Nonce, Position, Text, TokenId,
+    Variables, WaiterId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +41,8 @@ pub struct Instance {
     /// By the wall clock.
     pub started_ms: i64,
     pub ended_ms: Option<i64>,
+    /// Set if the data of its records before this one is gone.
+    pub erased_at: Option<Position>,
     pub tokens: BTreeMap<TokenId, Box<Token>>,
     pub waiters: BTreeMap<WaiterId, Waiter>,
     /// How often each node has completed.

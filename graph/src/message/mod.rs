@@ -6,7 +6,9 @@ mod route;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use perdure_journal::{DefinitionId, Due, MessageEvent, MessageId, Standing, Stream, Text, Variables};
+use perdure_journal::{
+    DefinitionId, Due, InstanceId, MessageEvent, MessageId, Position, Standing, Stream, Text, Variables,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::Stamp;
@@ -26,10 +28,15 @@ pub struct Message {
     queue: bool,
     /// In elapsed time. None once it has expired.
     expires_ms: Option<i64>,
-    is_kept: bool,
-    claims: BTreeMap<DefinitionId, Claim>,
+    pub(crate) is_kept: bool,
+    pub(crate) claims: BTreeMap<DefinitionId, Claim>,
     /// The definitions that have had it, and never take it again.
     settled: BTreeSet<DefinitionId>,
+    /// These outlast it, so that an erasure finds it: its own key and all that were derived, and who threw it.
+    keys: BTreeSet<Text>,
+    thrower: Option<InstanceId>,
+    pub(crate) was_taken: bool,
+    pub(crate) erased_at: Option<Position>,
 }
 
 /// That a message is kept for a definition.
@@ -48,9 +55,11 @@ impl Message {
     pub fn apply(&mut self, event: MessageEvent, stamp: Stamp) {
         use MessageEvent::*;
         match event {
-            Held { ttl_ms, queue, streak, name, key, variables } => {
+            Held { ttl_ms, queue, streak, thrower, name, key, variables } => {
                 let expires_ms = Some(stamp.time.after(ttl_ms));
                 *self = Self {
+                    keys: key.iter().cloned().collect(),
+                    thrower,
                     name,
                     key,
                     variables,
@@ -64,9 +73,11 @@ impl Message {
                 };
             }
             Claimed { definition, standing, key } => {
-                _ = self.claims.insert(definition, Claim { standing, key })
+                self.keys.extend(key.clone());
+                self.claims.insert(definition, Claim { standing, key });
             }
             Taken { definition, .. } | Dropped { definition } => {
+                self.was_taken |= matches!(event, Taken { .. });
                 self.claims.remove(&definition);
                 self.settled.insert(definition);
             }
@@ -74,15 +85,19 @@ impl Message {
             Renewed {} => self.expires_ms = Some(stamp.time.after(self.ttl_ms)),
             Expired {} => self.expires_ms = None,
             Gone {} => self.is_kept = false,
+            Erased {} => (self.is_kept, self.erased_at) = (false, Some(stamp.position)),
         }
     }
 
     pub(crate) fn rows(&self) -> Vec<Row> {
-        if !self.is_kept {
-            return Vec::new();
-        }
         let message = self.id;
-        let mut rows = vec![Row::Message { name: self.name.clone(), message }];
+        let mut rows: Vec<_> =
+            self.keys.iter().map(|key| Row::MessageKey { key: key.clone(), message }).collect();
+        rows.extend(self.thrower.map(|instance| Row::Thrown { instance, message }));
+        if !self.is_kept {
+            return rows;
+        }
+        rows.push(Row::Message { name: self.name.clone(), message });
         let stream = Stream::Message(message);
         rows.extend(self.expires_ms.map(|at| Row::Timer {
             due: Due::Elapsed(at),

@@ -1,6 +1,6 @@
 //! Publishing: each definition resolves the message by itself, and what is left of it is kept.
 
-use perdure_journal::{Answer, DefinitionId, MessageEvent, Outcome, Stream, Text};
+use perdure_journal::{Answer, DefinitionId, InstanceId, MessageEvent, Outcome, Stream, Text};
 
 use super::route::{Addressed, Route};
 use crate::index::prefix;
@@ -43,7 +43,10 @@ impl Turn<'_> {
             }
         }
         self.check_room(&message, &plan)?;
-        let answer = self.carry_out(message, plan)?;
+        if plan.keeps(&message) || plan.0.iter().any(|(_, _, route)| matches!(route, Route::Start { .. })) {
+            self.check_space()?;
+        }
+        let answer = self.carry_out(message, plan, None)?;
         if let Some(id) = id.filter(|_| ttl_ms > 0) {
             self.issue_receipt(id, ttl_ms, Answer::Done, "")?;
         }
@@ -71,9 +74,9 @@ impl Turn<'_> {
     }
 
     /// Publishes a thrown message, which has been checked.
-    pub(crate) fn send(&mut self, message: Publish) -> Result<Answer, Fault> {
+    pub(crate) fn send(&mut self, message: Publish, thrower: InstanceId) -> Result<Answer, Fault> {
         let plan = self.plan(&message)?;
-        self.carry_out(message, plan)
+        self.carry_out(message, plan, Some(thrower))
     }
 
     fn plan(&mut self, message: &Publish) -> Result<Plan, Fault> {
@@ -97,7 +100,12 @@ impl Turn<'_> {
         Ok(Plan(routes))
     }
 
-    fn carry_out(&mut self, message: Publish, plan: Plan) -> Result<Answer, Fault> {
+    fn carry_out(
+        &mut self,
+        message: Publish,
+        plan: Plan,
+        thrower: Option<InstanceId>,
+    ) -> Result<Answer, Fault> {
         let is_kept = plan.keeps(&message);
         let Publish { name, key, ttl_ms, queue, variables, .. } = message;
         let kept = is_kept.then_some(self.counters.message + 1);
@@ -111,6 +119,7 @@ impl Turn<'_> {
                     ttl_ms,
                     queue,
                     streak: self.streak,
+                    thrower,
                     name: name.clone(),
                     key,
                     variables: variables.clone(),

@@ -77,7 +77,10 @@ pub(crate) fn test_all(run: &mut Run, scope: TokenId) -> Result<(), Fault> {
 /// Lets the oldest of some parked tokens go on for all of them.
 pub(super) fn release(run: &mut Run, mut tokens: Vec<TokenId>, latches: bool) {
     tokens.sort_unstable();
+    // As at a parallel gateway, the steer that counts is the last arrival's.
+    let steer = path::steer(run.instance(), tokens[tokens.len() - 1]).unwrap_or_default().to_vec();
     let token = tokens.remove(0);
+    path::set_steer(run, token, steer);
     run.clear_incident(token);
     run.emit(InstanceEvent::Joined { token, consumed: tokens, latches });
 }

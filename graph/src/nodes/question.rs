@@ -22,7 +22,14 @@ pub(crate) struct Question {
 }
 
 pub(super) fn ask(run: &mut Run, token: TokenId, job_type: String, found: Vec<Text>, groups: Vec<Text>) {
-    run.emit(InstanceEvent::Asked { token, found, groups, last_actor: run.instance().last_actor.clone() });
+    let is_for_task = !is_for_flow(run, token);
+    run.emit(InstanceEvent::Asked {
+        token,
+        is_for_task,
+        found,
+        groups,
+        last_actor: run.instance().last_actor.clone(),
+    });
     job::open(run, token, job::DEFAULT_ATTEMPTS, true, Some(job_type.into()));
 }
 

@@ -67,7 +67,7 @@ pub(super) fn enter(run: &mut Run, entry: Entry, results: &[Thrown]) -> Step {
     }
     for sent in sent {
         match sent {
-            Sent::Message(message) => _ = run.turn.send(message)?,
+            Sent::Message(message) => _ = run.turn.send(message, run.instance().id)?,
             Sent::Signal(name) => _ = run.turn.signal(&name, &variables)?,
             Sent::Escalation(escalation) => run.escalate(token, escalation)?,
         }

@@ -75,7 +75,7 @@ pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
             }
             let idempotent = step.idempotent
                 && !run.template.options.non_idempotent.iter().any(|named| **named == **job_type);
-            job::open(run, token, step.retry.max_attempts, idempotent, None);
+            job::reach(run, token, step.retry.max_attempts, idempotent, None)?;
         }
     }
     Ok(())

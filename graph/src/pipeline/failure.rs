@@ -51,6 +51,9 @@ pub(crate) fn reopen(run: &mut Run) -> Result<(), Error> {
     let (id, definition, key, cause) =
         (instance.id, instance.definition, instance.key.clone(), instance.cause);
     let refused = |why: String| Refusal::conflict(format!("run {id} cannot be retried: {why}"));
+    if instance.erased_at.is_some() {
+        return Err(refused("its data was erased".into()).into());
+    }
     if let Some(key) = key
         && let Some(other) = query::unfinished_with_key(run.turn.index(), definition, &key)?
     {
@@ -61,7 +64,9 @@ pub(crate) fn reopen(run: &mut Run) -> Result<(), Error> {
     }
     if let Cause::Call { instance, token, .. } = cause {
         // A process that called it has kept its token at the call, with an incident.
-        let mut caller = run.turn.run(instance)?;
+        let caller = run.turn.find_run(instance)?;
+        let mut caller =
+            caller.ok_or_else(|| refused(format!("instance {instance} called it, and has been pruned")))?;
         let call =
             caller.instance().tokens.get(&token).filter(|call| call.state == NodeState::Call { child: None });
         if !call

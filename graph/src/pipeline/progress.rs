@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use perdure_expr::Number;
-use perdure_journal::{FlowIx, InstanceEvent, NodeIx, NodeTable, StepStatus, Text, TokenId};
+use perdure_journal::{FlowIx, InstanceEvent, NodeIx, NodeTable, Position, StepStatus, Text, TokenId};
 use serde::{Deserialize, Serialize};
 
-use crate::{Instance, NodeState, Role};
+use crate::{Instance, NodeState, Role, Stamp};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
@@ -26,6 +26,8 @@ pub struct StepProgress {
     /// By the wall clock.
     pub started_ms: Option<i64>,
     pub ended_ms: Option<i64>,
+    /// Where the run was last retried for this step's failure, or 0.
+    pub(crate) retried_at: Position,
     /// Its edges are settled, so it stands when the run is retried.
     pub(super) is_settled: bool,
     /// Of the edges into it from steps that the run holds.
@@ -98,9 +100,10 @@ pub(super) fn add(one: Option<&str>, other: Option<&str>) -> Option<Text> {
 
 impl Instance {
     /// Keeps a run's progress up with an event that is about to be applied.
-    pub(crate) fn track(&mut self, event: &InstanceEvent, wall_ms: i64, table: &NodeTable) {
+    pub(crate) fn track(&mut self, event: &InstanceEvent, stamp: Stamp, table: &NodeTable) {
         use InstanceEvent::*;
         let Some(progress) = &mut self.progress else { return };
+        let wall_ms = stamp.time.wall_ms;
         let node_of = |token: &TokenId| self.tokens[token].node;
         let is_item = |token: &TokenId| matches!(self.tokens[token].role, Role::Iteration(_));
         match event {
@@ -139,7 +142,10 @@ impl Instance {
             RunReopened {} => {
                 for step in progress.steps.values_mut().filter(|step| !step.is_settled) {
                     let StepProgress { tokens, edges, taken, dead, .. } = *step;
+                    let retried_at =
+                        if step.status == StepStatus::Failed { stamp.position } else { step.retried_at };
                     *step = StepProgress {
+                        retried_at,
                         cost: step.cost.take(),
                         tokens,
                         edges,

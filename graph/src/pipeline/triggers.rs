@@ -185,7 +185,7 @@ impl Turn<'_> {
             Err("the trigger is disabled".into())
         } else if missed && matches!(trigger.source, Source::Schedule { catch_up: false, .. }) {
             Err("it fell due while the engine was down, and does not catch up".into())
-        } else if let Some(guard) = self.lack_of_room(definition)? {
+        } else if let Some(guard) = self.lack_of_room_or_space(definition)? {
             Err(guard.to_string())
         } else {
             first_state(pipeline, &given, vec![(TRIGGER.into(), Value::from(whole).to_json().into())].into())

@@ -82,6 +82,7 @@ impl Run<'_, '_> {
     pub fn complete(&mut self, token: TokenId, taken: Vec<FlowIx>) {
         self.close_waiters(token);
         compensation::arm(self, token);
+        path::end_trail_at_fork(self, token);
         let (steer, first) = (path::steer_onward(self, token), self.instance().next_token);
         self.emit(InstanceEvent::NodeCompleted { token, taken });
         if let Some(actors) = steer {

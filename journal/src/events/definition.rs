@@ -1,8 +1,10 @@
 //! What happens to a definition, over all its versions.
 
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Awaits, InstanceId, NodeIx, NodeTable, Occurrence, Text, WaiterId};
+use crate::{Awaits, Hash, InstanceId, NodeIx, NodeTable, Occurrence, Position, Text, WaiterId};
 
 events! {
     DefinitionEvent {
@@ -29,7 +31,59 @@ events! {
         212 TriggerSwitched { trigger: Text, enabled: bool },
         /// A schedule has started the run that was due then, by the wall clock.
         213 TriggerDue { trigger: Text, due_ms: i64 },
+        /// All that the earlier records add up to. Pruning can then drop them, but for the deployments.
+        214 Restated { state: Box<DefinitionState> },
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct DefinitionState {
+    pub name: Text,
+    /// Version 1 first.
+    pub versions: Vec<Version>,
+    pub deployed: bool,
+    pub enabled: bool,
+    pub starters: BTreeMap<WaiterId, Starter>,
+    /// Whether each trigger that a version of a pipeline has had is enabled.
+    pub triggers: BTreeMap<Text, bool>,
+    /// For each schedule, when the last run that it started was due.
+    pub last_due: BTreeMap<Text, i64>,
+    pub next_starter: WaiterId,
+    /// The nodes and triggers of the latest version's timers that have fired their last.
+    pub spent: BTreeSet<(NodeIx, u32)>,
+    /// When the last starts were, as many as `max_rate` allows in its period.
+    pub recent_starts: VecDeque<i64>,
+    pub admission_ms: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Version {
+    /// Of the record that has its source and table.
+    pub position: Position,
+    pub options: DeployOptions,
+    /// The names of the messages that its nodes catch. The empty name stands for computed ones.
+    pub catches: Vec<Text>,
+    pub source_hash: Hash,
+}
+
+impl Version {
+    pub fn names(&self, message: &str) -> bool {
+        self.catches.iter().any(|name| **name == *message)
+    }
+
+    pub fn may_catch(&self, message: &str) -> bool {
+        self.catches.iter().any(|name| name.is_empty() || **name == *message)
+    }
+}
+
+/// A persistent waiter with no instance behind it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Starter {
+    pub node: NodeIx,
+    pub trigger: u32,
+    pub awaits: Awaits,
+    /// A message's or signal's name, or the text of a cycle.
+    pub name: Option<Text>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -23,6 +23,8 @@ events! {
         7 IncidentResolved { token: TokenId },
         /// The events before this one are copies of another instance's. From here on it is its own, and suspended.
         8 Forked {},
+        /// The data of all its earlier records is dropped.
+        9 Erased {},
 
         /// A token appears at a node by something other than a flow.
         10 TokenPlaced { scope: TokenId, node: NodeIx, streak: u32 },
@@ -102,10 +104,11 @@ events! {
         62 TaskReassigned { token: TokenId } data { actors: Vec<Text>, claimed_from: Option<Vec<Text>> },
         /// The token's next task goes to these, whatever its node says. With none, its node decides again.
         63 Steered { token: TokenId } data { actors: Vec<Text> },
-        /// A token that came by no flow goes on with the path of another.
+        /// A token that came by no flow goes on with the path of another, or a fork ends a path.
         64 TrailSet { token: TokenId } data { trail: Trail },
         /// The token's next job is a question: who gets its task, beside those `found`, or which flow it takes.
-        65 Asked { token: TokenId } data { found: Vec<Text>, groups: Vec<Text>, last_actor: Option<Text> },
+        65 Asked { token: TokenId, is_for_task: bool }
+            data { found: Vec<Text>, groups: Vec<Text>, last_actor: Option<Text> },
         /// The answer was of no use, and the token enters its node anew.
         66 AskedAgain { token: TokenId },
         /// In the calling or the called instance.

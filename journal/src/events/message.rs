@@ -7,7 +7,7 @@ use crate::{DefinitionId, InstanceId, Text, Variables};
 events! {
     MessageEvent {
         /// `streak` is its thrower's, so that a loop of messages through a guard meets the limit too.
-        300 Held { ttl_ms: u64, queue: bool, streak: u32 } data { name: Text, key: Option<Text>, variables: Variables },
+        300 Held { ttl_ms: u64, queue: bool, streak: u32, thrower: Option<InstanceId> } data { name: Text, key: Option<Text>, variables: Variables },
         /// It is kept for this definition, which knows it by `key`.
         301 Claimed { definition: DefinitionId, standing: Standing } data { key: Option<Text> },
         302 Taken { definition: DefinitionId, instance: InstanceId },
@@ -20,6 +20,8 @@ events! {
         /// Its time has run out. Only guards still keep it.
         306 Expired {},
         307 Gone {},
+        /// The data of all its earlier records is dropped, and it is no longer kept.
+        308 Erased {},
     }
 }
 

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{InstanceId, Nonce, Text, TokenId, WorkId};
+use crate::{InstanceId, Nonce, Position, Text, TokenId, WorkId};
 
 events! {
     ReceiptEvent {
         /// `refusal` has the words of an answer that was one.
         400 Issued { lasts_ms: u64, answer: Answer } data { refusal: Text },
+        /// The words of its refusal are dropped.
+        401 Erased {},
     }
 }
 
@@ -26,6 +28,24 @@ pub enum Answer {
     Leased(Vec<Leased>),
     /// A job or task of this instance was acted on.
     Worked(InstanceId),
+    Erased {
+        instances: Vec<InstanceId>,
+        messages: u64,
+    },
+    Pruned(Pruned),
+}
+
+/// What one slice of a pruning has done.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pruned {
+    pub instances: u64,
+    pub records: u64,
+    /// How far it has gone through the journal, and how far it was to go at most.
+    pub reached: Position,
+    pub up_to: Position,
+    /// The named listener that has yet to hear of the next record.
+    pub held_by: Option<Text>,
+    pub is_done: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

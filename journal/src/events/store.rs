@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{Digest, InstanceId, Position, Tip};
+
 events! {
     StoreEvent {
         /// The wall clock was set back so far that schedules go on from its new time.
@@ -10,7 +12,34 @@ events! {
         501 HooksRemembered { kinds: HookKinds },
         /// It was opened for writing without these, on purpose.
         502 HooksBypassed { kinds: HookKinds },
+        /// Records have been pruned. It restates the stream, whose earlier records can then go too.
+        503 Checkpoint { state: Box<StoreState> },
+        /// The store is a backup, and is written to for the first time since that was taken.
+        504 Restored { backup: Position, last_instance: InstanceId },
+        /// The downtime that has just ended was so much longer than retention counts.
+        505 LongDowntime { excess_ms: i64 },
     }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StoreState {
+    /// The tip as it was at the last record that pruning has passed, with the ids given out by the checkpoint's time.
+    /// After it the journal has no gaps, and the chain goes on from here.
+    pub anchor: Tip,
+    /// Of the records up to the anchor that are still there.
+    pub survivors: Digest,
+    pub hooks: HookKinds,
+    /// The last.
+    pub restoration: Option<Restoration>,
+    /// The spans of elapsed time since the anchor that retention does not count, oldest first.
+    pub uncounted_ms: Vec<(i64, i64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Restoration {
+    /// The last position that the backup has.
+    pub backup: Position,
+    pub last_instance: InstanceId,
 }
 
 /// Which of the host's functions have a say in how instances run.

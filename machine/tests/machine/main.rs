@@ -10,4 +10,5 @@ mod random_runs;
 mod reading;
 mod rig;
 mod rules;
+mod upkeep;
 mod verifying;

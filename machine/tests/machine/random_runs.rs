@@ -40,6 +40,7 @@ enum Action {
     Withdraw(Index),
     Move(Index, Index, Index),
     Fork(Index, Index),
+    Erase(Index),
     Set(Index, Variables),
     Retry(Index),
     Cancel(Index),
@@ -107,6 +108,10 @@ fn action(task_weight: u32) -> impl Strategy<Value = Action> {
         task_weight => (one(), deed, prop_oneof![4 => values(), 1 => Just(steering)], one())
             .prop_map(|(task, deed, variables, to)| Action::Act(task, deed, variables, to)),
         1 => one().prop_map(Action::Withdraw),
+        2 => one().prop_map(Action::Erase),
+        1 => select(&["a", "b"][..]).prop_map(|key| Action::Submit(Command::EraseKey(key.into()))),
+        2 => select(&[0, 10 * MINUTE as u64][..])
+            .prop_map(|older_than_ms| Action::Submit(Command::Prune { older_than_ms, up_to: u64::MAX, is_automatic: false })),
         3 => (one(), one(), one()).prop_map(|(instance, from, to)| Action::Move(instance, from, to)),
         2 => (one(), one()).prop_map(|(instance, at)| Action::Fork(instance, at)),
         7 => (one(), values()).prop_map(|(instance, variables)| Action::Set(instance, variables)),
@@ -210,6 +215,9 @@ impl Run<'_> {
                 };
                 Command::Act(Act { task: place.id, action, to, variables, comment: None, as_operator: true })
             }
+            Action::Erase(one) => {
+                Command::Erase(pick(one, &self.world.0.keys().copied().collect::<Vec<_>>())?)
+            }
             Action::Withdraw(one) => Command::Withdraw(pick(one, &instances)?),
             Action::Move(one, from, to) => {
                 let instance = pick(one, &instances)?;
@@ -281,6 +289,7 @@ impl Run<'_> {
 
     fn retry(&mut self, instance: InstanceId) -> Option<()> {
         self.commit();
+        self.world.0.get(&instance)?;
         self.begun.retain(|(of, _)| *of != instance);
         let before = (!self.rig.is_busy()).then(|| self.world.0[&instance].clone());
         self.rig.submit(Command::Retry(instance));
@@ -353,8 +362,16 @@ fn run(case: &Case) -> Vec<&'static str> {
         (1..=counters.instance).map(Stream::Instance).chain((1..=counters.message).map(Stream::Message));
     let streams = streams.chain([Stream::Definition(1), Stream::Definition(2), Stream::Store]);
     let entries = streams.flat_map(|stream| reader.history(stream, 0, usize::MAX).unwrap());
+    let kinds = entries.flat_map(|entry| entry.events).map(|told| told.kind).collect();
     run.rig.assert_sound();
-    entries.flat_map(|entry| entry.events).map(|told| told.kind).collect()
+    // Whatever has happened in an instance, it replays without its data.
+    run.rig.machine.stop_serving();
+    for command in [Command::Cancel, Command::Erase] {
+        run.world.0.keys().for_each(|instance| run.rig.submit(command(*instance)));
+    }
+    run.commit();
+    run.rig.assert_sound();
+    kinds
 }
 
 #[test]
@@ -373,6 +390,8 @@ fn the_rules_hold_after_every_command() {
             "undo-began",
             "forked",
             "moved",
+            "erased",
+            "checkpoint",
         ],
     );
 }

@@ -7,7 +7,7 @@ use perdure_graph::{Command, Instance, JobResult, Limits, Offer, Publish, Reques
 use perdure_journal::{Answer, DeployOptions, IncidentKind, InstanceId, Position, Variables};
 use perdure_machine::{Clock, Failure, Machine, Output, Settings};
 use perdure_recovery::{At, Filter, Reader};
-use perdure_store::{Options, Store};
+use perdure_store::{Fresh, Options, Store};
 use tempfile::TempDir;
 
 pub const MINUTE: i64 = 60_000;
@@ -78,6 +78,19 @@ impl Rig {
         let (snapshot, identity) = (self.store().snapshot().unwrap(), self.store().identity());
         self.machine =
             Machine::open(snapshot, identity, self.settings.clone(), [self.boots; 32], self.clock).unwrap();
+    }
+
+    /// Goes on from a backup that is taken now.
+    pub fn restore_from_backup(&mut self) {
+        let (snapshot, path) = (self.store().snapshot().unwrap(), self.folder.path().join("backup"));
+        let fresh = Fresh::like(&snapshot, &path).unwrap();
+        fresh
+            .copy_records(&snapshot, &mut |_| {})
+            .and_then(|()| fresh.copy_rows(&snapshot, &mut |_| {}))
+            .unwrap();
+        fresh.mark_as_backup(self.position()).and_then(|()| fresh.keep()).unwrap();
+        std::fs::rename(path, self.folder.path().join("store")).unwrap();
+        self.crash();
     }
 
     pub fn crash(&mut self) {
@@ -196,7 +209,22 @@ impl Rig {
     pub fn assert_sound(&mut self) {
         self.machine.compare_with_replay().unwrap();
         assert_eq!(self.problems(), [""; 0]);
+        let snapshot = self.store().snapshot().unwrap();
+        let fresh = Fresh::like(&snapshot, &self.folder.path().join("rebuilt")).unwrap();
+        fresh.copy_records(&snapshot, &mut |_| {}).unwrap();
+        perdure_recovery::rebuild(snapshot, &fresh, &mut |_| {}).unwrap();
+        assert_eq!(rows_of(&fresh), rows_of(self.store()), "rebuilding gives other rows");
     }
+}
+
+pub fn rows_of(store: &Store) -> Vec<(Vec<u8>, Vec<u8>)> {
+    let mut rows = Vec::new();
+    let mut collect = |key: &[u8], value: &[u8]| {
+        rows.push((key.to_vec(), value.to_vec()));
+        std::ops::ControlFlow::Continue(())
+    };
+    store.snapshot().unwrap().scan(&[], &[], &mut collect).unwrap();
+    rows
 }
 
 pub fn variables(pairs: &[(&str, &str)]) -> Variables {

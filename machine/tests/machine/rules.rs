@@ -19,7 +19,9 @@ impl World {
             panic!("live state differs from replayed state: {fault}");
         }
         let mut reader = rig.reader();
-        for id in reader.instances(Filter::default(), 0, usize::MAX).unwrap() {
+        let ids = reader.instances(Filter::default(), 0, usize::MAX).unwrap();
+        self.0.retain(|id, _| ids.contains(id));
+        for id in ids {
             if self.0.get(&id).is_none_or(can_change) {
                 self.0.insert(id, reader.instance(id, At::Latest).unwrap().unwrap().instance);
             }

@@ -49,6 +49,7 @@ impl Teller<'_> {
             Ended { state } => {
                 told("ended", format!("the instance is {}", state.name())).with("state", state.name())
             }
+            Erased {} => told("erased", "its data is erased"),
             Forked {} => told("forked", "here its source's history ends; the fork is suspended"),
             Moved { from, to } => {
                 let to = &self.table.node(*to).id;

@@ -37,6 +37,9 @@ pub(super) fn definition(
                 .with("non_idempotent", texts(&options.non_idempotent))
                 .with("open_routing", options.open_routing)
         }
+        Restated { .. } => {
+            told("restated", "its state is written out, so that earlier records can be pruned")
+        }
         Redeployed {} => told("redeployed", "the latest version is deployed again"),
         Undeployed {} => told("undeployed", "undeployed"),
         Disabled {} => told("disabled", "disabled"),
@@ -112,13 +115,19 @@ pub(super) fn message(
         Released { definition } => by(definition, "message-released", "no longer kept for")?,
         Renewed {} => told("message-renewed", "its time to live begins again"),
         Expired {} => told("message-expired", "its time has run out"),
+        Erased {} => told("erased", "its data is erased"),
         Gone {} => told("message-gone", "no longer held"),
     })
 }
 
-pub(super) fn receipt(ReceiptEvent::Issued { lasts_ms, .. }: &ReceiptEvent) -> Told {
-    told("receipt-issued", format!("the answer is remembered for {}", span(*lasts_ms)))
-        .with("lasts_ms", *lasts_ms)
+pub(super) fn receipt(event: &ReceiptEvent) -> Told {
+    match event {
+        ReceiptEvent::Issued { lasts_ms, .. } => {
+            told("receipt-issued", format!("the answer is remembered for {}", span(*lasts_ms)))
+                .with("lasts_ms", *lasts_ms)
+        }
+        ReceiptEvent::Erased {} => told("erased", "the words of its refusal are erased"),
+    }
 }
 
 pub(super) fn store(event: &StoreEvent) -> Told {
@@ -127,6 +136,19 @@ pub(super) fn store(event: &StoreEvent) -> Told {
             let from = due_time(Due::Wall(*from_wall_ms), Time::default());
             told("clock-corrected", format!("the wall clock was set back from {from}")).with("from", from)
         }
+        StoreEvent::Checkpoint { state } => {
+            told("checkpoint", format!("the journal is pruned up to position {}", state.anchor.position))
+                .with("anchor", state.anchor.position)
+        }
+        StoreEvent::Restored { backup, .. } => {
+            told("restored", format!("restored from a backup taken at position {backup}"))
+                .with("backup", *backup)
+        }
+        StoreEvent::LongDowntime { excess_ms } => told(
+            "long-downtime",
+            format!("retention does not count {} of the downtime", span(excess_ms.unsigned_abs())),
+        )
+        .with("excess_ms", *excess_ms),
         StoreEvent::HooksRemembered { kinds } => {
             told("hooks-remembered", format!("the store is run with {}", kinds.names().join(", ")))
                 .with("hooks", kinds.names())

@@ -52,6 +52,8 @@ pub(crate) fn act(turn: &mut Turn, act: Act) -> Result<Answer, Error> {
         run.clear_incident(token);
     }
     let (by, given) = (run.turn.actor.clone(), variables.clone());
+    let (is_gate, earlier) =
+        (run.instance().progress.is_some(), run.token(token).state.task().brought.to_variables());
     run.emit(InstanceEvent::TaskActed {
         token,
         task,
@@ -67,9 +69,7 @@ pub(crate) fn act(turn: &mut Turn, act: Act) -> Result<Answer, Error> {
         run.emit(InstanceEvent::ResultMerged { token });
     }
     match plan {
-        Plan::Complete if run.instance().progress.is_some() => {
-            decide_gate(&mut run, token, action, comment, given)
-        }
+        Plan::Complete if is_gate => decide_gate(&mut run, token, action, comment, [earlier, given].concat()),
         Plan::Complete => {
             let owner = path::owner(run.instance(), token);
             path::set_steer(&mut run, owner, steer);
@@ -77,7 +77,10 @@ pub(crate) fn act(turn: &mut Turn, act: Act) -> Result<Answer, Error> {
         Plan::Reject => run.end_as(InstanceState::Rejected)?,
         Plan::Reroute(reroute) => reroute.carry_out(&mut run, steer)?,
         Plan::Reassign(reassignment) => {
-            run.write_outside(token, given);
+            // A gate writes nothing but its output, or it could overwrite another gate's decision.
+            if !is_gate {
+                run.write_outside(token, given);
+            }
             reassignment.carry_out(&mut run, token)?;
         }
     }

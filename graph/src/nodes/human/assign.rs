@@ -70,7 +70,13 @@ pub(crate) fn plan_gate(
 }
 
 pub(crate) fn of_answer(run: &Run, token: TokenId, question: &Question, answer: &Value) -> Step<Assignment> {
-    let source = if question.groups.is_empty() { "its assignment handler" } else { "its candidate groups" };
+    let handler = config(&run.template, run.token(token).node).and_then(|human| human.handler.as_deref());
+    let last =
+        question.last_actor.as_ref().map(|actor| format!(" (`{actor}` acted last)")).unwrap_or_default();
+    let source = &match handler.filter(|_| question.groups.is_empty()) {
+        Some(handler) => format!("its assignment handler `{handler}`{last}"),
+        None => format!("its candidate groups ({})", question.groups.join(", ")),
+    };
     to(run, token, [question.found.clone(), ids(run, answer)?].concat(), source)
 }
 
@@ -96,7 +102,11 @@ fn fallback(run: &Run, site: Site) -> Step<Assignment> {
 fn to(run: &Run, token: TokenId, mut actors: Vec<Text>, source: &str) -> Step<Assignment> {
     let excludes = config(&run.template, run.token(token).node).is_some_and(|human| human.exclude_initiator);
     let mut seen: BTreeSet<_> = run.instance().initiator.iter().filter(|_| excludes).cloned().collect();
-    let but = if actors.is_empty() { "" } else { " but the initiator, who is excluded" };
+    let but = match (actors.is_empty(), &run.instance().initiator) {
+        (false, _) => " but the initiator, who is excluded",
+        (true, None) => "; the instance has no initiator, since it was started with no actor",
+        (true, Some(_)) => "",
+    };
     actors.retain(|actor| seen.insert(actor.clone()));
     if actors.is_empty() {
         return Err(Stop::Incident(

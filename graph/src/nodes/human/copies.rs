@@ -36,6 +36,9 @@ pub(crate) fn send(run: &mut Run, users: Vec<Text>) {
 }
 
 pub(crate) fn send_by_hand(run: &mut Run, users: Vec<Text>) -> Result<(), Refusal> {
+    if run.instance().erased_at.is_some() {
+        return Err(Refusal::conflict(format!("the data of instance {} was erased", run.instance().id)));
+    }
     let users: Vec<_> = users.into_iter().map(perdure_expr::Value::Text).collect();
     match people(&users.into(), run.turn.limits).map_err(Refusal::limit)? {
         users if users.is_empty() => Err(Refusal::invalid("a copy needs someone to go to".into())),

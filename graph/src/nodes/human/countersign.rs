@@ -65,6 +65,7 @@ impl Countersign {
             ("nrOfInstances", all),
             ("nrOfCompletedInstances", self.completed),
             ("nrOfActivateInstances", all - self.completed),
+            (DISAGREE_FLAG, u64::from(self.has_dissent)),
         ];
         counts.map(|(name, count)| (name.into(), count.to_string().into())).to_vec().into()
     }
@@ -72,8 +73,16 @@ impl Countersign {
 
 pub(super) fn begin(run: &mut Run, token: TokenId, sequential: bool, signers: Vec<Text>) {
     run.emit(InstanceEvent::CountersignBegan { token, sequential, signers });
+    set_flag(run, token);
+}
+
+/// At both ends of a visit, since a countersign in another branch has the same variable.
+fn set_flag(run: &mut Run, token: TokenId) {
+    let flag = if run.token(token).state.countersign().has_dissent { "1" } else { "0" };
     let scope = run.instance().owner_of(token, DISAGREE_FLAG);
-    run.emit(InstanceEvent::VariablesSet { scope, variables: vec![(DISAGREE_FLAG.into(), "0".into())] });
+    if run.token(scope).locals.json(DISAGREE_FLAG).is_none_or(|json| **json != *flag) {
+        run.emit(InstanceEvent::VariablesSet { scope, variables: vec![(DISAGREE_FLAG.into(), flag.into())] });
+    }
 }
 
 /// Ends it, or gives the next signer their turn.
@@ -93,6 +102,7 @@ pub(crate) fn step(run: &mut Run, token: TokenId) -> Step {
     };
     if is_over {
         run.cancel_others(token, None)?;
+        set_flag(run, token);
         run.emit(InstanceEvent::CountersignEnded { token });
     } else if is_untested {
         run.emit(InstanceEvent::CountersignTested { token });

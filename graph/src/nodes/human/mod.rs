@@ -34,6 +34,8 @@ pub struct Task {
     pub form: Option<Text>,
     pub is_countersign: bool,
     pub(crate) bars_initiator: bool,
+    /// What the actions that did not end it have brought. At a pipeline's gate that waits for the output.
+    pub(crate) brought: Locals,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -55,12 +55,28 @@ pub(crate) fn steer(instance: &Instance, id: TokenId) -> Option<&[Text]> {
 pub(crate) fn steer_onward(run: &Run, id: TokenId) -> Option<Vec<Text>> {
     let steer = &run.token(id).path.as_ref()?.steer;
     let node = run.node_of(id);
-    let is_fork = run.template.model.is_approval_flow && matches!(node.kind, Kind::Pass);
+
     let passes = matches!(
         node.kind,
         Kind::Human(_) | Kind::Exclusive | Kind::Parallel | Kind::Inclusive | Kind::Complex { .. }
     );
-    (!steer.is_empty() && (passes || is_fork)).then(|| steer.clone())
+    (!steer.is_empty() && (passes || forks_or_joins(run, id))).then(|| steer.clone())
+}
+
+/// An approval flow's `fork` is a node that only passes.
+fn forks_or_joins(run: &Run, id: TokenId) -> bool {
+    match run.node_of(id).kind {
+        Kind::Pass => run.template.model.is_approval_flow,
+        ref kind => matches!(kind, Kind::Parallel),
+    }
+}
+
+/// For a token that completes. A fork or join with one flow ends the trail like any other.
+pub(crate) fn end_trail_at_fork(run: &mut Run, token: TokenId) {
+    if run.token(token).path.as_ref().is_some_and(|path| !path.trail.is_empty()) && forks_or_joins(run, token)
+    {
+        run.emit(InstanceEvent::TrailSet { token, trail: Trail::new() });
+    }
 }
 
 pub(crate) fn set_steer(run: &mut Run, token: TokenId, actors: Vec<Text>) {

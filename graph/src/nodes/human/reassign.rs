@@ -97,9 +97,7 @@ pub(super) fn add(run: &Run, token: TokenId, user: &Text) -> Planned {
         task if task.actors.is_empty() => {
             Err(Refusal::conflict(format!("anyone may act on task {} already", task.id)))
         }
-        task if task.actors.contains(user) => {
-            Err(Refusal::conflict(format!("`{user}` has task {} already", task.id)))
-        }
+
         task => Ok(Reassignment::changing(task, |actors| include(actors, user))),
     }
 }

@@ -92,7 +92,9 @@ pub(crate) fn lease(turn: &mut Turn, job_type: &str, lease_ms: u64, most: usize)
 /// For a repeated request: those of its jobs that are still under the same lease.
 pub(crate) fn offer_again(turn: &mut Turn, jobs: &[Leased]) -> Result<(), Fault> {
     for &Leased { job: id, instance, token, lease } in jobs {
-        let (mut run, place) = (turn.run(instance)?, Place { id, instance, token });
+        let (Some(mut run), place) = (turn.find_run(instance)?, Place { id, instance, token }) else {
+            continue;
+        };
         if open_at(run.instance(), place)
             .is_some_and(|job| matches!(job.status, JobStatus::Leased(held) if held.id == lease))
         {

@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 pub use hand_out::Offer;
 pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again};
-pub(crate) use report::{abandon, deadline_passed, report, time_out};
+pub(crate) use report::{abandon, deadline_passed, interrupt, report, time_out};
 
 use super::question;
 use crate::index::{Alarm, Place, Row};
 use crate::instance::Rows;
 use crate::run::{Entry, Run, Step};
-use crate::{Instance, NodeState, Phase, Token};
+use crate::{Fault, Instance, NodeState, Phase, Token, restore};
 
 pub(super) const DEFAULT_ATTEMPTS: u32 = 3;
 
@@ -61,7 +61,21 @@ pub(super) fn enter(run: &mut Run, entry: Entry, job: &perdure_model::Job) -> St
         None => 1,
     };
     let token = entry.commit(run);
-    open(run, token, attempts, idempotent, computed);
+    Ok(reach(run, token, attempts, idempotent, computed)?)
+}
+
+/// Opens the job of a node that a token has come to.
+pub(crate) fn reach(
+    run: &mut Run,
+    token: TokenId,
+    attempts: u32,
+    idempotent: bool,
+    job_type: Option<Text>,
+) -> Result<(), Fault> {
+    open(run, token, attempts, idempotent, job_type);
+    if !idempotent && restore::may_have_run(run, token)? {
+        restore::interrupt_open_job(run, token);
+    }
     Ok(())
 }
 
@@ -81,7 +95,7 @@ pub(crate) fn open_anew(run: &mut Run, token: TokenId, source: &Job) {
         run.emit(InstanceEvent::ErrorRaised { token, code, message, variables: result.to_variables() });
     } else if !source.idempotent {
         run.clear_incident(token);
-        report::interrupt(run, token, "the fork's source had this job open");
+        interrupt(run, token, "the fork's source had this job open");
     }
 }
 

@@ -22,7 +22,7 @@ pub(super) fn locate<'t, 'a>(
         Worker::Handler(place) => place,
         _ => query::job(turn.index(), id)?.ok_or_else(ended)?,
     };
-    let run = turn.run(place.instance)?;
+    let run = turn.find_run(place.instance)?.ok_or_else(ended)?;
     let job = open_at(run.instance(), place).ok_or_else(ended)?;
     if matches!(worker, Worker::Leaseholder(lease) if job.lease().is_none_or(|held| held.id != lease)) {
         return Err(Refusal::conflict(format!("this lease on job {id} has run out")).into());
@@ -227,7 +227,7 @@ fn let_go(run: &mut Run, token: TokenId, cause: &str) {
     }
 }
 
-pub(super) fn interrupt(run: &mut Run, token: TokenId, cause: &str) {
+pub(crate) fn interrupt(run: &mut Run, token: TokenId, cause: &str) {
     run.emit(InstanceEvent::JobInterrupted { token });
     let message = format!(
         "{cause}; the job is not idempotent and may or may not have taken effect, so it was not run again"
