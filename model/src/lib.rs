@@ -13,12 +13,12 @@ mod report;
 mod schedule;
 mod steps;
 mod template;
-mod xml;
+pub mod xml;
 pub mod yaml;
 
 pub use definition::*;
 pub use pipeline::*;
-pub use reading::{DIALECT, Finding, ReadLimits, Reading, read};
+pub use reading::{DIALECT, Finding, ReadLimits, Reading, read, text_of};
 pub use schedule::{Due, Now, Occurrence, Schedule, TimerForm, parse_duration_ms};
 pub use steps::pipeline_schema;
 pub use template::Template;

@@ -1,5 +1,7 @@
 //! The way in: bytes to definitions, whatever their format.
 
+use std::borrow::Cow;
+
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use crate::definition::Definition;
@@ -51,12 +53,7 @@ pub fn read(source: &[u8], limits: ReadLimits) -> Reading {
         );
         return Report::new("").refuse(0, message);
     }
-    let (text, fault) = match source {
-        // Without a byte order mark, UTF-16 shows in its first characters, which are ASCII.
-        [1..128, 0, 1..128, 0, ..] => xml::decode_as(UTF_16LE, source),
-        [0, 1..128, 0, 1..128, ..] => xml::decode_as(UTF_16BE, source),
-        _ => xml::decode(source),
-    };
+    let (text, fault) = decode(source);
     let report = Report::new(&text);
     let content = text.trim_start();
     match fault {
@@ -73,6 +70,20 @@ pub fn read(source: &[u8], limits: ReadLimits) -> Reading {
         },
         None if content.starts_with('{') => read_json(&text, report, limits),
         None => read_pipeline(&text, report, limits),
+    }
+}
+
+/// The text that [`read`] sees in a file, for those who want more of it than its definitions.
+pub fn text_of(source: &[u8]) -> Cow<'_, str> {
+    decode(source).0
+}
+
+fn decode(source: &[u8]) -> (Cow<'_, str>, Option<xml::Fault>) {
+    match source {
+        // Without a byte order mark, UTF-16 shows in its first characters, which are ASCII.
+        [1..128, 0, 1..128, 0, ..] => xml::decode_as(UTF_16LE, source),
+        [0, 1..128, 0, 1..128, ..] => xml::decode_as(UTF_16BE, source),
+        _ => xml::decode(source),
     }
 }
 

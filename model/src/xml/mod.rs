@@ -12,13 +12,14 @@ use quick_xml::encoding::DecodingReader;
 use quick_xml::events::Event;
 use quick_xml::name::NamespaceError;
 
-pub(crate) use parse::parse;
-pub(crate) use tree::{Attribute, Document, Element, Namespace};
+pub use parse::parse;
+pub(crate) use tree::Attribute;
+pub use tree::{Document, Element, Namespace};
 
 use crate::report::quoted;
 
 /// Why a file is no XML that can be read, and where in its decoded text.
-pub(crate) struct Fault {
+pub struct Fault {
     pub offset: usize,
     pub message: String,
 }

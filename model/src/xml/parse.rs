@@ -15,7 +15,7 @@ use crate::report::quoted;
 /// On one element. Attributes are found by a scan, which this keeps short.
 const MAX_ATTRIBUTES: usize = 256;
 
-pub(crate) fn parse(text: &str, limits: ReadLimits) -> Result<Document, Fault> {
+pub fn parse(text: &str, limits: ReadLimits) -> Result<Document, Fault> {
     if let Some(offset) = text.bytes().position(|byte| byte < b' ' && !b"\t\n\r".contains(&byte)) {
         let cause = format!("the control character U+{:04X} is not allowed", text.as_bytes()[offset]);
         return Err(malformed(offset, &cause));

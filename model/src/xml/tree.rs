@@ -6,7 +6,7 @@ use std::ops::Range;
 
 /// The vocabularies that readers tell apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Namespace {
+pub enum Namespace {
     /// Of an attribute with no prefix.
     None,
     Bpmn,
@@ -34,7 +34,7 @@ impl Namespace {
 }
 
 #[derive(Default)]
-pub(crate) struct Document {
+pub struct Document {
     /// Never empty: the first is the root.
     pub(super) elements: Vec<Stored>,
     pub(super) attributes: Vec<Attribute>,
@@ -91,7 +91,7 @@ impl Document {
 
 /// Asking for a child or attribute by name marks it as used. What stays unmarked was not understood.
 #[derive(Clone, Copy)]
-pub(crate) struct Element<'d> {
+pub struct Element<'d> {
     document: &'d Document,
     index: usize,
 }
@@ -166,7 +166,7 @@ impl<'d> Element<'d> {
         self.all(namespace, name).next()
     }
 
-    pub fn attributes(self) -> &'d [Attribute] {
+    pub(crate) fn attributes(self) -> &'d [Attribute] {
         &self.document.attributes[self.stored().attributes.clone()]
     }
 
