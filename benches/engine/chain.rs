@@ -1,16 +1,20 @@
 //! A start and three jobs with handlers that do nothing, through the public API.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use perdure::{Engine, InstanceState};
 use serde_json::{Value, json};
+use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
 use crate::{RUNS, Result, bytes_in_use, folder, median, milliseconds, per_second};
 
-const CALLERS: u64 = 1024;
-const STARTS_PER_CALLER: u64 = 100;
+/// Enough to decide one batch while another is committed. Many more no longer fit the processor's cache.
+const IN_FLIGHT: usize = 512;
+const CALLERS: u64 = 256;
+const STARTS_PER_CALLER: u64 = 400;
 const INSTANCES: u64 = CALLERS * STARTS_PER_CALLER;
 const LONE_INSTANCES: usize = 500;
 
@@ -34,11 +38,16 @@ pub async fn run() -> Result<Value> {
     }))
 }
 
-async fn open(path: &Path) -> Result<Engine> {
-    let builder = Engine::builder().concurrency(2 * CALLERS as usize);
-    let builder = ["a", "b", "c"]
-        .into_iter()
-        .fold(builder, |builder, name| builder.handler(name, |_| async { Ok(()) }));
+/// The last job of each instance gives a permit to `room`.
+async fn open(path: &Path, room: Arc<Semaphore>) -> Result<Engine> {
+    let builder = Engine::builder().concurrency(IN_FLIGHT);
+    let builder = builder.handler("a", |_| async { Ok(()) }).handler("b", |_| async { Ok(()) }).handler(
+        "c",
+        move |_| {
+            room.add_permits(1);
+            async { Ok(()) }
+        },
+    );
     let engine = builder.open(path).await?;
     engine.deploy(include_str!("chain.bpmn")).await?;
     Ok(engine)
@@ -46,12 +55,14 @@ async fn open(path: &Path) -> Result<Engine> {
 
 /// From the first start until the last instance's end is on disk.
 async fn many_at_once(path: &Path) -> Result<Duration> {
-    let engine = open(path).await?;
+    let room = Arc::new(Semaphore::new(IN_FLIGHT));
+    let engine = open(path, room.clone()).await?;
     let began = Instant::now();
     let callers = (0..CALLERS).map(|_| {
-        let engine = engine.clone();
+        let (engine, room) = (engine.clone(), room.clone());
         async move {
             for _ in 0..STARTS_PER_CALLER {
+                room.acquire().await.expect("it is never closed").forget();
                 engine.start("chain").await?;
             }
             perdure::Result::<()>::Ok(())
@@ -69,7 +80,7 @@ async fn many_at_once(path: &Path) -> Result<Duration> {
 
 async fn one_at_a_time() -> Result<Duration> {
     let folder = folder()?;
-    let engine = open(&folder.path().join("chain.db")).await?;
+    let engine = open(&folder.path().join("chain.db"), Arc::new(Semaphore::new(0))).await?;
     let mut times = Vec::new();
     for _ in 0..LONE_INSTANCES {
         let began = Instant::now();

@@ -20,6 +20,8 @@ pub(crate) struct Dispatch {
     running: HashMap<WorkId, (Text, Option<usize>)>,
     /// Those that no handler has yet, since their batch is not on disk.
     uncommitted: Vec<WorkId>,
+    /// How many of those are in the batch that has been taken.
+    taken: usize,
 }
 
 /// The slots of one handler.
@@ -127,11 +129,16 @@ impl Dispatch {
         Some(job_type)
     }
 
+    pub fn take_batch(&mut self) {
+        self.taken = self.uncommitted.len();
+    }
+
     pub fn committed(&mut self) {
-        self.uncommitted.clear();
+        self.uncommitted.drain(..std::mem::take(&mut self.taken));
     }
 
     pub fn failed(&mut self) {
+        self.taken = 0;
         while let Some(job) = self.uncommitted.pop() {
             self.finish(job);
         }

@@ -44,6 +44,8 @@ pub struct Settings {
     pub without_hooks: bool,
     /// How long ended instances are kept. None is for ever.
     pub retention_ms: Option<u64>,
+    /// In bytes. The driver, who has the file, measures it and calls `set_exceeded_size`.
+    pub max_size: Option<u64>,
 }
 
 impl Default for Settings {
@@ -54,6 +56,7 @@ impl Default for Settings {
             hooks: None,
             without_hooks: false,
             retention_ms: None,
+            max_size: None,
         }
     }
 }
@@ -99,6 +102,8 @@ pub struct Machine<T> {
     retention: Option<Retention>,
     troubles: Troubles,
     held: Vec<Output<T>>,
+    /// Those of the batch that has been taken.
+    taken: Vec<Output<T>>,
     /// The runnable instance whose turn it was last.
     last_continued: InstanceId,
 }
@@ -126,6 +131,7 @@ impl<T> Machine<T> {
             retention: settings.retention_ms.map(|age_ms| Retention { age_ms, next_ms: 0 }),
             troubles: Troubles::default(),
             held: Vec::new(),
+            taken: Vec::new(),
             last_continued: 0,
         };
         let time = machine.tick(clock);
@@ -182,9 +188,21 @@ impl<T> Machine<T> {
         self.held.len() >= COMMANDS_PER_BATCH || self.view.overlay.staged_bytes() >= BYTES_PER_BATCH
     }
 
-    /// The next call must be to `committed` or `failed`, even if the batch is empty.
-    pub fn take_batch(&mut self) -> Batch {
-        if self.view.overlay.staged_bytes() > 0 {
+    pub fn has_changes(&self) -> bool {
+        self.view.overlay.staged_bytes() > 0
+    }
+
+    /// Has the next batch write how far named listeners have come. None forgets one.
+    pub fn move_listeners(&mut self, positions: Vec<(String, Option<Position>)>) {
+        self.view.overlay.listeners.extend(positions);
+    }
+
+    /// `committed` or `failed` must follow before another is taken, even if it is empty. Meanwhile the machine
+    /// may go on with the next batch, which rests on this one and fails with it.
+    pub fn take_batch(&mut self) -> Arc<Batch> {
+        self.taken.append(&mut self.held);
+        self.view.dispatch.take_batch();
+        if self.has_changes() {
             self.view.overlay.put(rows::tip_row(&self.tip));
         }
         self.view.overlay.take_batch()
@@ -193,13 +211,13 @@ impl<T> Machine<T> {
     /// Takes a fresh snapshot, or none if the batch was empty.
     pub fn committed(&mut self, snapshot: Option<Snapshot>) -> Vec<Output<T>> {
         self.view.committed(snapshot);
-        std::mem::take(&mut self.held)
+        std::mem::take(&mut self.taken)
     }
 
     /// Gives the tickets whose outcome is unknown. Until `recover`, the machine does no work.
     pub fn failed(&mut self) -> Vec<T> {
         self.view.failed();
-        let tickets = self.held.drain(..).filter_map(|output| match output {
+        let tickets = self.taken.drain(..).chain(self.held.drain(..)).filter_map(|output| match output {
             Output::Reply(ticket, _) => Some(ticket),
             _ => None,
         });

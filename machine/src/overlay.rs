@@ -1,14 +1,16 @@
-//! The store as of its last commit, with the next batch laid over it.
+//! The store as of its last commit, with the batch that is being committed, and then the next, laid over it.
 
+use std::borrow::Borrow;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::{Bound, ControlFlow};
+use std::sync::Arc;
 
 use perdure_graph::index::Key;
 use perdure_graph::{Fault, Index};
 use perdure_journal::Position;
 use perdure_recovery::{Source, fault_of};
-use perdure_store::{Batch, Snapshot};
+use perdure_store::{Batch, RowValue, Snapshot};
 
 /// Counts can be made again, so past this many they are forgotten.
 const MOST_COUNTS: usize = 16_384;
@@ -17,12 +19,15 @@ const MOST_COUNTS: usize = 16_384;
 pub(crate) struct Overlay {
     /// None after a commit has failed.
     pub committed: Option<Snapshot>,
+    /// Not yet known to be on disk. Its rows and its rewritten records are in order.
+    pub taken: Arc<Batch>,
+    pub listeners: Vec<(String, Option<Position>)>,
     records: Vec<(Position, Vec<u8>)>,
     record_bytes: usize,
     /// None removes a record.
     rewritten: BTreeMap<Position, Option<Vec<u8>>>,
-    /// None removes a committed row.
-    rows: BTreeMap<Key, Option<Vec<u8>>>,
+    /// None removes a row of the layers below.
+    rows: BTreeMap<Key, Option<RowValue>>,
     /// What the current command has staged.
     undo: Vec<(Key, bool)>,
     /// How many rows begin with each prefix that has been asked about, by the prefix's length.
@@ -48,8 +53,8 @@ impl Overlay {
     }
 
     /// Writes a row that has a value. This cannot be undone.
-    pub fn put(&mut self, (key, value): (Key, Vec<u8>)) {
-        self.rows.insert(key, Some(value));
+    pub fn put(&mut self, (key, value): (Key, impl Into<RowValue>)) {
+        self.rows.insert(key, Some(value.into()));
     }
 
     /// This cannot be undone either. No row that is counted is among those removed.
@@ -87,7 +92,7 @@ impl Overlay {
         match entry {
             // It is back to what the store has, so it costs no write.
             Entry::Occupied(staged) => drop(staged.remove()),
-            Entry::Vacant(unstaged) => drop(unstaged.insert(present.then(Vec::new))),
+            Entry::Vacant(unstaged) => drop(unstaged.insert(present.then(RowValue::new))),
         }
     }
 
@@ -108,21 +113,35 @@ impl Overlay {
         Ok(count)
     }
 
-    pub fn take_batch(&mut self) -> Batch {
+    pub fn take_batch(&mut self) -> Arc<Batch> {
         self.record_bytes = 0;
-        let rows = std::mem::take(&mut self.rows).into_iter().map(|(key, value)| (key.to_vec(), value));
-        Batch {
+        let rows = std::mem::take(&mut self.rows).into_iter().map(|(key, value)| (key.into(), value));
+        self.taken = Arc::new(Batch {
             records: std::mem::take(&mut self.records),
             rewritten: std::mem::take(&mut self.rewritten).into_iter().collect(),
             rows: rows.collect(),
-            listeners: Vec::new(),
-        }
+            listeners: std::mem::take(&mut self.listeners),
+        });
+        Arc::clone(&self.taken)
     }
 
     pub fn snapshot(&self) -> Result<&Snapshot, Fault> {
         self.committed
             .as_ref()
             .ok_or_else(|| Fault::Io("a commit has failed, and it is not open again yet".into()))
+    }
+
+    /// Each key that either batch changes, in order, and whether its row is there after both.
+    fn changes_from(&self, from: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
+        let taken = &self.taken.rows[self.taken.rows.partition_point(|(key, _)| key[..] < *from)..];
+        let mut taken = taken.iter().map(|(key, value)| (&key[..], value.is_some())).peekable();
+        let staged = self.rows.range::<[u8], _>((Bound::Included(from), Bound::Unbounded));
+        let mut staged = staged.map(|(key, value)| (&key[..], value.is_some())).peekable();
+        std::iter::from_fn(move || {
+            let Some(&(next, _)) = staged.peek() else { return taken.next() };
+            taken.next_if(|(key, _)| *key == next);
+            taken.next_if(|(key, _)| *key < next).or_else(|| staged.next())
+        })
     }
 
     /// Merges the committed keys with the staged ones, in order.
@@ -132,15 +151,15 @@ impl Overlay {
         from: &[u8],
         mut visit: impl FnMut(&[u8]) -> ControlFlow<()>,
     ) -> Result<(), Fault> {
-        let staged = self.rows.range::<[u8], _>((Bound::Included(from.max(prefix)), Bound::Unbounded));
-        let mut staged = staged.take_while(|(key, _)| key.starts_with(prefix)).peekable();
+        let mut staged =
+            self.changes_from(from.max(prefix)).take_while(|(key, _)| key.starts_with(prefix)).peekable();
         let mut merge = |committed: Option<&[u8]>| {
             let mut unchanged = committed;
-            while let Some((key, value)) =
-                staged.next_if(|(key, _)| committed.is_none_or(|next| key[..] <= *next))
+            while let Some((key, is_present)) =
+                staged.next_if(|(key, _)| committed.is_none_or(|next| **key <= *next))
             {
                 unchanged.take_if(|next| **next == key[..]);
-                if value.is_some() {
+                if is_present {
                     visit(key)?;
                 }
             }
@@ -178,19 +197,25 @@ impl Source for Overlay {
     }
 
     fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Fault> {
-        if let Some(rewritten) = self.rewritten.get(&position) {
+        if let Some(rewritten) =
+            self.rewritten.get(&position).or_else(|| find(&self.taken.rewritten, &position))
+        {
             return Ok(rewritten.clone());
         }
-        match self.records.binary_search_by_key(&position, |(position, _)| *position) {
-            Ok(at) => Ok(Some(self.records[at].1.clone())),
-            Err(_) => self.snapshot()?.record(position).map_err(fault_of),
+        match find(&self.records, &position).or_else(|| find(&self.taken.records, &position)) {
+            Some(bytes) => Ok(Some(bytes.clone())),
+            None => self.snapshot()?.record(position).map_err(fault_of),
         }
     }
 
     fn row(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Fault> {
-        match self.rows.get(key) {
-            Some(staged) => Ok(staged.clone()),
+        match self.rows.get(key).or_else(|| find(&self.taken.rows, key)) {
+            Some(staged) => Ok(staged.as_deref().map(<[u8]>::to_vec)),
             None => self.snapshot()?.row(key).map_err(fault_of),
         }
     }
+}
+
+fn find<'a, K: Borrow<Q>, Q: Ord + ?Sized, V>(sorted: &'a [(K, V)], key: &Q) -> Option<&'a V> {
+    Some(&sorted[sorted.binary_search_by(|(other, _)| other.borrow().cmp(key)).ok()?].1)
 }

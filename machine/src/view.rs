@@ -105,6 +105,7 @@ impl Staged {
         if snapshot.is_some() {
             self.overlay.committed = snapshot;
         }
+        self.overlay.taken = Arc::default();
         self.dispatch.committed();
         self.passing.drain(..).for_each(|stream| self.states.remove(&stream));
         self.states.shed();

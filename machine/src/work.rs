@@ -33,7 +33,7 @@ impl<T> Machine<T> {
     pub fn next_work_in(&self, clock: Clock) -> Option<u64> {
         self.view.overlay.committed.as_ref()?;
         let time = self.time(clock);
-        let has_batch = !self.held.is_empty() || self.view.overlay.staged_bytes() > 0;
+        let has_batch = !self.held.is_empty() || self.has_changes();
         if has_batch || self.view.dispatch.has_work() || self.must_correct_clock(time) {
             return Some(0);
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use perdure_graph::Fault;
 use perdure_graph::index::{Key, Row};
 use perdure_journal::{DefinitionEvent, Digest, Record, StoreEvent, Stream, Tip};
-use perdure_store::{Batch, Snapshot, Store};
+use perdure_store::{Batch, RowValue, Snapshot, Store};
 
 use crate::reader::Tables;
 use crate::{Committed, derive, fault_of, load, rows};
@@ -16,7 +16,7 @@ const BYTES_PER_COMMIT: usize = 8 << 20;
 /// Rows on their way into the store.
 struct Pending<'a> {
     store: &'a Store,
-    rows: BTreeMap<Key, Vec<u8>>,
+    rows: BTreeMap<Key, RowValue>,
     bytes: usize,
 }
 
@@ -97,15 +97,16 @@ fn each_record(
 }
 
 impl Pending<'_> {
-    fn put(&mut self, (key, value): (Key, Vec<u8>)) -> Result<(), Fault> {
-        self.bytes += size_of::<(Key, Vec<u8>)>() + value.len();
+    fn put(&mut self, (key, value): (Key, impl Into<RowValue>)) -> Result<(), Fault> {
+        let value = value.into();
+        self.bytes += size_of::<(Key, RowValue)>() + value.len();
         self.rows.insert(key, value);
         if self.bytes < BYTES_PER_COMMIT { Ok(()) } else { self.commit() }
     }
 
     fn commit(&mut self) -> Result<(), Fault> {
         self.bytes = 0;
-        let rows = std::mem::take(&mut self.rows).into_iter().map(|(key, value)| (key.to_vec(), Some(value)));
+        let rows = std::mem::take(&mut self.rows).into_iter().map(|(key, value)| (key.into(), Some(value)));
         self.store.commit(&Batch { rows: rows.collect(), ..Batch::default() }).map_err(fault_of)
     }
 }

@@ -5,6 +5,8 @@ use perdure_graph::{Fault, State};
 use perdure_journal::codec::{from_bytes, put, take, to_bytes};
 use perdure_journal::{Hash, Link, Position, Stream, Tip};
 
+use perdure_store::RowValue;
+
 use crate::Source;
 
 const SNAPSHOT_AFTER_RECORDS: u64 = 64;
@@ -39,8 +41,13 @@ fn key_of(kind: u8, stream: Stream) -> Key {
     }
 }
 
-pub fn head_row(stream: Stream, position: Position) -> (Key, Vec<u8>) {
-    (key_of(b'H', stream), to_bytes(&position))
+pub fn head_row(stream: Stream, position: Position) -> (Key, RowValue) {
+    (key_of(b'H', stream), position.to_le_bytes()[..8 - position.leading_zeros() as usize / 8].into())
+}
+
+/// A head is little-endian, without its leading zeros.
+pub(crate) fn read_head(bytes: &[u8]) -> Position {
+    bytes.iter().rev().fold(0, |position, byte| position << 8 | u64::from(*byte))
 }
 
 /// The stream whose head a row is.
@@ -62,7 +69,7 @@ pub(crate) fn anchor(source: &dyn Source) -> Result<Position, Fault> {
 
 /// The position of a stream's last record.
 pub(crate) fn head(source: &dyn Source, stream: Stream) -> Result<Option<Position>, Fault> {
-    Ok(source.row(&key_of(b'H', stream))?.map(|bytes| from_bytes(&bytes)).transpose()?)
+    Ok(source.row(&key_of(b'H', stream))?.map(|bytes| read_head(&bytes)))
 }
 
 /// The position is inverted, so that a scan meets the newest first.

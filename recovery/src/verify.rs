@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use perdure_graph::Fault;
 use perdure_graph::index::Key;
-use perdure_journal::codec::from_bytes;
+
 use perdure_journal::{Digest, Hash, Header, Position, Record, StoreState, Stream, Tip};
 
 use crate::reader::Tables;
@@ -247,8 +247,8 @@ impl Check<'_> {
         }
         let (source, end) = (self.source, self.tip.position);
         let mut visit = |key: &[u8], value: &[u8]| {
-            if let Ok(head) = from_bytes::<Position>(value)
-                && let Some(stream) = rows::stream_of_head(&key.into())
+            let head = rows::read_head(value);
+            if let Some(stream) = rows::stream_of_head(&key.into())
                 && (self.lost.contains(&head)
                     || head > end
                     || head <= self.store.anchor.position && source.record(head) == Ok(None))

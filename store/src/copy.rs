@@ -98,12 +98,12 @@ impl Fresh {
         loop {
             let (mut batch, mut bytes) = (Batch::default(), 0);
             source.scan(&[], &from, &mut |key, value| {
-                batch.rows.push((key.to_vec(), Some(value.to_vec())));
+                batch.rows.push((key.into(), Some(value.into())));
                 bytes += key.len() + value.len() + size_of_val(&batch.rows[0]);
                 if bytes < BYTES_PER_COMMIT { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
             })?;
             let Some((last, _)) = batch.rows.last() else { return Ok(()) };
-            from = [last, &[0][..]].concat();
+            from = [&last[..], &[0]].concat();
             self.commit(&batch)?;
             progress(batch.rows.len() as u64);
         }

@@ -13,6 +13,8 @@ mod snapshot;
 use perdure_journal::{Nonce, Position};
 use redb::{Database, Durability, ReadOnlyDatabase, ReadableDatabase, TableDefinition, WriteTransaction};
 
+use smallvec::SmallVec;
+
 pub use copy::Fresh;
 pub use error::Error;
 use error::guarded;
@@ -55,6 +57,10 @@ pub struct Identity {
     pub secret: [u8; 32],
 }
 
+/// Most keys and values are short, and then cost no allocation.
+pub type RowKey = SmallVec<[u8; 48]>;
+pub type RowValue = SmallVec<[u8; 16]>;
+
 /// What one commit writes, whole or not at all.
 #[derive(Debug, Default)]
 pub struct Batch {
@@ -63,7 +69,7 @@ pub struct Batch {
     /// Of records that are there by then: their bytes without their data or, with None, their removal.
     pub rewritten: Vec<(Position, Option<Vec<u8>>)>,
     /// None removes the row.
-    pub rows: Vec<(Vec<u8>, Option<Vec<u8>>)>,
+    pub rows: Vec<(RowKey, Option<RowValue>)>,
     /// How far named listeners have come. None forgets one.
     pub listeners: Vec<(String, Option<Position>)>,
 }

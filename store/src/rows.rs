@@ -7,14 +7,14 @@ use std::ops::Bound;
 
 use redb::{ReadableTable, Table, WriteTransaction};
 
-use crate::{Error, INDEX, LONG_VALUES};
+use crate::{Error, INDEX, LONG_VALUES, RowKey, RowValue};
 
 const SHORT_VALUE_BYTES: usize = 1024;
 /// Fewer neighbours are changed faster one by one.
 const SHORTEST_RUN: usize = 16;
 
 type Index<'t> = Table<'t, &'static [u8], &'static [u8]>;
-type Change = (Vec<u8>, Option<Vec<u8>>);
+type Change = (RowKey, Option<RowValue>);
 
 /// The first so many changes, with the stored rows among them that they leave as they are.
 struct Run {
@@ -56,7 +56,7 @@ fn find_run(index: &Index, changes: &[Change]) -> Result<Run, Error> {
                 run.kept.truncate(kept_before);
                 return Ok(run);
             }
-            if found.value() != key {
+            if *found.value() != **key {
                 run.kept.push((found.value().to_vec(), stored.value().to_vec()));
             }
             next = rows.next().transpose()?;
@@ -71,7 +71,7 @@ fn rewrite(index: &mut Index, changes: &[Change], run: Run, stored: &mut Vec<u8>
     index.retain_in(first..=last, |_, _| false)?;
     let (mut gap, mut kept) = (index.lower_bound_mut(Bound::Included(first))?, run.kept.iter().peekable());
     for (key, value) in changes {
-        while let Some((key, stored)) = kept.next_if(|(earlier, _)| earlier < key) {
+        while let Some((key, stored)) = kept.next_if(|(earlier, _)| **earlier < **key) {
             gap.insert_before(&key[..], &stored[..])?;
         }
         if let Some(value) = value {
@@ -102,7 +102,7 @@ fn change_one(
     Ok(())
 }
 
-fn is_long(value: &Option<Vec<u8>>) -> bool {
+fn is_long(value: &Option<RowValue>) -> bool {
     value.as_ref().is_some_and(|value| value.len() > SHORT_VALUE_BYTES)
 }
 

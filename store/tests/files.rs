@@ -23,7 +23,7 @@ fn read(path: &Path) -> Result<Store, Error> {
 }
 
 fn write(store: &Store, position: u64) {
-    let rows = vec![(vec![b'r', position as u8], Some(b"a row".to_vec()))];
+    let rows = vec![([b'r', position as u8][..].into(), Some(b"a row"[..].into()))];
     store
         .commit(&Batch { records: vec![(position, b"a record".to_vec())], rows, ..Batch::default() })
         .unwrap();

@@ -23,7 +23,8 @@ proptest! {
             let rows: Vec<_> = keys.zip(lengths).map(|(key, length)| (key, length.map(|length| vec![round; length]))).collect();
             expected.extend(rows.clone());
             expected.retain(|_, value| value.is_some());
-            store.commit(&Batch { rows, ..Batch::default() }).unwrap();
+            let rows = rows.into_iter().map(|(key, value)| (key.into(), value.map(Into::into))).collect();
+store.commit(&Batch { rows, ..Batch::default() }).unwrap();
 
             let mut found = BTreeMap::new();
             let mut collect = |key: &[u8], value: &[u8]| {

@@ -47,6 +47,11 @@ impl StoreFile {
         &self.path
     }
 
+    /// Too long if it is not known.
+    pub(super) fn length(&self) -> u64 {
+        self.absolute.metadata().map_or(u64::MAX, |file| file.len())
+    }
+
     pub(super) fn open(&self, create: bool) -> Result<Identity> {
         let store =
             self.patiently(|| Store::open(&self.absolute, Options { create, ..Options::default() }))?;

@@ -1,25 +1,16 @@
-//! Running handlers as tokio tasks, and turning whatever they do into one report.
+//! The registry of handlers, bodies and the directory, and which of them a job goes to.
 
 use std::collections::HashMap;
-
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use perdure_graph::{DIRECTORY_JOBS, JobResult, Limits, Offer, Refusal};
-use perdure_journal::{Text, WorkId};
+use perdure_journal::Text;
 use serde::Serialize;
-use tokio::runtime::Handle;
-use tokio::task::AbortHandle;
-use tracing::Instrument;
 
-use super::mailbox::Cue;
-use super::{Shared, caught};
-use crate::error::panic_text;
-use crate::job::shortened;
 use crate::{BoxFuture, Directory, Job, JobError, StepOutput, directory, input};
 
 /// Its error is an answer that cannot be recorded.
-type Handler = Arc<dyn Fn(Job, Limits) -> BoxFuture<Result<JobResult, Refusal>> + Send + Sync>;
+pub(super) type Handler = Arc<dyn Fn(Job, Limits) -> BoxFuture<Result<JobResult, Refusal>> + Send + Sync>;
 
 #[derive(Default)]
 pub(crate) struct Handlers {
@@ -96,7 +87,7 @@ impl Handlers {
     }
 
     /// A process's job may have the name of a built-in body for its type, and is then the fallback's.
-    fn of(&self, offer: &Offer) -> Option<&Handler> {
+    pub(super) fn of(&self, offer: &Offer) -> Option<&Handler> {
         let (built_in, fallback) = (self.built_in.get(&offer.job_type), self.registered.get(&None));
         let others = if offer.is_step { built_in.or(fallback) } else { fallback.or(built_in) };
         let directory = self.directory.as_ref().filter(|_| DIRECTORY_JOBS.contains(&&*offer.job_type));
@@ -147,97 +138,4 @@ where
                 .map_or_else(|error| error.into_result(&job, &limits), |output| output.into_result(&limits))
         })
     })
-}
-
-/// The handlers' running tasks. Dropping it stops them.
-pub(super) struct Tasks {
-    pub handlers: Handlers,
-    pub runtime: Handle,
-    limits: Limits,
-    running: HashMap<WorkId, (Job, AbortHandle)>,
-}
-
-impl Tasks {
-    pub fn new(handlers: Handlers, runtime: Handle, limits: Limits) -> Self {
-        Self { handlers, runtime, limits, running: HashMap::new() }
-    }
-
-    pub fn spawn(&mut self, offer: Offer, shared: &Arc<Shared>) {
-        let handler = Arc::clone(self.handlers.of(&offer).expect("only jobs of served types are handed out"));
-        let job = Job::new(offer);
-        // A job's type may be computed from variables, so it stays out of the log.
-        let span = tracing::info_span!(
-            parent: None, "job", id = job.id(), instance = job.instance(), node = job.node(), attempt = job.attempt()
-        );
-        let task = run(handler, job.clone(), self.limits, Reporter(Some(Arc::clone(shared))));
-        let task = self.runtime.spawn(task.instrument(span));
-        self.running.insert(job.id(), (job, task.abort_handle()));
-    }
-
-    pub fn cancel(&self, job: WorkId) {
-        if let Some((job, _)) = self.running.get(&job) {
-            job.cancel();
-        }
-    }
-
-    pub fn finished(&mut self, job: WorkId) {
-        self.running.remove(&job);
-    }
-
-    pub fn len(&self) -> usize {
-        self.running.len()
-    }
-}
-
-impl Drop for Tasks {
-    fn drop(&mut self) {
-        for (job, task) in self.running.values() {
-            task.abort();
-            job.cancel();
-        }
-    }
-}
-
-/// A task that is dropped before it reports has lost its runtime. No handler can run after that, so the engine
-/// stops, and does not use up the attempts of every job on offer.
-struct Reporter(Option<Arc<Shared>>);
-
-impl Drop for Reporter {
-    fn drop(&mut self) {
-        if let Some(shared) = &self.0 {
-            shared.mailbox.notify(Cue::Stop);
-        }
-    }
-}
-
-async fn run(handler: Handler, job: Job, limits: Limits, mut reporter: Reporter) {
-    let result = match caught(|| handler(job.clone(), limits)).await {
-        Ok(Ok(result)) => result,
-        Ok(Err(refusal)) => {
-            tracing::warn!("the handler's answer cannot be recorded");
-            let message = shortened(&format!("the handler's answer cannot be recorded: {refusal}"));
-            // The body has run to its end. A reported failure would let it run again.
-            if job.is_idempotent() {
-                JobResult::Failed { message, backoff_ms: None }
-            } else {
-                JobResult::Panicked(message)
-            }
-        }
-        Err(panic) => {
-            tracing::warn!("the handler panicked");
-            JobResult::Panicked(shortened(&format!("the handler panicked: {}", panic_text(&*panic))))
-        }
-    };
-    if let Some(shared) = reporter.0.take() {
-        let count = if is_failure(&result) { &shared.failed } else { &shared.completed };
-        count.fetch_add(usize::from(!job.is_cancelled()), Relaxed);
-        shared.mailbox.notify(Cue::Report(job.offer().place, result));
-    }
-}
-
-fn is_failure(result: &JobResult) -> bool {
-    match result {
-        JobResult::Costing(_, result) => is_failure(result),
-        result => matches!(result, JobResult::Failed { .. } | JobResult::Panicked(_)),
-    }
 }

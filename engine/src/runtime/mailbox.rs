@@ -12,7 +12,7 @@ use tokio::sync::{Semaphore, oneshot};
 use crate::{Error, Result};
 
 /// Enough to fill a commit while the one before it is being written.
-pub(super) const CAPACITY: usize = 4096;
+const CAPACITY: usize = 4096;
 
 pub(crate) enum Ask {
     Request(Request, oneshot::Sender<Result<Reply>>),
@@ -85,10 +85,21 @@ impl Mailbox {
 impl Inbox {
     /// Returns early if anything comes.
     pub fn wait(&self, timeout: Duration) {
+        let _ = self.either().ready_timeout(timeout);
+    }
+
+    /// Returns when anything comes, here or on `other`.
+    pub fn wait_with<T>(&self, other: &Receiver<T>) {
+        let mut any = self.either();
+        any.recv(other);
+        any.ready();
+    }
+
+    fn either(&self) -> Select<'_> {
         let mut either = Select::new();
         either.recv(&self.asks);
         either.recv(&self.cues);
-        let _ = either.ready_timeout(timeout);
+        either
     }
 
     pub fn next_ask(&self) -> Option<Ask> {

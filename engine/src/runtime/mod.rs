@@ -1,11 +1,14 @@
 //! The threads and tasks round the thread-free machine.
 
+mod committer;
 mod endings;
 mod file;
+mod gauge;
 mod handlers;
 mod listener;
 mod listeners;
 mod mailbox;
+mod supervisor;
 mod writer;
 
 use std::any::Any;
@@ -24,7 +27,9 @@ use crate::error::panic_text;
 use crate::{BoxFuture, Engine, Error, ErrorKind, Handled, Result};
 use endings::Endings;
 pub(crate) use file::StoreFile;
-pub(crate) use handlers::{Handlers, answer};
+pub(crate) use handlers::Handlers;
+#[cfg(feature = "scenarios")]
+pub(crate) use handlers::answer;
 pub(crate) use listener::Callback;
 pub(crate) use mailbox::Ask;
 use mailbox::{Cue, Inbox, Mailbox};
@@ -108,8 +113,7 @@ impl WriterHandle {
         };
         let thread =
             thread::Builder::new().name("perdure-writer".into()).stack_size(WRITER_STACK_BYTES).spawn(body);
-        let thread = thread
-            .map_err(|error| Error::new(ErrorKind::Io, format_args!("no thread can be started: {error}")))?;
+        let thread = thread.map_err(no_thread)?;
         if is_open.await.is_err() {
             handle.shared.closed.wait().await.clone()?;
         }
@@ -158,6 +162,10 @@ impl Shared {
         self.endings.wake_all();
         let _ = self.closed.set(outcome);
     }
+}
+
+fn no_thread(error: std::io::Error) -> Error {
+    Error::new(ErrorKind::Io, format_args!("no thread can be started: {error}"))
 }
 
 fn current_runtime() -> Result<tokio::runtime::Handle> {

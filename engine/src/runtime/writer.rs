@@ -7,13 +7,15 @@ use perdure_graph::{Command, Worker};
 use perdure_journal::Position;
 use perdure_machine::{Clock, Failure, Machine, Output, Reply};
 use perdure_recovery::Reader;
-use perdure_store::Batch;
+use perdure_store::{Batch, Snapshot};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
-use super::handlers::Tasks;
+use super::committer::{self, Committer};
+use super::gauge::Gauge;
 use super::listeners::Listeners;
-use super::mailbox::{Ask, CAPACITY, Cue, Inbox};
+use super::mailbox::{Ask, Cue, Inbox};
+use super::supervisor::{Order, Supervisor};
 use super::{Config, Handlers, Shared, random_seed};
 use crate::{Engine, Error, ErrorKind, Result, time};
 
@@ -21,6 +23,11 @@ use crate::{Engine, Error, ErrorKind, Result, time};
 const LONGEST_SLEEP: Duration = Duration::from_secs(60);
 /// A model that loops through a timer of no length always has work due, and must not keep its store from opening.
 const LONGEST_CATCH_UP: Duration = Duration::from_secs(10);
+/// A smaller batch is committed in place: the engine is not busy, and its callers would feel two changes of thread.
+const OVERLAPPED_RECORDS: usize = 32;
+/// From each channel. Their jobs are then handed out while their instances are still in the processor's cache, and a
+/// commit begins while there is more to decide.
+const GATHERED_AT_ONCE: usize = 64;
 /// Between tries at a disk that keeps failing.
 const REOPEN_PAUSE: Duration = Duration::from_secs(1);
 
@@ -31,7 +38,11 @@ pub(super) struct Writer<'a> {
     shared: &'a Arc<Shared>,
     inbox: &'a Inbox,
     machine: Machine<Ticket>,
-    tasks: Tasks,
+    supervisor: Supervisor,
+    /// Started by the first large batch.
+    committer: Option<Committer>,
+    gauge: Option<Gauge>,
+    runtime: Handle,
     /// None if there are none, so that they cost nothing.
     listeners: Option<Listeners>,
     began: Instant,
@@ -67,20 +78,25 @@ impl<'a> Writer<'a> {
         let identity = shared.file.open(config.create)?;
         let began = Instant::now();
         let opening = clock(began);
-        let tasks = Tasks::new(handlers, runtime, config.machine.limits);
+        let supervisor = Supervisor::start(handlers, &runtime, config.machine.limits, Arc::clone(shared));
+        let snapshot = shared.file.view()?.snapshot;
+        let gauge =
+            config.machine.max_size.map(|max_size| Gauge::new(max_size, shared.file.length(), &snapshot));
         let mut listeners = None;
         if !config.listeners.is_empty() {
             let stored = shared.file.listeners()?;
             listeners =
                 Some(Listeners::new(config.listeners, stored, last_position(shared)?, engine, shared));
         }
-        let machine =
-            Machine::open(shared.file.view()?.snapshot, identity, config.machine, random_seed()?, opening);
+        let machine = Machine::open(snapshot, identity, config.machine, random_seed()?, opening);
         let mut writer = Self {
             shared,
             inbox,
             machine: machine.map_err(|failure| Error::failure(shared.file.path(), failure))?,
-            tasks,
+            supervisor,
+            committer: None,
+            gauge,
+            runtime,
             listeners,
             began,
             concurrency: config.concurrency,
@@ -89,10 +105,11 @@ impl<'a> Writer<'a> {
             idle_waiters: Vec::new(),
             is_failing: false,
         };
+        writer.machine.set_exceeded_size(writer.gauge.as_ref().and_then(Gauge::exceeded));
         // The clock stands still meanwhile, so that a fast cycle does not keep adding to what is due.
         loop {
             writer.machine.work(opening);
-            writer.commit()?;
+            writer.flush()?;
             if writer.machine.next_work_in(opening) != Some(0) || began.elapsed() > LONGEST_CATCH_UP {
                 return Ok(writer);
             }
@@ -100,25 +117,22 @@ impl<'a> Writer<'a> {
     }
 
     pub fn run(mut self) -> Result<()> {
-        for job_type in self.tasks.handlers.types() {
+        for job_type in self.supervisor.types() {
             self.machine.serve(job_type, self.concurrency);
         }
         if let Some(listeners) = &mut self.listeners {
-            listeners.start(&self.tasks.runtime);
+            listeners.start(&self.runtime);
         }
         while !self.is_done() {
-            self.sleep();
-            self.gather();
-            self.machine.work(self.clock());
-            if let Err(error) = self.commit() {
+            if let Err(error) = self.round() {
                 self.recover(error)?;
             }
             if !self.idle_waiters.is_empty() && self.is_idle() {
                 self.idle_waiters.drain(..).for_each(|waiter| drop(waiter.send(Ok(()))));
             }
         }
-        if self.tasks.len() > 0 {
-            tracing::warn!(handlers = self.tasks.len(), "closing with handlers still running");
+        if self.machine.running() > 0 {
+            tracing::warn!(handlers = self.machine.running(), "closing with handlers still running");
         }
         self.stop_listeners();
         Ok(())
@@ -142,14 +156,21 @@ impl<'a> Writer<'a> {
         clock(self.began)
     }
 
+    fn is_committing(&self) -> bool {
+        self.committer.as_ref().is_some_and(Committer::is_busy)
+    }
+
     fn is_idle(&self) -> bool {
-        self.machine.running() == 0 && self.machine.next_work_in(self.clock()) != Some(0)
+        !self.is_committing()
+            && self.machine.running() == 0
+            && self.machine.next_work_in(self.clock()) != Some(0)
     }
 
     fn is_done(&self) -> bool {
         let is_quiet =
-            || self.tasks.len() == 0 && self.listeners.as_ref().is_none_or(Listeners::have_caught_up);
-        self.closes_at.is_some_and(|deadline| is_quiet() || self.began.elapsed() >= deadline)
+            || self.machine.running() == 0 && self.listeners.as_ref().is_none_or(Listeners::have_caught_up);
+        !self.is_committing()
+            && self.closes_at.is_some_and(|deadline| is_quiet() || self.began.elapsed() >= deadline)
     }
 
     fn sleep(&self) {
@@ -162,10 +183,9 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Takes from both channels in turn, so that neither starves the other. Refusals do not fill a batch, so the
-    /// rounds are counted too.
+    /// Takes from both channels in turn, so that neither starves the other.
     fn gather(&mut self) {
-        for _ in 0..CAPACITY {
+        for _ in 0..GATHERED_AT_ONCE {
             let cued = self.inbox.next_cue().map(|cue| self.heed(cue));
             let asked = self.inbox.next_ask().map(|ask| match ask {
                 Ask::Request(request, reply) => self.machine.submit(request, Some(reply), clock(self.began)),
@@ -183,7 +203,6 @@ impl<'a> Writer<'a> {
     fn heed(&mut self, cue: Cue) {
         match cue {
             Cue::Report(place, result) => {
-                self.tasks.finished(place.id);
                 let report = Command::Report { job: place.id, worker: Worker::Handler(place), result };
                 self.machine.submit(report.into(), None, self.clock());
             }
@@ -200,39 +219,85 @@ impl<'a> Writer<'a> {
         self.closes_at = Some(self.closes_at.map_or(deadline, |earlier| earlier.min(deadline)));
     }
 
-    fn commit(&mut self) -> Result<()> {
-        let file = &self.shared.file;
-        let mut batch = self.machine.take_batch();
-        if let Some(listeners) = &mut self.listeners
-            && (!batch.is_empty() || listeners.next_save_in() == Some(Duration::ZERO))
-        {
-            batch.listeners = listeners.take_changes();
+    /// Decides whatever comes while a commit is under way, then begins the next.
+    fn round(&mut self) -> Result<()> {
+        if !self.is_committing() {
+            self.sleep();
         }
-        let mut snapshot = None;
-        if !batch.is_empty() {
-            let _span =
-                tracing::debug_span!("commit", records = batch.records.len(), rows = batch.rows.len())
-                    .entered();
-            let committed = file.commit(&batch);
-            committed.map_err(|cause| {
-                Error::outcome_unknown(file.path(), format_args!("a commit failed: {cause}"))
-            })?;
-            snapshot =
-                Some(file.view().map_err(|cause| Error::outcome_unknown(file.path(), cause))?.snapshot);
-            self.is_failing = false;
-            if let (Some(listeners), Some((position, _))) = (&self.listeners, batch.records.last()) {
-                listeners.committed(*position);
+        loop {
+            self.gather();
+            self.machine.work(self.clock());
+            match self.committer.as_ref().filter(|committer| committer.is_busy()) {
+                Some(committer) if committer.outcomes.is_empty() && !self.machine.is_batch_full() => {
+                    self.inbox.wait_with(&committer.outcomes)
+                }
+                _ => break,
             }
         }
+        let batch = self.next_batch()?;
+        // When it closes, nothing may be left under way.
+        if batch.records.len() < OVERLAPPED_RECORDS || self.closes_at.is_some() {
+            return self.commit(&batch);
+        }
+        if self.committer.is_none() {
+            self.committer = Committer::start(&self.shared.file)
+                .inspect_err(|error| tracing::warn!(%error, "committing in place"))
+                .ok();
+        }
+        match &mut self.committer {
+            Some(committer) => committer.begin(batch),
+            None => self.commit(&batch)?,
+        }
+        Ok(())
+    }
+
+    /// Puts all that has been decided on disk.
+    fn flush(&mut self) -> Result<()> {
+        let batch = self.next_batch()?;
+        self.commit(&batch)
+    }
+
+    /// Once the one before it is on disk.
+    fn next_batch(&mut self) -> Result<Arc<Batch>> {
+        if let Some((batch, snapshot)) = self.committer.as_mut().map(Committer::finish).transpose()?.flatten()
+        {
+            self.release(&batch, Some(snapshot));
+        }
+        if let Some(listeners) = &mut self.listeners
+            && (self.machine.has_changes() || listeners.next_save_in() == Some(Duration::ZERO))
+        {
+            self.machine.move_listeners(listeners.take_changes());
+        }
+        Ok(self.machine.take_batch())
+    }
+
+    fn commit(&mut self, batch: &Batch) -> Result<()> {
+        let snapshot =
+            (!batch.is_empty()).then(|| committer::commit(&self.shared.file, batch)).transpose()?;
+        self.release(batch, snapshot);
+        Ok(())
+    }
+
+    /// Lets out the effects of the batch that has just been committed.
+    fn release(&mut self, batch: &Batch, snapshot: Option<Snapshot>) {
+        self.is_failing &= snapshot.is_none();
+        if let (Some(listeners), Some((position, _))) = (&self.listeners, batch.records.last()) {
+            listeners.committed(*position);
+        }
+        if let (Some(gauge), Some(snapshot)) = (&mut self.gauge, &snapshot) {
+            gauge.count(batch, snapshot);
+            self.machine.set_exceeded_size(gauge.exceeded());
+        }
+        let mut orders = Vec::new();
         for output in self.machine.committed(snapshot) {
             match output {
                 Output::Reply(ticket, reply) => self.reply(ticket, reply),
-                Output::Run(offer) => self.tasks.spawn(offer, self.shared),
-                Output::JobEnded(job) => self.tasks.cancel(job),
+                Output::Run(offer) => orders.push(Order::Run(offer)),
+                Output::JobEnded(job) => orders.push(Order::Cancel(job)),
                 Output::InstanceEnded(instance) => self.shared.endings.wake(instance),
             }
         }
-        Ok(())
+        self.supervisor.order(orders);
     }
 
     fn reply(&self, ticket: Ticket, reply: Result<Reply, Failure>) {

@@ -79,6 +79,12 @@ impl From<&[u8]> for Key {
     }
 }
 
+impl From<Key> for SmallVec<[u8; 48]> {
+    fn from(key: Key) -> Self {
+        key.0
+    }
+}
+
 impl Deref for Key {
     type Target = [u8];
 

@@ -74,7 +74,7 @@ impl Run<'_, '_> {
     pub fn leave_by(&mut self, token: TokenId, flows: Vec<FlowIx>) -> Step {
         let quantity = self.node_of(token).completion_quantity;
         self.make_room(flows.len() as u64 * u64::from(quantity), 1)?;
-        self.complete(token, flows.repeat(quantity as usize));
+        self.complete(token, if quantity == 1 { flows } else { flows.repeat(quantity as usize) });
         Ok(())
     }
 

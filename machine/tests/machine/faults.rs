@@ -108,7 +108,7 @@ fn a_stream_that_cannot_be_read_is_set_aside() {
             listeners: Vec::new(),
             rewritten: Vec::new(),
             records: Vec::new(),
-            rows: rows.map(|(key, value)| (key.to_vec(), Some(value))).into(),
+            rows: rows.map(|(key, value)| (key.into(), Some(value))).into(),
         })
         .unwrap();
     rig.crash();

@@ -48,6 +48,7 @@ enum Action {
     Resume(Index),
     Redeploy,
     Serve,
+    BeginCommit,
     Pass(i64),
     SetClock(i64),
     Crash(i64),
@@ -121,6 +122,7 @@ fn action(task_weight: u32) -> impl Strategy<Value = Action> {
         4 => one().prop_map(Action::Resume),
         1 => Just(Action::Redeploy),
         2 => Just(Action::Serve),
+        6 => Just(Action::BeginCommit),
         10 => select(&[MINUTE, 5 * MINUTE, 10 * MINUTE, HOUR][..]).prop_map(Action::Pass),
         1 => select(&[-HOUR, -4 * HOUR, HOUR][..]).prop_map(Action::SetClock),
         2 => select(&[0, HOUR][..]).prop_map(Action::Crash),
@@ -268,10 +270,15 @@ impl Run<'_> {
 
     fn disturb(&mut self, action: Action) -> Option<()> {
         match action {
+            Action::BeginCommit => {
+                self.rig.machine.work(self.rig.clock);
+                self.rig.begin_commit();
+            }
             Action::Serve => self.rig.machine.serve(None, 3),
             Action::Pass(ms) => self.rig.pass(ms),
             Action::SetClock(ms) => self.rig.clock.wall_ms += ms,
             Action::Crash(ms) => {
+                self.take_offers();
                 self.rig.crash_until(self.rig.clock.wall_ms + ms);
                 self.held.retain(|offer| offer.lease.is_some());
             }
@@ -304,6 +311,11 @@ impl Run<'_> {
 
     fn commit(&mut self) {
         self.rig.commit();
+        self.take_offers();
+        self.world.check(&mut self.rig);
+    }
+
+    fn take_offers(&mut self) {
         let mut offers = std::mem::take(&mut self.rig.running);
         for output in self.rig.outputs.drain(..) {
             match output {
@@ -318,7 +330,6 @@ impl Run<'_> {
             assert!(self.begun.insert((place.instance, place.id)), "{place:?} has begun twice");
         }
         self.held.extend(offers);
-        self.world.check(&mut self.rig);
     }
 }
 
@@ -350,7 +361,9 @@ fn run(case: &Case) -> Vec<&'static str> {
             break;
         }
         match run.act(action.clone()) {
-            Some(()) if *shares_batch => run.rig.machine.compare_with_replay().unwrap(),
+            Some(()) if *shares_batch || matches!(action, Action::BeginCommit) => {
+                run.rig.machine.compare_with_replay().unwrap()
+            }
             Some(()) => run.commit(),
             None => {}
         }
@@ -405,7 +418,7 @@ fn the_rules_hold_for_pipelines_and_the_processes_that_call_them_or_are_called()
     1 => (process("main"), pipeline("child")),
     ];
     check(
-        CASES / 2,
+        CASES * 2 / 3,
         8,
         models,
         &["attempt-failed", "child-ended", "run-reopened", "slot-filled", "step-failed"],

@@ -7,7 +7,7 @@ use perdure_graph::{Command, Instance, JobResult, Limits, Offer, Publish, Reques
 use perdure_journal::{Answer, DeployOptions, IncidentKind, InstanceId, Position, Variables};
 use perdure_machine::{Clock, Failure, Machine, Output, Settings};
 use perdure_recovery::{At, Filter, Reader};
-use perdure_store::{Fresh, Options, Store};
+use perdure_store::{Batch, Fresh, Options, Store};
 use tempfile::TempDir;
 
 pub const MINUTE: i64 = 60_000;
@@ -23,6 +23,7 @@ pub struct Rig {
     /// All that commits have released, but for offers.
     pub outputs: Vec<Output<()>>,
     pub journal_bytes: usize,
+    under_way: Option<Arc<Batch>>,
     store: Option<Store>,
     settings: Settings,
     boots: u8,
@@ -48,6 +49,7 @@ impl Rig {
             running,
             outputs,
             journal_bytes: 0,
+            under_way: None,
             store: Some(store),
             settings,
             boots: 0,
@@ -64,6 +66,7 @@ impl Rig {
     }
 
     fn reopen_store(&mut self) {
+        self.under_way = None;
         self.store.take().unwrap().abandon();
         self.store = Some(Store::open(&self.folder.path().join("store"), Options::default()).unwrap());
     }
@@ -100,7 +103,7 @@ impl Rig {
     /// Gives how many callers were told that the outcome is unknown.
     pub fn fail_commit(&mut self, is_durable: bool) -> usize {
         self.machine.work(self.clock);
-        let batch = self.machine.take_batch();
+        let batch = self.under_way.take().unwrap_or_else(|| self.machine.take_batch());
         if is_durable {
             self.store().commit(&batch).unwrap();
         }
@@ -113,7 +116,18 @@ impl Rig {
     /// One round of a driver's loop.
     pub fn commit(&mut self) {
         self.machine.work(self.clock);
-        let batch = self.machine.take_batch();
+        self.begin_commit();
+        self.end_commit();
+    }
+
+    /// Until `end_commit`, what is submitted rests on a batch that is not on disk.
+    pub fn begin_commit(&mut self) {
+        self.end_commit();
+        self.under_way = Some(self.machine.take_batch());
+    }
+
+    pub fn end_commit(&mut self) {
+        let Some(batch) = self.under_way.take() else { return };
         self.journal_bytes += batch.records.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
         let snapshot = (!batch.is_empty()).then(|| {
             self.store().commit(&batch).unwrap();

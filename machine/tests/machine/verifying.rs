@@ -18,7 +18,7 @@ fn problems_of_copy(
     let snapshot = rig.store().snapshot().unwrap();
     let mut all = Batch { records: snapshot.records(0, usize::MAX).unwrap(), ..Batch::default() };
     let mut collect = |key: &[u8], value: &[u8]| {
-        all.rows.push((key.to_vec(), Some(value.to_vec())));
+        all.rows.push((key.into(), Some(value.into())));
         ControlFlow::Continue(())
     };
     snapshot.scan(&[], &[], &mut collect).unwrap();
@@ -68,7 +68,7 @@ fn it_finds_each_row_that_is_missing_stray_or_wrong() {
     }
     finds(&rig, "ReadyJob, of instance 1, is missing", |all| all.rows.retain(|(key, _)| key[0] != b'j'));
     finds(&rig, "stray", |all| {
-        all.rows.push((Row::Runnable { instance: 1 }.key().to_vec(), Some(Vec::new())))
+        all.rows.push((Row::Runnable { instance: 1 }.key().into(), Some(Default::default())))
     });
     finds(&rig, "differs from what replay gives", |all| {
         all.rows.iter_mut().find(|(key, _)| key[0] == b'S').unwrap().1.as_mut().unwrap().push(0);
