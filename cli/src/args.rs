@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
+use perdure::Moment;
 
-use crate::parse::{self, Moment};
+use crate::parse;
 use crate::variables::VariableArgs;
 
 /// The bodies that `run` and `work` serve with no `--exec`.
@@ -98,6 +99,16 @@ pub enum Command {
     },
     /// Tell all that happened to an instance or a definition
     History(History),
+    /// Tell what changed in an instance between two positions or times
+    Diff {
+        instance: u64,
+        /// A position in the journal, or an RFC 3339 time
+        #[arg(value_parser = parse::moment)]
+        from: Moment,
+        /// Likewise
+        #[arg(value_parser = parse::moment)]
+        to: Moment,
+    },
     /// Act as an outside worker
     #[command(subcommand)]
     Job(JobAction),
@@ -159,13 +170,7 @@ pub enum Command {
     /// Print the JSON Schema of a pipeline, for editors
     Schema,
     /// Run scenarios: files, or the *.scenario.yaml under folders
-    Test {
-        #[arg(required = true, value_name = "PATH")]
-        paths: Vec<PathBuf>,
-        /// Crash and recover after every step
-        #[arg(long)]
-        restart_each_step: bool,
-    },
+    Test(Test),
     #[command(external_subcommand)]
     Other(Vec<String>),
 }
@@ -281,8 +286,30 @@ pub struct History {
     /// Tell of a definition: its deployments and starters
     #[arg(long, value_name = "ID")]
     pub definition: Option<String>,
-    #[arg(long, hide = true)]
+    /// Tell the engine's bookkeeping too, and cut nothing short; --json always does
+    #[arg(long)]
+    pub all: bool,
+    /// Write a scenario that repeats the instance's history under `perdure test`
+    #[arg(long, conflicts_with_all = ["definition", "all"])]
     pub as_scenario: bool,
+    /// Put the scenario in this folder, with the stored definitions beside it
+    #[arg(long, value_name = "DIR", requires = "as_scenario")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Test {
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Crash and recover after every step
+    #[arg(long)]
+    pub restart_each_step: bool,
+    /// Also check that the past reads as it was live, and that each history can be written as a scenario
+    #[arg(long)]
+    pub check_history: bool,
+    /// Leave each scenario's store in this folder, for `show` and `history`
+    #[arg(long, value_name = "DIR")]
+    pub keep: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]

@@ -3,8 +3,8 @@
 use std::fmt;
 
 use perdure::{
-    CarbonCopy, Definition, DoneTask, Event, Finding, Instance, Job, OpenJob, Record, Step, Summary, Task,
-    Trigger,
+    CarbonCopy, Definition, DoneTask, Event, Finding, Incident, Instance, Job, OpenJob, Record, Step,
+    Summary, Task, Trigger,
 };
 use serde::{Serialize, Serializer};
 use serde_json::value::{RawValue, to_raw_value};
@@ -87,7 +87,7 @@ pub fn instance(instance: &Instance) -> Object {
         position: instance.position,
         variables: instance.variables,
         waiting: instance.waiting,
-        incidents: each(&instance.incidents, |i| object! { node: i.node, kind: i.kind.name(), message: i.message }),
+        incidents: each(&instance.incidents, incident),
         jobs: each(&instance.jobs, open_job),
         tasks: each(&instance.tasks, task),
         done_tasks: each(&instance.done_tasks, done_task),
@@ -95,6 +95,8 @@ pub fn instance(instance: &Instance) -> Object {
         timers: each(&instance.timers, |timer| object! { node: timer.node, due: time(timer.due) }),
         messages: each(&instance.messages, |m| object! { node: m.node, name: m.name, key: m.key }),
         parent: instance.parent,
+        forked_from: instance.forked_from.map(|(source, _)| source),
+        forked_at: instance.forked_from.map(|(_, position)| position),
         children: instance.children,
     };
     match &instance.run {
@@ -105,7 +107,7 @@ pub fn instance(instance: &Instance) -> Object {
     }
 }
 
-fn step(step: &Step) -> Object {
+pub fn step(step: &Step) -> Object {
     object! {
         step: step.id,
         kind: step.kind,
@@ -117,6 +119,10 @@ fn step(step: &Step) -> Object {
         cost: step.cost,
         tokens: step.tokens,
     }
+}
+
+pub fn incident(incident: &Incident) -> Object {
+    object! { node: incident.node, kind: incident.kind.name(), message: incident.message }
 }
 
 pub fn trigger(trigger: &Trigger) -> Object {
@@ -200,12 +206,14 @@ pub fn record(record: &Record) -> Object {
         position: record.position,
         time: time(record.time),
         actor: record.actor,
+        authenticated: record.authenticated,
         reason: record.reason,
+        set_off_by: record.set_off_by,
         events: each(&record.events, event),
     }
 }
 
 fn event(event: &Event) -> Object {
-    let common = object! { type: event.kind, node: event.node, text: event.text };
+    let common = object! { type: event.kind, node: event.node, node_name: event.node_name, text: event.text, bookkeeping: event.bookkeeping };
     event.details.iter().fold(common, |object, (name, value)| object.with(name, value))
 }

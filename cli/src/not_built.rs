@@ -7,14 +7,13 @@ use clap::{CommandFactory, error::ErrorKind};
 use crate::args::{Cli, Command, exit_at_misuse};
 
 const COMMANDS: &[&str] =
-    &["diff", "export", "erase", "prune", "compact", "backup", "rebuild", "webhook", "draw", "serve"];
+    &["export", "erase", "prune", "compact", "backup", "rebuild", "webhook", "draw", "serve"];
 
 /// Refuses a command line that asks for anything planned, and exits as clap does at an unknown name.
 pub fn refuse(cli: &Cli) -> anyhow::Result<()> {
     let name = match &cli.command {
         Command::Other(words) if COMMANDS.contains(&words[0].as_str()) => words[0].clone(),
         Command::Other(words) => exit_at_unknown(&words[0]),
-        Command::History(history) if history.as_scenario => "--as-scenario".into(),
 
         _ if cli.global.server.is_some() => "--server".into(),
 

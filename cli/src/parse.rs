@@ -1,14 +1,9 @@
 //! Readers of single arguments. An error here is wrong usage.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo, Timestamp};
-
-#[derive(Clone, Copy)]
-pub enum Moment {
-    Position(u64),
-    Time(SystemTime),
-}
+use perdure::Moment;
 
 pub fn moment(text: &str) -> Result<Moment, String> {
     if let Ok(position) = text.parse() {

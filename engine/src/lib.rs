@@ -85,6 +85,7 @@ pub use names::{IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, Tas
 pub use query::Query;
 pub use read::audit::{Event, Head, Problem, Record, Verification};
 pub use read::definition::{Definition, Starter};
+pub use read::diff::{Change, Diff, Moment};
 pub use read::instance::{Incident, Instance, Subscription, Summary, Timer};
 pub use read::notice::{Notice, NoticeKind};
 pub use read::people::{CarbonCopy, DoneTask, Task};

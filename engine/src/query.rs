@@ -10,8 +10,8 @@ use perdure_recovery::{At, Filter};
 use crate::read::Page;
 use crate::read::audit::Subject;
 use crate::{
-    BoxFuture, CarbonCopy, Definition, DoneTask, Engine, Head, Instance, InstanceState, OpenJob, Record,
-    Result, Summary, Task, Trigger, Verification, runtime, time,
+    BoxFuture, CarbonCopy, Definition, Diff, DoneTask, Engine, Head, Instance, InstanceState, Moment,
+    OpenJob, Record, Result, Summary, Task, Trigger, Verification, runtime, time,
 };
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
@@ -76,6 +76,12 @@ impl Engine {
         self.query(History(Page::FIRST, Subject::Definition(definition.as_ref().into())))
     }
 
+    /// What changed in an instance between two positions or times. At one before its start it counts as empty.
+    pub async fn diff(&self, instance: u64, from: impl Into<Moment>, to: impl Into<Moment>) -> Result<Diff> {
+        let (from, to) = (from.into().stored(), to.into().stored());
+        self.read(move |reading| reading.diff(instance, from, to)).await
+    }
+
     /// The open jobs, oldest first.
     pub fn jobs(&self) -> Query<Jobs> {
         self.query(Jobs(Page::FIRST))
@@ -132,6 +138,12 @@ impl Query<Show> {
     /// As it was at a position of the journal. A position inside one command's records means that command's end.
     pub fn at(mut self, position: u64) -> Self {
         self.kind.1 = At::Position(position);
+        self
+    }
+
+    /// As it was at a position or a time.
+    pub fn at_moment(mut self, moment: Moment) -> Self {
+        self.kind.1 = moment.stored();
         self
     }
 

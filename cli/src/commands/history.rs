@@ -1,16 +1,22 @@
-//! `history`: the records of an instance or a definition.
+//! `history`: the records of an instance or a definition, as a story or as a scenario.
 
+use std::path::Path;
+
+use anstyle::Style;
 use anyhow::Result;
-use perdure::Record;
+use perdure::{Engine, Event, Record};
 
 use crate::args::{Global, History};
-use crate::json;
-use crate::output::{self, BAD, DIM, PLAIN};
+use crate::json::{self, object};
+use crate::output::{self, BAD, BOLD, DIM, NOTICE, PLAIN, count, paint, quote};
 use crate::session::{PAGE, visit};
 use crate::table::{Table, cell, styled};
 
 pub async fn history(global: &Global, of: &History) -> Result<()> {
     let engine = global.read().await?;
+    if let Some(id) = of.instance.filter(|_| of.as_scenario) {
+        return as_scenario(global, &engine, id, of.out.as_deref()).await;
+    }
     let page = |after| {
         let query = match of.instance {
             Some(id) => engine.history(id),
@@ -22,27 +28,104 @@ pub async fn history(global: &Global, of: &History) -> Result<()> {
         return visit(page, |record| record.position, |record| output::json(json::record(&record))).await;
     }
     let mut table = Table::new(["POSITION", "TIME", "NODE", "WHAT HAPPENED"]);
-    visit(page, |record| record.position, |record| add(&mut table, &record)).await?;
+    let mut has_trouble = false;
+    let tell = |record: Record| {
+        has_trouble |= record.events.iter().any(|event| style(event) == BAD);
+        add(&mut table, &record, of.all);
+    };
+    visit(page, |record| record.position, tell).await?;
     table.finish("No records.");
     if let Some(id) = of.instance {
         global.suggest(format_args!("show {id} --at POSITION"));
+        if has_trouble {
+            global.suggest(format_args!("history {id} --as-scenario --out DIR   # to repeat it as a test"));
+        }
     }
     Ok(())
 }
 
-fn add(table: &mut Table<4>, record: &Record) {
-    let origin = match (&record.actor, &record.reason) {
-        (Some(actor), Some(reason)) => Some(format!("by {actor}: {reason}")),
-        (Some(actor), None) => Some(format!("by {actor}")),
-        (None, reason) => reason.as_ref().map(|reason| format!("reason: {reason}")),
-    };
-    let events = record.events.iter().map(|event| {
-        let style = if event.kind == "incident-raised" { BAD } else { PLAIN };
-        (event.node.as_deref().unwrap_or_default(), styled(style, output::shorten(&event.text)))
-    });
+fn add(table: &mut Table<4>, record: &Record, all: bool) {
     let mut stamp = Some((record.position.to_string(), output::time(record.time)));
-    for (node, what) in origin.map(|origin| ("", styled(DIM, origin))).into_iter().chain(events) {
+    let mut row = |node: String, style, what: &str| {
         let (position, time) = stamp.take().unwrap_or_default();
-        table.row([cell(position), styled(DIM, time), cell(node), what]);
+        table.row([cell(position), styled(DIM, time), cell(node), styled(style, what)]);
+    };
+    if let Some(origin) = origin(record) {
+        row(String::new(), BOLD, &origin);
     }
+    // No record goes missing, since people look for positions here.
+    let all = all || record.events.iter().all(|event| event.bookkeeping);
+    let mut last_node = None;
+    for event in record.events.iter().filter(|event| all || !event.bookkeeping) {
+        let node = if last_node.replace(&event.node) == Some(&event.node) {
+            event.node.clone().unwrap_or_default()
+        } else {
+            node(event)
+        };
+        let style = style(event);
+        if all || style != PLAIN {
+            // What went wrong is told whole, and its lines stay lines.
+            let mut lines = event.text.trim_end().lines();
+            row(node, style, lines.next().unwrap_or_default());
+            lines.for_each(|line| row(String::new(), style, &format!("  | {}", line.replace('\t', "    "))));
+        } else {
+            row(node, style, &output::shorten(&event.text));
+        }
+    }
+}
+
+/// A modeler's ids say nothing, so a node's name comes with it, where it is first told of.
+fn node(event: &Event) -> String {
+    let id = event.node.as_deref().unwrap_or_default();
+    match event.node_name.as_deref().filter(|name| !name.eq_ignore_ascii_case(id)) {
+        Some(name) => format!("{id} ({})", name.split_whitespace().collect::<Vec<_>>().join(" ")),
+        None => id.into(),
+    }
+}
+
+fn origin(record: &Record) -> Option<String> {
+    let proof = if record.authenticated { "authenticated" } else { "claimed" };
+    let actor = record.actor.as_ref().map(|actor| format!("by {actor} ({proof})"));
+    let other = record.set_off_by.map(|instance| format!("from instance {instance}"));
+    let who = actor.into_iter().chain(other).collect::<Vec<_>>().join(", ");
+    match &record.reason {
+        Some(reason) if who.is_empty() => Some(format!("reason: {reason}")),
+        Some(reason) => Some(format!("{who}: {reason}")),
+        None => Some(who).filter(|who| !who.is_empty()),
+    }
+}
+
+fn style(event: &Event) -> Style {
+    match event.kind {
+        "incident-raised" | "step-failed" => BAD,
+        "job-failed" | "job-interrupted" | "attempt-failed" | "error-raised" | "message-dropped"
+        | "moved" | "start-skipped" => NOTICE,
+        _ => PLAIN,
+    }
+}
+
+async fn as_scenario(global: &Global, engine: &Engine, id: u64, folder: Option<&Path>) -> Result<()> {
+    let written = engine.as_scenario(id).await?;
+    let names: Vec<_> = written.definitions.iter().map(|(name, _)| name.as_str()).collect();
+    let json = object! { instance: id, instances: written.instances, definitions: names };
+    let Some(folder) = folder else {
+        match global.json {
+            true => output::json(json.with("text", &written.text)),
+            false => written.text.lines().for_each(output::say),
+        }
+        let note = format!(
+            "note: it deploys {}; --out DIR writes it with the stored files beside it",
+            names.join(", ")
+        );
+        output::aside(paint(DIM, note));
+        return Ok(());
+    };
+    let path = written.save(folder)?;
+    let (path, instances) = (path.to_string_lossy(), count(written.instances.len(), "instance"));
+    let sentence = format!("Wrote {path}, which repeats {instances}, and beside it {}.", names.join(", "));
+    global.answer(json.with("scenario", &path), sentence);
+    if !global.json {
+        output::line(paint(DIM, format_args!("Next: perdure test {}", quote(&path))));
+    }
+    Ok(())
 }

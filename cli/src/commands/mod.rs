@@ -3,6 +3,7 @@
 mod check;
 mod copies;
 mod definitions;
+mod diff;
 mod history;
 mod instances;
 mod jobs;
@@ -30,7 +31,7 @@ pub async fn execute(cli: Cli) -> Result<Status> {
     match cli.command {
         Command::Check { files } => return check::check(global, &files),
         Command::Run(arguments) => return run::run(global, &arguments).await,
-        Command::Test { paths, restart_each_step } => return test::test(global, &paths, restart_each_step),
+        Command::Test(arguments) => return test::test(global, &arguments),
         Command::Eval { expression, variables } => {
             output::json(perdure::evaluate(&expression, &variables.read()?, &Limits::default())?);
         }
@@ -49,6 +50,7 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::List(filter) => instances::list(global, &filter).await?,
         Command::Show { instance, at } => show::show(global, instance, at).await?,
         Command::History(arguments) => history::history(global, &arguments).await?,
+        Command::Diff { instance, from, to } => diff::diff(global, instance, from, to).await?,
         Command::Job(action) => jobs::act(global, action).await?,
         Command::Task(action) => tasks::act(global, action).await?,
         Command::Withdraw { instance: id } => {

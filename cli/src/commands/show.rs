@@ -1,13 +1,14 @@
 //! `show`: one instance, what it waits for, and what would move it on.
 
 use anyhow::Result;
-use perdure::{DoneTask, Instance, InstanceState, JobStatus, OpenJob};
+use perdure::{DoneTask, Instance, InstanceState, JobStatus, Moment, OpenJob, Query};
 
 use super::{copies, instances, jobs, steps, tasks};
 use crate::args::{BUILT_IN, Global};
 use crate::json;
 use crate::output::{self, BAD, BOLD, PLAIN, escape, paint, quote};
-use crate::parse::Moment;
+
+use crate::session::Given;
 use crate::table::{Cell, Table, cell, styled};
 
 /// A loop can wait at a million places; `--json` has them all.
@@ -15,11 +16,7 @@ const MOST_WAITS: usize = 50;
 
 pub async fn show(global: &Global, id: u64, at: Option<Moment>) -> Result<()> {
     let engine = global.read().await?;
-    let instance = match at {
-        None => engine.instance(id).await?,
-        Some(Moment::Position(position)) => engine.instance(id).at(position).await?,
-        Some(Moment::Time(time)) => engine.instance(id).at_time(time).await?,
-    };
+    let instance = engine.instance(id).given(at, Query::at_moment).await?;
     if global.json {
         output::json(json::instance(&instance));
         return Ok(());
@@ -41,6 +38,7 @@ pub fn print_heading(instance: &Instance) {
     let facts = [
         ("key", instance.key.clone()),
         ("called by", instance.parent.map(|parent| format!("instance {parent}"))),
+        ("fork of", instance.forked_from.map(|(source, at)| format!("instance {source} at position {at}"))),
         ("initiator", instance.initiator.clone()),
         ("started", Some(output::time(instance.started))),
         ("ended", instance.ended.map(output::time)),

@@ -23,6 +23,10 @@ pub struct Record {
     pub time: SystemTime,
     /// Who asked for it.
     pub actor: Option<String>,
+    /// Whether the actor was authenticated. If not, the name was only claimed.
+    pub authenticated: bool,
+    /// The other instance that set this off, by a throw or a call in the same command.
+    pub set_off_by: Option<u64>,
     /// Why they did.
     pub reason: Option<String>,
     /// In order.
@@ -37,6 +41,10 @@ pub struct Event {
     pub kind: &'static str,
     /// The id of the node that it happened at.
     pub node: Option<String>,
+    /// That node's name in its model.
+    pub node_name: Option<String>,
+    /// Whether it only keeps the engine's books, or repeats what others say, so that people can do without it.
+    pub bookkeeping: bool,
     /// A short sentence, for people.
     pub text: String,
     /// Its particulars by name, for programs.
@@ -140,8 +148,10 @@ impl Reading {
 }
 
 fn record(entry: Entry) -> Record {
-    let event = |Told { kind, node, text, details }| Event {
+    let event = |Told { kind, node, node_name, is_bookkeeping, text, details }| Event {
         kind,
+        node_name: node_name.as_deref().map(str::to_owned),
+        bookkeeping: is_bookkeeping,
         node: node.as_deref().map(str::to_owned),
         text,
         details: details.into_iter().map(|(name, json)| (name, Json::written(&json))).collect(),
@@ -149,6 +159,8 @@ fn record(entry: Entry) -> Record {
     Record {
         position: entry.position,
         time: system_time(entry.time.wall_ms),
+        authenticated: entry.actor.as_ref().is_some_and(|actor| actor.authenticated),
+        set_off_by: entry.set_off_by,
         actor: entry.actor.map(|actor| actor.name.to_string()),
         reason: entry.reason.as_deref().map(str::to_owned),
         events: entry.events.into_iter().map(event).collect(),

@@ -76,6 +76,8 @@ pub struct Instance {
     pub copies: Vec<CarbonCopy>,
     /// The instance that called it.
     pub parent: Option<u64>,
+    /// If it is a fork: its source, and the position of the source's last record that it has copied.
+    pub forked_from: Option<(u64, u64)>,
     /// The unfinished instances that it has called.
     pub children: Vec<u64>,
     /// The id of each node that has completed, and how often it has.
@@ -144,8 +146,12 @@ impl Reading {
         };
         // What a past handler came to is on record further on.
         self.is_unattended &= matches!(at, At::Latest);
-        let Summary { id, definition, version, state, key, started, ended, initiator, .. } = summary(&seen);
-        let Seen { instance, table, position, .. } = &seen;
+        Ok(self.in_full(&seen))
+    }
+
+    pub(super) fn in_full(&self, seen: &Seen) -> Instance {
+        let Summary { id, definition, version, state, key, started, ended, initiator, .. } = summary(seen);
+        let Seen { instance, table, position, .. } = seen;
         let name = |node: NodeIx| table.node(node).id.to_string();
         let tokens = || instance.tokens.values();
 
@@ -172,7 +178,7 @@ impl Reading {
             NodeState::Call { child } => child,
             _ => None,
         });
-        Ok(Instance {
+        Instance {
             id,
             definition,
             version,
@@ -187,18 +193,22 @@ impl Reading {
             incidents: incidents.collect(),
             timers,
             messages,
-            jobs: tokens().filter_map(|token| self.open_job(&seen, token)).collect(),
-            tasks: tokens().filter_map(|token| people::open_task(&seen, token)).collect(),
-            done_tasks: instance.done.iter().map(|done| people::done_task(&seen, done)).collect(),
-            copies: instance.copies.iter().map(|(user, copy)| people::copy(&seen, user, copy)).collect(),
+            jobs: tokens().filter_map(|token| self.open_job(seen, token)).collect(),
+            tasks: tokens().filter_map(|token| people::open_task(seen, token)).collect(),
+            done_tasks: instance.done.iter().map(|done| people::done_task(seen, done)).collect(),
+            copies: instance.copies.iter().map(|(user, copy)| people::copy(seen, user, copy)).collect(),
             parent: if let Cause::Call { instance, .. } = instance.cause { Some(instance) } else { None },
+            forked_from: match instance.cause {
+                Cause::Fork { instance, position } => Some((instance, position)),
+                _ => None,
+            },
             children: children.collect(),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
-            run: pipeline::run(&seen),
-        })
+            run: pipeline::run(seen),
+        }
     }
 
-    pub(super) fn no_instance(&mut self, id: u64) -> Result<Refusal, Failure> {
+    pub fn no_instance(&mut self, id: u64) -> Result<Refusal, Failure> {
         let first = self.reader.history(perdure_journal::Stream::Instance(id), 0, 1)?;
         Ok(Refusal::not_found(match first.first() {
             Some(first) => {

@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 pub(crate) mod definition;
+pub(crate) mod diff;
 pub(crate) mod instance;
 pub(crate) mod notice;
 pub(crate) mod people;
@@ -30,7 +31,7 @@ impl Page {
 
 /// One read, of one snapshot.
 pub(crate) struct Reading {
-    reader: Reader,
+    pub reader: Reader,
     /// The last time that both clocks were read together.
     time: Time,
     /// No writer is alive, so no handler is either.

@@ -18,6 +18,7 @@ use crate::input;
 enum Work {
     Job,
     InFlight,
+    Leased,
     Interrupted,
     Task,
 }
@@ -49,10 +50,17 @@ pub(super) fn perform(
         Action::Set { instance, variables } => {
             Command::SetVariables { instance: *instance, variables: stored(variables)? }
         }
-        Action::Take(target) => {
+        Action::Take { target, lease_ms } => {
             let is_free = |work| matches!(work, Work::Job | Work::Interrupted);
             let (place, _) = find(rig, target, "job that is not in flight", None, is_free)?;
-            return rig.take(place);
+            return match lease_ms {
+                Some(lease_ms) => lease(rig, place, *lease_ms),
+                None => rig.take(place),
+            };
+        }
+        Action::Extend { target, lease_ms } => {
+            let (place, _) = find(rig, target, "job", None, |work| work != Work::Task)?;
+            Command::ExtendLease { job: place.id, worker: Worker::Anyone, lease_ms: *lease_ms }
         }
         Action::Complete { target, variables, output, route, usage } => {
             let (variables, is_step_result) = (stored(variables)?, output.is_some() || route.is_some());
@@ -80,27 +88,34 @@ pub(super) fn perform(
                     as_operator: true,
                 }),
                 (job, Work::Interrupted) => Command::Report { job: job.id, worker: Worker::Anyone, result },
-                (job, _) => return rig.report(job, result),
+                found => return answer(rig, target, found, result, actor),
             }
         }
-        Action::Fail { target, message, usage } => {
-            let result = JobResult::Failed { message: message.clone(), backoff_ms: None };
-            return report(rig, target, costing(usage, result));
+        Action::Report { target, result, usage } => {
+            return report(rig, target, costing(usage, result.clone()), actor);
         }
-        Action::Throw { target, code, variables } => {
-            let result =
-                JobResult::Threw { code: code.clone(), message: None, variables: stored(variables)? };
-            return report(rig, target, result);
+        Action::Throw { target, code, message, variables } => {
+            let result = JobResult::Threw {
+                code: code.clone(),
+                message: message.clone(),
+                variables: stored(variables)?,
+            };
+            return report(rig, target, result, actor);
         }
         Action::Act { target, action, to, variables, comment } => Command::Act(Act {
-            task: find(rig, target, "task", actor, |work| work == Work::Task)?.0.id,
+            task: find(rig, target, "task", actor.filter(|_| !target.as_operator), |work| {
+                work == Work::Task
+            })?
+            .0
+            .id,
             variables: stored(variables)?,
             comment: comment.clone(),
-            as_operator: false,
+            as_operator: target.as_operator,
             action: *action,
             to: to.clone(),
         }),
         Action::Advance { span_ms } => return rig.advance(*span_ms),
+        Action::Stall { span_ms } => return rig.stall(*span_ms),
         Action::Restart { down_ms } => return rig.restart(*down_ms),
         Action::Expect(expected) => return super::expect::check(rig, expected),
     };
@@ -136,9 +151,38 @@ fn costing(usage: &Option<Usage>, result: JobResult) -> JobResult {
     }
 }
 
-fn report(rig: &mut Rig, target: &Target, result: JobResult) -> Result<(), Stop> {
-    let (place, _) = find(rig, target, "job", None, |work| work != Work::Task)?;
-    rig.report(place, result)
+fn report(rig: &mut Rig, target: &Target, result: JobResult, actor: Option<&Text>) -> Result<(), Stop> {
+    let found = find(rig, target, "job", None, |work| work != Work::Task)?;
+    answer(rig, target, found, result, actor)
+}
+
+fn answer(
+    rig: &mut Rig,
+    target: &Target,
+    (job, work): (Place, Work),
+    result: JobResult,
+    actor: Option<&Text>,
+) -> Result<(), Stop> {
+    if target.as_operator || work == Work::Leased {
+        return rig.command(Command::Report { job: job.id, worker: Worker::Anyone, result }, actor).map(drop);
+    }
+    rig.report(job, result, actor)
+}
+
+/// A worker asks by type, so it can only have the oldest of that.
+fn lease(rig: &mut Rig, job: Place, lease_ms: u64) -> Result<(), Stop> {
+    let seen = rig.instance(job.instance)?.expect("it has a job");
+    let NodeState::Job(open) = &seen.instance.token(job.token).state else { unreachable!("it is a job") };
+    let job_type = open.job_type.clone();
+    match rig.command(Command::Lease { job_type: job_type.clone(), lease_ms, most: 1 }, None)? {
+        Answer::Leased(leased) if leased.is_empty() => {
+            Err(Stop::Refused(format!("job {} is not on offer", job.id)))
+        }
+        Answer::Leased(leased) if leased[0].job != job.id => Err(Stop::Failed(format!(
+            "a worker gets the oldest job of type `{job_type}`, and that is not this one"
+        ))),
+        _ => Ok(()),
+    }
 }
 
 /// They are on offer to nobody, and a step that means one is to hear that from the engine.
@@ -163,7 +207,7 @@ fn find(
     actor: Option<&Text>,
     fits: fn(Work) -> bool,
 ) -> Result<(Place, Work), Stop> {
-    let Target { node, instance, nth } = target;
+    let Target { node, instance, nth, .. } = target;
     let reader = rig.reader()?;
     let mut places = [reader.jobs(0, usize::MAX)?, reader.tasks(0, usize::MAX)?].concat();
     places.extend(suspended_tasks(rig)?);
@@ -178,6 +222,7 @@ fn find(
             _ if seen.table.node(token.node).id != *node || token.phase != Phase::Active => continue,
             NodeState::Job(_) if rig.is_in_flight(place) => Work::InFlight,
             NodeState::Job(job) if matches!(job.status, JobStatus::Interrupted(_)) => Work::Interrupted,
+            NodeState::Job(job) if matches!(job.status, JobStatus::Leased(_)) => Work::Leased,
             NodeState::Job(_) => Work::Job,
             NodeState::Task(task)
                 if task.actors.is_empty() || actor.is_none_or(|actor| task.actors.contains(actor)) =>

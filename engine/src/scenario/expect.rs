@@ -78,6 +78,7 @@ fn differences(rig: &mut Rig, instance: Option<InstanceId>, check: &Check) -> Re
             let found = tally(one(rig)?.instance.copies.keys().cloned());
             differ("copies", tally(users.iter().cloned()), found, show_tally)
         }
+        Check::Variables(named) if named.is_empty() => None,
         Check::Variables(named) => return variables(&*one(rig)?, named),
         Check::Waiting(nodes) => {
             let found = at_tokens(&instances(rig, instance)?, |token| token.is_waiting().then_some(()));

@@ -13,14 +13,19 @@
 
 mod act;
 mod expect;
+mod past;
 mod read;
+mod repeat;
 mod rig;
 mod script;
 
 use std::path::{Path, PathBuf};
 use std::{fmt, fs, io};
 
+pub use past::Repeat;
+use past::Witness;
 use perdure_model::yaml;
+pub use repeat::Written;
 use rig::{Rig, Stop};
 use script::{Scenario, Step};
 
@@ -34,6 +39,9 @@ const YAML_LIMITS: yaml::Limits = yaml::Limits { bytes: 32 << 20, depth: 160 };
 #[non_exhaustive]
 pub struct Options {
     restart_each_step: bool,
+    check_history: bool,
+    keep: Option<PathBuf>,
+    luck: u64,
 }
 
 impl Options {
@@ -41,6 +49,22 @@ impl Options {
     #[must_use]
     pub fn restart_each_step(mut self, restart: bool) -> Self {
         self.restart_each_step = restart;
+        self
+    }
+
+    /// After a scenario has passed, checks that each instance reads at every step's position and time as it was live
+    /// then, and tries to [repeat](crate::Engine::as_scenario) the first few that no other has called. With only one
+    /// such, the scenario fails unless that one is repeated or refused for a named cause.
+    #[must_use]
+    pub fn check_history(mut self, check: bool) -> Self {
+        self.check_history = check;
+        self
+    }
+
+    /// Leaves each scenario's store in this folder, under a name that is not yet taken, whether it passes or not.
+    #[must_use]
+    pub fn keep(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.keep = Some(folder.into());
         self
     }
 }
@@ -53,6 +77,10 @@ pub struct Outcome {
     pub name: String,
     /// None if it passed.
     pub failure: Option<Failure>,
+    /// What [`Options::check_history`] found of each instance that it tried to repeat.
+    pub repeats: Vec<Repeat>,
+    /// Where [`Options::keep`] has left its store.
+    pub store: Option<PathBuf>,
 }
 
 /// The first thing that was wrong in a scenario.
@@ -97,7 +125,8 @@ pub fn find(path: &Path) -> io::Result<Vec<PathBuf>> {
 /// Runs each YAML document of a file, on a store of its own. An unreadable or empty file is one failure.
 pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
     let file_name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-    let failed = |failure| Outcome { name: file_name.to_string(), failure: Some(failure) };
+    let named = |name: &str| Outcome { name: name.into(), failure: None, repeats: Vec::new(), store: None };
+    let failed = |failure| Outcome { failure: Some(failure), ..named(&file_name) };
     let documents = match fs::read(path).map(|bytes| text::decode(&bytes)) {
         Ok(Err(fault)) => return vec![failed(failure(fault))],
         Ok(Ok(text)) => {
@@ -110,13 +139,11 @@ pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
     if documents.is_empty() {
         return vec![failed(Failure { line: 1, message: "the file holds no scenario".into() })];
     }
-    let folder = path.parent().unwrap_or(Path::new(""));
-    let outcome = |document: yaml::Node| Outcome {
-        name: read::name(&document).unwrap_or(&file_name).to_owned(),
-        failure: read::scenario(&document)
-            .map_err(failure)
-            .and_then(|scenario| run(&scenario, folder, options))
-            .err(),
+    let outcome = |document: yaml::Node| {
+        let mut outcome = named(read::name(&document).unwrap_or(&file_name));
+        let scenario = read::scenario(&document).map_err(failure);
+        outcome.failure = scenario.and_then(|scenario| run(&scenario, path, options, &mut outcome)).err();
+        outcome
     };
     documents.into_iter().map(|document| document.map_or_else(failed, outcome)).collect()
 }
@@ -125,16 +152,50 @@ fn failure(fault: yaml::Fault) -> Failure {
     Failure { line: fault.line, message: fault.message }
 }
 
-fn run(scenario: &Scenario, folder: &Path, options: &Options) -> Result<(), Failure> {
-    let at = |line| move |stop: Stop| Failure { line, message: stop.to_string() };
-    let mut rig = Rig::new(scenario.now_ms, scenario.directory.clone()).map_err(at(scenario.line))?;
+fn at(line: u32) -> impl Fn(Stop) -> Failure {
+    move |stop| Failure { line, message: stop.to_string() }
+}
+
+fn run(scenario: &Scenario, path: &Path, options: &Options, outcome: &mut Outcome) -> Result<(), Failure> {
+    let mut rig =
+        Rig::new(scenario.now_ms, scenario.directory.clone(), options).map_err(at(scenario.line))?;
+    let played = play(&mut rig, scenario, path.parent().unwrap_or(Path::new("")), options);
+    if let Some(folder) = &options.keep {
+        let cannot =
+            |error| Stop::Failed(format!("its store cannot be kept in {}: {error}", folder.display()));
+        outcome.store = Some(keep(rig, path, folder).map_err(cannot).map_err(at(scenario.line))?);
+    }
+    outcome.repeats = played?;
+    Ok(())
+}
+
+fn play(
+    rig: &mut Rig,
+    scenario: &Scenario,
+    folder: &Path,
+    options: &Options,
+) -> Result<Vec<Repeat>, Failure> {
+    let mut witness = options.check_history.then(Witness::default);
     for step in &scenario.steps {
-        run_step(&mut rig, step, folder).map_err(at(step.line))?;
+        run_step(rig, step, folder).map_err(at(step.line))?;
         if options.restart_each_step && !rig.has_job_in_flight() {
             rig.restart(0).map_err(at(step.line))?;
         }
+        if let Some(witness) = &mut witness {
+            witness.note(rig).map_err(at(step.line))?;
+        }
     }
-    rig.verify().map_err(at(scenario.line))
+    rig.verify().map_err(at(scenario.line))?;
+    witness.map_or(Ok(Vec::new()), |witness| witness.check(rig)).map_err(at(scenario.line))
+}
+
+/// The stores of `order.scenario.yaml` are `order-1.db`, `order-2.db` and so on.
+fn keep(rig: Rig, scenario: &Path, folder: &Path) -> io::Result<PathBuf> {
+    fs::create_dir_all(folder)?;
+    let stem = scenario.file_prefix().unwrap_or_default().to_string_lossy();
+    let mut names = (1_u64..).map(|number| folder.join(format!("{stem}-{number}.db")));
+    let path = names.find(|path| !path.exists()).expect("the numbers do not end");
+    rig.keep(&path).map(|()| path)
 }
 
 fn run_step(rig: &mut Rig, step: &Step, folder: &Path) -> Result<(), Stop> {

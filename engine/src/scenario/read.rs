@@ -1,7 +1,7 @@
 //! From YAML to a scenario. All of it is read before any of it runs.
 
 use perdure_expr::Value;
-use perdure_graph::{Command, Publish, Usage};
+use perdure_graph::{Command, JobResult, Publish, Usage};
 use perdure_journal::{DeployOptions, Rate, Text};
 use perdure_model::parse_duration_ms;
 use perdure_model::yaml::{Entry, Fault, Node, Read, Shape};
@@ -14,21 +14,42 @@ const DEFAULT_NOW_MS: i64 = 1_893_456_000_000;
 
 /// Each step with its fields, of which the first may stand alone.
 const STEPS: &[(&str, &[&str])] = &[
-    ("deploy", &["file", "manual_start", "max_active", "max_rate", "open_routing"]),
+    ("deploy", &["file", "manual_start", "max_active", "max_rate", "open_routing", "non_idempotent"]),
     ("undeploy", &["definition"]),
     ("enable", &["definition", "trigger"]),
     ("disable", &["definition", "trigger"]),
     ("start", &["definition", "variables", "key", "at", "actor"]),
-    ("publish", &["name", "key", "variables", "id", "ttl", "queue"]),
-    ("signal", &["name", "variables"]),
-    ("take", &["node", "instance", "nth"]),
-    ("complete", &["node", "variables", "output", "route", "cost", "tokens", "instance", "nth"]),
-    ("fail", &["node", "message", "cost", "tokens", "instance", "nth"]),
-    ("throw", &["node", "code", "variables", "instance", "nth"]),
-    ("act", &["node", "actor", "action", "to", "variables", "comment", "instance", "nth"]),
+    ("publish", &["name", "key", "variables", "id", "ttl", "queue", "actor"]),
+    ("signal", &["name", "variables", "actor"]),
+    ("take", &["node", "lease", "instance", "nth"]),
+    ("extend", &["node", "lease", "instance", "nth"]),
+    (
+        "complete",
+        &[
+            "node",
+            "variables",
+            "output",
+            "route",
+            "no_output",
+            "cost",
+            "tokens",
+            "instance",
+            "nth",
+            "actor",
+            "operator",
+        ],
+    ),
+    ("await", &["node", "message", "key", "cost", "tokens", "instance", "nth", "actor", "operator"]),
+    (
+        "fail",
+        &["node", "message", "backoff", "panic", "cost", "tokens", "instance", "nth", "actor", "operator"],
+    ),
+    ("throw", &["node", "code", "message", "variables", "instance", "nth", "actor", "operator"]),
+    ("act", &["node", "actor", "action", "to", "variables", "comment", "instance", "nth", "operator"]),
     ("advance", &[]),
+    ("stall", &[]),
     ("restart", &["after"]),
-    ("set", &["variables", "instance"]),
+    ("set", &["variables", "instance", "actor"]),
     ("retry", &["instance", "actor"]),
     ("cancel", &["instance", "actor"]),
     ("suspend", &["instance", "actor"]),
@@ -103,12 +124,13 @@ fn step(node: &Node) -> Read<Step> {
         "expect" if refused.is_some() => return Err(node.mistake("an `expect` cannot be refused")),
         "expect" => (Action::Expect(expected(value)?), None),
         "advance" => (Action::Advance { span_ms: duration(value)? }, None),
+        "stall" => (Action::Stall { span_ms: duration(value)? }, None),
         _ => {
             let what = format!("`{name}`");
             let fields = match &value.shape {
                 // The first field of `set` is a map itself.
                 Shape::Map(entries)
-                    if name != "set" || entries.iter().any(|entry| known.contains(&&*entry.key)) =>
+                    if name != "set" || entries.iter().any(|entry| known[..2].contains(&&*entry.key)) =>
                 {
                     Fields::of(&what, value, known)?
                 }
@@ -128,7 +150,8 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
     let named_instance = fields.optional("instance", ordinal)?;
     let instance = named_instance.unwrap_or(1);
     let nth = fields.optional("nth", ordinal)?.unwrap_or(1);
-    let target = || needed("node").map(|node| Target { node, instance: named_instance, nth });
+    let as_operator = flag("operator")?;
+    let target = || needed("node").map(|node| Target { node, instance: named_instance, nth, as_operator });
     Ok(match name {
         "deploy" => Action::Deploy {
             file: needed("file")?,
@@ -137,7 +160,7 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
                 max_active: fields.optional("max_active", Node::count)?,
                 max_rate: fields.optional("max_rate", rate)?,
                 open_routing: flag("open_routing")?,
-                ..DeployOptions::default()
+                non_idempotent: fields.optional("non_idempotent", texts)?.unwrap_or_default(),
             },
         },
         "undeploy" => Action::Plain(Command::Undeploy(needed("definition")?)),
@@ -159,7 +182,22 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
             Action::Publish { message, variables, outcome }
         }
         "signal" => Action::Signal { name: needed("name")?, variables },
-        "take" => Action::Take(target()?),
+        "take" => Action::Take { target: target()?, lease_ms: fields.optional("lease", duration)? },
+        "extend" => Action::Extend { target: target()?, lease_ms: fields.required("lease", duration)? },
+        "await" => {
+            let result = JobResult::Suspended { message: needed("message")?, key: text("key")? };
+            Action::Report { target: target()?, result, usage: usage(fields)? }
+        }
+        "complete" if flag("no_output")? => {
+            if fields.given.iter().any(|(key, _)| matches!(*key, "variables" | "output" | "route")) {
+                return Err(mistake(
+                    fields.line,
+                    "`no_output` goes with no `variables`, `output` or `route`".into(),
+                ));
+            }
+            let result = JobResult::Output { output: None, route: None };
+            Action::Report { target: target()?, result, usage: usage(fields)? }
+        }
         "complete" => {
             // Null is an output like any other.
             let output = fields.given.iter().find(|(key, _)| *key == "output").map(|(_, node)| json(node));
@@ -172,12 +210,20 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
         }
         "fail" => {
             let message = text("message")?.unwrap_or("the job failed".into());
-            Action::Fail { target: target()?, message, usage: usage(fields)? }
+            let result = match flag("panic")? {
+                true => JobResult::Panicked(message),
+                false => JobResult::Failed { message, backoff_ms: fields.optional("backoff", duration)? },
+            };
+            Action::Report { target: target()?, result, usage: usage(fields)? }
         }
-        "throw" => Action::Throw { target: target()?, code: needed("code")?, variables },
+        "throw" => {
+            Action::Throw { target: target()?, code: needed("code")?, message: text("message")?, variables }
+        }
         "act" => {
             let action = fields.optional("action", task_action)?.unwrap_or(TaskAction::Approve).stored();
-            needed("actor")?;
+            if !as_operator {
+                needed("actor")?;
+            }
             Action::Act { target: target()?, action, to: text("to")?, variables, comment: text("comment")? }
         }
         "restart" => Action::Restart { down_ms: fields.optional("after", duration)?.unwrap_or(0) },

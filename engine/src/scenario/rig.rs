@@ -1,10 +1,11 @@
 //! The machine and a store in a temporary file, driven by hand on a virtual clock.
 
 use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
-use std::{fmt, io};
+use std::{fmt, fs, io};
 
 use perdure_graph::index::{Place, prefix, query};
 use perdure_graph::{Command, DIRECTORY_JOBS, Fault, JobResult, Limits, Offer, Origin, Request, Worker};
@@ -56,6 +57,10 @@ pub(super) struct Rig {
     process: Option<Process>,
     clock: Clock,
     restarts: u64,
+    /// Sets one run's random values apart from another's.
+    luck: u64,
+    /// Whether the states that the machine holds are compared with replay as it goes.
+    compares_live: bool,
     directory: Option<Rc<FileDirectory>>,
     /// Last, so that the file is closed before it is removed.
     folder: TempDir,
@@ -79,12 +84,18 @@ struct Process {
 }
 
 impl Rig {
-    pub fn new(wall_ms: i64, directory: Option<FileDirectory>) -> Result<Self, Stop> {
+    pub fn new(
+        wall_ms: i64,
+        directory: Option<FileDirectory>,
+        options: &super::Options,
+    ) -> Result<Self, Stop> {
         let folder = TempDir::with_prefix("perdure-scenario-")?;
         let mut rig = Self {
             process: None,
             clock: Clock { wall_ms, monotonic_ms: 0 },
             restarts: 0,
+            luck: options.luck,
+            compares_live: options.check_history,
             directory: directory.map(Rc::new),
             folder,
         };
@@ -93,10 +104,11 @@ impl Rig {
     }
 
     fn open(&mut self) -> Result<(), Stop> {
-        let store = Store::open(&self.folder.path().join("perdure.db"), Options::default())?;
+        let store = Store::open(&self.path(), Options::default())?;
         // The same in every run, so that a failure can be repeated, and yet never the same twice in one store.
         let mut seed = [0; 32];
         seed[..8].copy_from_slice(&self.restarts.to_le_bytes());
+        seed[8..16].copy_from_slice(&self.luck.to_le_bytes());
         let mut machine =
             Machine::open(store.snapshot()?, store.identity(), Settings::default(), seed, self.clock)?;
         if self.directory.is_some() {
@@ -105,6 +117,20 @@ impl Rig {
         self.process =
             Some(Process { machine, in_flight: BTreeMap::new(), reader: None, seen: HashMap::new(), store });
         self.run_until_idle().map(drop)
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.path().join("perdure.db")
+    }
+
+    /// Closes the store cleanly, and copies it.
+    pub fn keep(mut self, copy: &Path) -> io::Result<()> {
+        self.process = None;
+        fs::copy(self.path(), copy).map(drop)
+    }
+
+    pub fn wall_ms(&self) -> i64 {
+        self.clock.wall_ms
     }
 
     fn process(&mut self) -> &mut Process {
@@ -135,6 +161,13 @@ impl Rig {
         Ok(())
     }
 
+    /// Stops nowhere on the way, so what falls due is done late.
+    pub fn stall(&mut self, span_ms: u64) -> Result<(), Stop> {
+        self.clock.wall_ms = self.wall_after(span_ms)?;
+        self.clock.monotonic_ms += span_ms.cast_signed();
+        self.run_until_idle().map(drop)
+    }
+
     fn wall_after(&self, span_ms: u64) -> Result<i64, Stop> {
         let wall_ms = self.clock.wall_ms.saturating_add_unsigned(span_ms);
         match jiff::Timestamp::from_millisecond(wall_ms) {
@@ -159,12 +192,12 @@ impl Rig {
     }
 
     /// Answers as the job's handler, taking it first if need be.
-    pub fn report(&mut self, job: Place, result: JobResult) -> Result<(), Stop> {
+    pub fn report(&mut self, job: Place, result: JobResult, actor: Option<&Text>) -> Result<(), Stop> {
         if !self.is_in_flight(job) {
             self.take(job)?;
         }
         self.process().in_flight.remove(&job.id);
-        self.command(Command::Report { job: job.id, worker: Worker::Handler(job), result }, None).map(drop)
+        self.command(Command::Report { job: job.id, worker: Worker::Handler(job), result }, actor).map(drop)
     }
 
     pub fn is_in_flight(&mut self, job: Place) -> bool {
@@ -189,11 +222,16 @@ impl Rig {
 
     /// Returns the reply to what was submitted, if anything was.
     fn run_until_idle(&mut self) -> Result<Option<Result<Reply, Failure>>, Stop> {
-        let (clock, directory) = (self.clock, self.directory.clone());
+        let (clock, directory, compares_live) = (self.clock, self.directory.clone(), self.compares_live);
         let Process { machine, in_flight, reader, seen, store } = self.process();
         let (mut reply, mut records, mut timer_rounds) = (None, 0, 0);
-        for _ in 0..COMMITS_UNTIL_IDLE {
+        for commit in 0..COMMITS_UNTIL_IDLE {
             machine.work(clock);
+            // Before the commit, after which an instance that has ended is no longer held. Not at each of a long
+            // run's commits, which would be quadratic.
+            if compares_live && (commit + 1).is_power_of_two() {
+                machine.compare_with_replay()?;
+            }
             let batch = machine.take_batch();
             let mut snapshot = None;
             if !batch.is_empty() {
@@ -224,6 +262,9 @@ impl Rig {
             }
             records += batch.records.len();
             if !has_reported && machine.next_work_in(clock) != Some(0) {
+                if compares_live && commit > 0 {
+                    machine.compare_with_replay()?;
+                }
                 return Ok(reply);
             }
             let now = Reader::new(store.snapshot()?)?;

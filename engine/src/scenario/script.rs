@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_expr::Value;
-use perdure_graph::{Command, Publish, Usage};
+use perdure_graph::{Command, JobResult, Publish, Usage};
 use perdure_journal::{DeployOptions, InstanceId, TaskAction, Text};
 
 use crate::FileDirectory;
@@ -52,7 +52,15 @@ pub(super) enum Action {
         instance: InstanceId,
         variables: Json,
     },
-    Take(Target),
+    Take {
+        target: Target,
+        /// Set if an outside worker takes it.
+        lease_ms: Option<u64>,
+    },
+    Extend {
+        target: Target,
+        lease_ms: u64,
+    },
     Complete {
         target: Target,
         variables: Json,
@@ -61,14 +69,16 @@ pub(super) enum Action {
         route: Option<Text>,
         usage: Option<Usage>,
     },
-    Fail {
+    /// A result that brings no variables.
+    Report {
         target: Target,
-        message: Text,
+        result: JobResult,
         usage: Option<Usage>,
     },
     Throw {
         target: Target,
         code: Text,
+        message: Option<Text>,
         variables: Json,
     },
     Act {
@@ -79,6 +89,9 @@ pub(super) enum Action {
         comment: Option<Text>,
     },
     Advance {
+        span_ms: u64,
+    },
+    Stall {
         span_ms: u64,
     },
     Restart {
@@ -93,6 +106,8 @@ pub(super) struct Target {
     pub instance: Option<InstanceId>,
     /// From 1, for the oldest.
     pub nth: u64,
+    /// Whoever it belongs to, and without taking it.
+    pub as_operator: bool,
 }
 
 pub(super) struct Expected {

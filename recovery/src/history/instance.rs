@@ -2,16 +2,19 @@
 
 use perdure_graph::{Instance, NodeState, ROOT_TOKEN, Role};
 use perdure_journal::{
-    Awaits, Cause, Due, InstanceEvent, NodeIx, NodeTable, TaskAction, Text, Time, TokenId, WaiterId, WorkId,
+    Awaits, Cause, Due, FlowIx, InstanceEvent, NodeIx, NodeTable, StepStatus, TaskAction, Text, Time,
+    TokenId, WaiterId, WorkId,
 };
 
-use super::told::{Told, due_time, listed, texts, told};
+use super::told::{Told, brief, due_time, listed, texts, told};
 
 pub(super) struct Teller<'a> {
     /// As it is before the event.
     pub instance: &'a Instance,
     pub name: &'a str,
     pub table: &'a NodeTable,
+    /// How many flows leave each node.
+    pub ways_out: &'a [usize],
     pub time: Time,
 }
 
@@ -35,7 +38,7 @@ impl Teller<'_> {
                             .with("source_position", position)
                     }
                     Cause::Starter { node, message, .. } => {
-                        let started = told("started", text + ", by its starter").at(self.node(node));
+                        let started = told("started", text).at_row(self.table.node(node));
                         started.with("cause", "starter").with("message", message)
                     }
                     Cause::Call { instance, .. } => {
@@ -49,10 +52,11 @@ impl Teller<'_> {
             Ended { state } => {
                 told("ended", format!("the instance is {}", state.name())).with("state", state.name())
             }
-            Forked {} => told("forked", "here its source's history ends; the fork is suspended"),
+            Forked {} => told("forked", "from here on it is its own, and suspended"),
             Moved { from, to } => {
-                let to = &self.table.node(*to).id;
-                told("moved", format!("the token is moved to `{to}`")).at(self.node(*from)).with("to", &**to)
+                let (text, to) =
+                    (format!("the token is moved to {}", self.called(*to)), &self.table.node(*to).id);
+                told("moved", text).at_row(self.table.node(*from)).with("to", &**to)
             }
             Suspended {} => told("suspended", "the instance is suspended"),
             Resumed {} => told("resumed", "the instance is resumed"),
@@ -65,23 +69,32 @@ impl Teller<'_> {
                 .with("message", &**message),
             IncidentResolved { token } => self.token(*token, "incident-resolved", "the incident is resolved"),
 
-            TokenPlaced { node, .. } => told("token-placed", "a token is placed").at(self.node(*node)),
-            NodeEntered { token } => self.token(*token, "node-entered", "entered, to wait"),
+            TokenPlaced { node, .. } => {
+                told("token-placed", "a token is placed").at_row(self.table.node(*node)).bookkeeping()
+            }
+            NodeEntered { token } => self.token(*token, "node-entered", "entered, to wait").bookkeeping(),
             Triggered { token, variables, .. } => {
-                self.token(*token, "triggered", "triggered").with_variables(" with", variables)
+                let triggered =
+                    self.token(*token, "triggered", "has its result").with_variables(":", variables);
+                triggered.bookkeeping_if(variables.is_empty())
             }
             ResultMerged { token } => self
                 .token(*token, "result-merged", "wrote its result")
-                .with_variables(":", &self.instance.token(*token).result.to_variables()),
-            OutputsMapped { token } => self.token(*token, "outputs-mapped", "mapped its outputs"),
+                .with_variables(":", &self.instance.token(*token).result.to_variables())
+                .bookkeeping(),
+            OutputsMapped { token } => {
+                self.token(*token, "outputs-mapped", "mapped its outputs").bookkeeping()
+            }
             NodeCompleted { token, taken } => {
                 let flows = || taken.iter().map(|flow| self.table.flow(*flow));
                 let targets = || flows().map(|flow| &self.table.node(flow.target).id);
-                let onward =
-                    if taken.is_empty() { String::new() } else { format!(", on to {}", listed(targets())) };
-                self.token(*token, "node-completed", format!("completed{onward}"))
+                // A run's step is told of as it is settled.
+                let is_step = self.instance.progress.is_some()
+                    && !matches!(self.instance.token(*token).role, Role::Iteration(_));
+                self.token(*token, "node-completed", self.onward(*token, taken))
                     .with("flows", texts(flows().map(|flow| &flow.id)))
                     .with("targets", texts(targets()))
+                    .bookkeeping_if(is_step)
             }
             TokenCancelled { token } => self.token(*token, "token-cancelled", "cancelled"),
             Thrown { token, what } => {
@@ -93,7 +106,9 @@ impl Teller<'_> {
                 .with("code", &**code)
                 .with("message", message.as_deref())
                 .with_variables(" with", variables),
-            ScopeEntered { token } => self.token(*token, "scope-entered", "entered the scope"),
+            ScopeEntered { token } => {
+                self.token(*token, "scope-entered", "entered").bookkeeping_if(*token == ROOT_TOKEN)
+            }
             ScopeInterrupted { token } => self.token(*token, "scope-interrupted", "the scope is interrupted"),
 
             TokenParked { token } => self.token(*token, "token-parked", "a token waits at the join"),
@@ -103,15 +118,18 @@ impl Teller<'_> {
             TokenSwallowed { token } => {
                 self.token(*token, "token-swallowed", "the join swallows a late token")
             }
-            JoinReset { node, .. } => told("join-reset", "the join is reset").at(self.node(*node)),
+            JoinReset { node, .. } => {
+                told("join-reset", "the join is reset").at_row(self.table.node(*node)).bookkeeping()
+            }
 
             WaiterOpened { node, awaits, persistent, name, key, .. } => told("waiter-opened", "waits for")
-                .at(self.node(*node))
+                .at_row(self.table.node(*node))
                 .with("waiter", self.instance.next_waiter())
                 .with("persistent", *persistent)
                 .with_trigger(*awaits, name.as_deref(), key.as_deref(), self.time),
             WaiterFired { waiter, message } => {
-                self.waiter(*waiter, "waiter-fired", "got", None).with("message", *message)
+                let lead = if message.is_some() { "took the held" } else { "got" };
+                self.waiter(*waiter, "waiter-fired", lead, None).with("message", *message)
             }
             WaiterPrimed { waiter, message, variables } => self
                 .waiter(*waiter, "waiter-primed", "got, as one of several triggers,", None)
@@ -122,7 +140,7 @@ impl Teller<'_> {
             }
             ConditionChanged { waiter, holds } => {
                 told("condition-changed", format!("its condition is now {holds}"))
-                    .at(self.node(self.instance.waiters[waiter].node))
+                    .at_row(self.table.node(self.instance.waiters[waiter].node))
                     .with("waiter", *waiter)
                     .with("holds", *holds)
             }
@@ -141,7 +159,8 @@ impl Teller<'_> {
             JobCreated { token, job, attempts, idempotent, job_type } => {
                 let of_node = &self.table.node(self.instance.token(*token).node).job_type;
                 let job_type = job_type.as_deref().or(of_node.as_deref()).unwrap_or_default();
-                self.token(*token, "job-created", format!("job {job} of type `{job_type}` is created"))
+                let once = if *idempotent { "" } else { ", not idempotent" };
+                self.token(*token, "job-created", format!("job {job} of type `{job_type}` is created{once}"))
                     .with("job", *job)
                     .with("job_type", job_type)
                     .with("attempts", *attempts)
@@ -160,7 +179,7 @@ impl Teller<'_> {
                 self.work(*token, "job-completed", "is completed").with_variables(" with", variables)
             }
             JobFailed { token, backoff_until_ms, message } => self
-                .work(*token, "job-failed", &format!("failed: {message}"))
+                .work(*token, "job-failed", &format!("failed{}: {message}", self.attempt(*token)))
                 .with("message", &**message)
                 .with("until", backoff_until_ms.map(|at| due_time(Due::Elapsed(at), self.time))),
             JobReleased { token } => self.work(*token, "job-released", "is offered again"),
@@ -194,14 +213,16 @@ impl Teller<'_> {
                 .with("actors", texts(actors))
                 .with("claimed", claimed_from.is_some()),
             Steered { token, actors } if actors.is_empty() => {
-                self.token(*token, "steered", "the next task is assigned by its node")
+                self.token(*token, "steered", "the next task is assigned by its node").bookkeeping()
             }
             Steered { token, actors } => self
                 .token(*token, "steered", format!("the next task goes to {}", listed(actors)))
                 .with("actors", texts(actors)),
             TrailSet { token, trail } => {
                 let nodes = texts(trail.iter().map(|(node, _)| &self.table.node(*node).id));
-                self.token(*token, "trail-set", "keeps the way back for a return").with("trail", nodes)
+                self.token(*token, "trail-set", "keeps the way back for a return")
+                    .with("trail", nodes)
+                    .bookkeeping()
             }
             Asked { token, groups, .. } if groups.is_empty() => {
                 self.token(*token, "asked", "asks its handler")
@@ -210,9 +231,9 @@ impl Teller<'_> {
                 .token(*token, "asked", format!("asks for the members of {}", listed(groups)))
                 .with("groups", texts(groups)),
             AskedAgain { token } => self.token(*token, "asked-again", "drops its handler's answer"),
-            ActedLast { by } => {
-                told("acted-last", format!("{} acted last", listed(by))).with("by", by.as_deref())
-            }
+            ActedLast { by } => told("acted-last", format!("{} acted last", listed(by)))
+                .with("by", by.as_deref())
+                .bookkeeping(),
             CopyCreated { user } => {
                 told("copy-created", format!("a copy goes to `{user}`")).with("user", &**user)
             }
@@ -230,7 +251,7 @@ impl Teller<'_> {
                 .with("removed", removed.as_deref())
                 .with("added", added.as_deref()),
             CountersignTested { token } => {
-                self.token(*token, "countersign-tested", "the countersign goes on")
+                self.token(*token, "countersign-tested", "the countersign goes on").bookkeeping()
             }
             CountersignEnded { token } => self.token(*token, "countersign-ended", "the countersign is over"),
             ChildStarted { token, child } => {
@@ -253,14 +274,20 @@ impl Teller<'_> {
                     .with("at_once", *at_once)
                     .with("output", output.as_deref())
             }
-            IterationBegan { token } => self.token(*token, "iteration-began", "an iteration begins"),
+            IterationBegan { token } => {
+                self.token(*token, "iteration-began", "an iteration begins").bookkeeping()
+            }
             SlotFilled { token, value } => self
-                .token(*token, "slot-filled", "the iteration gives its output")
+                .token(
+                    *token,
+                    "slot-filled",
+                    format!("the iteration gives {}", brief(value.as_deref().unwrap_or("nothing"))),
+                )
                 .with_json("value", value.clone()),
             LoopStopped { token } => self.token(*token, "loop-stopped", "its completion condition holds"),
 
             CompensationArmed { token } => {
-                self.token(*token, "compensation-armed", "can be compensated from now on")
+                self.token(*token, "compensation-armed", "can be compensated from now on").bookkeeping()
             }
             CompensationThrown { token, activity, .. } => self
                 .token(*token, "compensation-thrown", "threw compensation")
@@ -272,17 +299,23 @@ impl Teller<'_> {
             EscalationKept { token, code, .. } => self
                 .token(*token, "escalation-kept", format!("keeps the escalation `{code}`"))
                 .with("code", &**code),
-            EscalationsReleased {} => told("escalations-released", "the kept escalations climb on"),
-            JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
-            RunBegan { trigger } => {
-                told("run-began", "the run begins").at(trigger.and_then(|node| self.node(node)))
+            EscalationsReleased {} => {
+                told("escalations-released", "the kept escalations climb on").bookkeeping()
             }
+            JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
+            RunBegan { trigger } => told("run-began", "the run begins")
+                .at(trigger.and_then(|node| self.node(node)))
+                .bookkeeping_if(trigger.is_none()),
             StepSettled { node, status, taken, dead } => {
                 let targets = |flows: &[u32]| {
                     texts(flows.iter().map(|flow| &self.table.node(self.table.flow(*flow).target).id))
                 };
-                let settled =
-                    told("step-settled", format!("the step is {}", status.name())).at(self.node(*node));
+                let mut text = format!("the step is {}", status.name());
+                if *status != StepStatus::Skipped {
+                    text.extend((!taken.is_empty()).then(|| format!(", on to {}", self.targets(taken))));
+                    text.extend((!dead.is_empty()).then(|| format!(", not to {}", self.targets(dead))));
+                }
+                let settled = told("step-settled", text).at_row(self.table.node(*node));
                 settled
                     .with("status", status.name())
                     .with("taken", targets(taken))
@@ -299,7 +332,7 @@ impl Teller<'_> {
             Spent { node, cost, tokens } => {
                 let text = format!("has cost {} and {tokens} tokens so far", cost.as_deref().unwrap_or("0"));
                 told("spent", text)
-                    .at(self.node(*node))
+                    .at_row(self.table.node(*node))
                     .with_json("cost", cost.clone())
                     .with("tokens", *tokens)
             }
@@ -312,6 +345,33 @@ impl Teller<'_> {
         }
     }
 
+    /// A node's id, with its name if that says more.
+    fn called(&self, node: NodeIx) -> String {
+        let row = self.table.node(node);
+        match row.name.as_deref().filter(|name| **name != *row.id) {
+            Some(name) => format!("`{}` ({})", row.id, name.split_whitespace().collect::<Vec<_>>().join(" ")),
+            None => format!("`{}`", row.id),
+        }
+    }
+
+    fn targets(&self, flows: &[FlowIx]) -> String {
+        flows.iter().map(|flow| self.called(self.table.flow(*flow).target)).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Where a node had a choice, it names the flows that it chose.
+    fn onward(&self, token: TokenId, taken: &[FlowIx]) -> String {
+        if taken.is_empty() {
+            return "completed".into();
+        }
+        let node = self.instance.token(token).node;
+        if self.ways_out[node as usize] <= taken.len() {
+            return format!("completed, on to {}", self.targets(taken));
+        }
+        let chosen = taken.iter().map(|flow| self.table.flow(*flow));
+        let chosen = chosen.map(|flow| format!("flow `{}` to {}", flow.id, self.called(flow.target)));
+        format!("chose {}", chosen.collect::<Vec<_>>().join(", "))
+    }
+
     fn node(&self, node: NodeIx) -> Option<Text> {
         Some(self.table.node(node).id.clone())
     }
@@ -322,7 +382,20 @@ impl Teller<'_> {
         }
         let token = self.instance.token(id);
         let iteration = if let Role::Iteration(index) = token.role { Some(index) } else { None };
-        told(kind, text).at(self.node(token.node)).with("token", id).with("iteration", iteration)
+        let text = match iteration {
+            Some(index) => format!("#{} {}", index + 1, text.into()),
+            None => text.into(),
+        };
+        told(kind, text).at_row(self.table.node(token.node)).with("token", id).with("iteration", iteration)
+    }
+
+    fn attempt(&self, token: TokenId) -> String {
+        match &self.instance.token(token).state {
+            NodeState::Job(job) if job.attempts > 1 => {
+                format!(" in attempt {} of {}", job.failures + 1, job.attempts)
+            }
+            _ => String::new(),
+        }
     }
 
     /// Of the token's job or task.
@@ -342,7 +415,7 @@ impl Teller<'_> {
 
     fn waiter(&self, id: WaiterId, kind: &'static str, lead: &str, next: Option<Awaits>) -> Told {
         let waiter = &self.instance.waiters[&id];
-        let told = told(kind, lead).at(self.node(waiter.node)).with("waiter", id);
+        let told = told(kind, lead).at_row(self.table.node(waiter.node)).with("waiter", id);
         told.with_trigger(
             next.unwrap_or(waiter.awaits),
             waiter.name.as_deref(),

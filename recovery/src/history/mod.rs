@@ -4,10 +4,12 @@
 
 mod instance;
 mod others;
+mod raw;
+mod story;
 mod told;
 
 use perdure_graph::{Fault, Stamp, State};
-use perdure_journal::{Actor, InstanceEvent, Position, Record, Stream, Text, Time};
+use perdure_journal::{Actor, InstanceEvent, InstanceId, Position, Record, Stream, Text, Time};
 
 use crate::{Reader, load, rows};
 
@@ -20,6 +22,8 @@ pub struct Entry {
     pub time: Time,
     pub actor: Option<Actor>,
     pub reason: Option<Text>,
+    /// The other instance with which the command began: one that threw something, or called this one.
+    pub set_off_by: Option<InstanceId>,
     pub events: Vec<Told>,
 }
 
@@ -39,6 +43,7 @@ impl Reader {
                 time: header.time,
                 actor: header.actor.clone(),
                 reason,
+                set_off_by: self.set_off_by(record)?,
                 events,
             })
         };
@@ -60,25 +65,27 @@ impl Reader {
         Ok(records)
     }
 
+    fn set_off_by(&self, record: &Record) -> Result<Option<InstanceId>, Fault> {
+        let header = &record.header;
+        let first = if header.command < header.position { self.readable(header.command)? } else { None };
+        let Some(first) = first else { return Ok(None) };
+        let Stream::Instance(other) = first.header.stream else { return Ok(None) };
+        // One message or signal from outside may reach several instances, none of which caused it.
+        let reaches_out = |event: &InstanceEvent| match event {
+            InstanceEvent::Thrown { what, .. } => !what.is_empty(),
+            InstanceEvent::ChildStarted { child, .. } => header.stream == Stream::Instance(*child),
+            _ => false,
+        };
+
+        Ok(first.events()?.iter().any(reaches_out).then_some(other))
+    }
+
     fn tell(&mut self, state: &mut State, record: &Record) -> Result<Vec<Told>, Fault> {
         let Self { source, tables } = self;
         let stamp = Stamp::from(&record.header);
         let mut told = Vec::new();
         match state {
-            State::Instance(instance) => {
-                for event in record.events()? {
-                    let (definition, version) = match event {
-                        InstanceEvent::Started { definition, version, .. } => (definition, version),
-                        _ => (instance.definition, instance.version),
-                    };
-                    let (name, table) = tables.named(source, definition, version)?;
-                    told.push(
-                        instance::Teller { instance, name: &name, table: &table, time: stamp.time }
-                            .tell(&event),
-                    );
-                    instance.apply(event, stamp, &table);
-                }
-            }
+            State::Instance(instance) => return self.tell_of_instance(instance, record),
             State::Definition(definition) => {
                 for event in record.events()? {
                     let table = match definition.versions.len() as u32 {

@@ -1,6 +1,6 @@
 //! One event in words, and the phrases that events of several streams share.
 
-use perdure_journal::{Awaits, Due, Text, Time, Variables};
+use perdure_journal::{Awaits, Due, NodeRow, Text, Time, Variables};
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -9,6 +9,10 @@ pub struct Told {
     pub kind: &'static str,
     /// The id of the node that it concerns.
     pub node: Option<Text>,
+    /// That node's name in its model.
+    pub node_name: Option<Text>,
+    /// It only keeps the engine's books, or repeats what its neighbours say, so the story reads without it.
+    pub is_bookkeeping: bool,
     /// A short sentence for people, which leaves the node to `node`.
     pub text: String,
     /// Names, each with its value as JSON.
@@ -16,12 +20,36 @@ pub struct Told {
 }
 
 pub(super) fn told(kind: &'static str, text: impl Into<String>) -> Told {
-    Told { kind, node: None, text: text.into(), details: Vec::new() }
+    Told { kind, node: None, node_name: None, is_bookkeeping: false, text: text.into(), details: Vec::new() }
 }
 
 impl Told {
     pub(super) fn at(self, node: Option<Text>) -> Self {
         Self { node, ..self }
+    }
+
+    pub(super) fn at_row(self, row: &NodeRow) -> Self {
+        Self { node: Some(row.id.clone()), node_name: row.name.clone(), ..self }
+    }
+
+    pub(super) fn bookkeeping(self) -> Self {
+        self.bookkeeping_if(true)
+    }
+
+    pub(super) fn bookkeeping_if(self, is_bookkeeping: bool) -> Self {
+        Self { is_bookkeeping, ..self }
+    }
+
+    pub(super) fn has(&self, detail: &str) -> bool {
+        self.details.iter().any(|(name, _)| *name == detail)
+    }
+
+    /// Goes on with what set off the starter that gave birth to an instance.
+    pub(super) fn with_starter(mut self, awaits: Awaits, name: Option<&str>) -> Self {
+        let trigger = trigger_name(awaits);
+        self.text += &format!(", on {trigger}");
+        self.text.extend(name.map(|name| format!(" `{name}`")));
+        self.with("trigger", trigger).with("name", name)
     }
 
     /// A null is left out.
@@ -38,12 +66,14 @@ impl Told {
         self
     }
 
-    /// The sentence gets the names, and the details get the values as they are stored, so no number is rounded.
+    /// The sentence gets the beginning of each value, and the details get all as it is stored.
     pub(super) fn with_variables(mut self, lead: &str, variables: &Variables) -> Self {
         if variables.is_empty() {
             return self;
         }
-        self.text += &format!("{lead} {}", listed(variables.iter().map(|(name, _)| name)));
+        let pairs: Vec<_> =
+            variables.iter().map(|(name, json)| format!("{name} = {}", brief(json))).collect();
+        self.text += &format!("{lead} {}", pairs.join(", "));
         let members: Vec<_> =
             variables.iter().map(|(name, json)| format!("{}:{json}", Value::from(&**name))).collect();
         self.with_json("variables", Some(format!("{{{}}}", members.join(",")).into()))
@@ -57,18 +87,29 @@ impl Told {
         key: Option<&str>,
         time: Time,
     ) -> Self {
-        let (trigger, due) = match awaits {
-            Awaits::Message => ("message", None),
-            Awaits::Signal => ("signal", None),
-            Awaits::Timer(next) => ("timer", Some(due_time(next.due, time))),
-            Awaits::Condition => ("condition", None),
-        };
+        let trigger = trigger_name(awaits);
+        let due = if let Awaits::Timer(next) = awaits { Some(due_time(next.due, time)) } else { None };
         self.text += &format!(" {trigger}");
         self.text.extend(name.map(|name| format!(" `{name}`")));
         self.text.extend(key.map(|key| format!(" with key `{key}`")));
         self.text.extend(due.as_ref().map(|due| format!(" due {due}")));
         self.with("trigger", trigger).with("name", name).with("key", key).with("due", due)
     }
+}
+
+fn trigger_name(awaits: Awaits) -> &'static str {
+    match awaits {
+        Awaits::Message => "message",
+        Awaits::Signal => "signal",
+        Awaits::Timer(_) => "timer",
+        Awaits::Condition => "condition",
+    }
+}
+
+/// So that one large value does not push the others off the line.
+pub(super) fn brief(json: &str) -> String {
+    const MOST_CHARS: usize = 60;
+    json.char_indices().nth(MOST_CHARS).map_or_else(|| json.into(), |(end, _)| format!("{}…", &json[..end]))
 }
 
 /// A deadline in elapsed time is given as the wall clock stood to that when the record was written.

@@ -1,0 +1,415 @@
+//! From one command's events back to what had been asked of the engine.
+
+use std::collections::BTreeSet;
+
+use perdure_expr::Value;
+use perdure_graph::{JobStatus, ROOT_TOKEN};
+use perdure_journal::{
+    Awaits, Cause as Birth, IncidentKind, InstanceEvent, InstanceId, InstanceState, NodeIx, Stream,
+    TaskAction, Text, Time, Variables,
+};
+use perdure_model::{Kind, ROOT};
+
+use super::clock::Timer;
+use super::facts::{Fact, Met, Numbers, Work};
+use super::yaml::{self, Line};
+
+/// How the machine begins to say why it interrupted a job as it opened the store.
+const AFTER_A_CRASH: [&str; 2] = ["the engine stopped", "a commit failed"];
+
+pub(super) enum Cause {
+    Asked(Line),
+    /// A result for a job that a handler had begun, off the record, before its instance was suspended.
+    AskedLate {
+        instance: InstanceId,
+        take: Line,
+        report: Line,
+    },
+    Timer(Stream, Timer),
+    Crash,
+}
+
+/// One command, as the cast saw it.
+pub(super) struct Beat<'a> {
+    pub facts: &'a [Fact],
+    pub time: Time,
+    pub actor: Option<&'a str>,
+    pub numbers: &'a Numbers,
+    /// Some instance had tokens left to move, so the engine may have gone on by itself.
+    pub was_busy: bool,
+}
+
+/// A message or signal that was taken at once, and so is on record only where it came.
+pub(super) struct Arrival {
+    pub is_signal: bool,
+    pub name: Text,
+    key: Option<Text>,
+    variables: Variables,
+}
+
+/// What no scenario can do.
+pub(super) fn obstacle(fact: &Fact) -> Option<String> {
+    let (id, node) = (fact.instance, |node: &NodeIx| &fact.template.table.node(*node).id);
+    Some(match &fact.event {
+        InstanceEvent::Started { cause: Birth::Fork { instance, .. }, .. } => {
+            format!(
+                "instance {id} is a `fork` of instance {instance}, and a scenario cannot fork; repeat that one"
+            )
+        }
+        InstanceEvent::Moved { from, to } => {
+            format!(
+                "instance {id} had a `move` from `{}` to `{}`, and a scenario cannot move a token",
+                node(from),
+                node(to)
+            )
+        }
+        InstanceEvent::IncidentRaised { kind: IncidentKind::Blocked, .. } => {
+            format!("an interceptor blocked instance {id}, and a scenario has no interceptors")
+        }
+        InstanceEvent::IncidentRaised { kind: IncidentKind::Internal, .. } => {
+            format!("instance {id} was halted by the incident `internal`, a fault of the engine's")
+        }
+        _ => return None,
+    })
+}
+
+impl Beat<'_> {
+    /// Empty if the command began elsewhere, or changed nothing that a scenario looks at.
+    pub fn causes(&self) -> Vec<Cause> {
+        use InstanceEvent::*;
+        // What a command clears away, or counts, before the event that says what it is.
+        let is_preamble = |fact: &Fact| {
+            matches!(
+                fact.event,
+                WaiterClosed { .. } | IncidentResolved { .. } | Spent { .. } | ChildStarted { .. }
+            )
+        };
+        let Some(first) = self.facts.first() else { return Vec::new() };
+        let index = self.facts.iter().position(|fact| !is_preamble(fact)).unwrap_or(0);
+        let (fact, rest) = (&self.facts[index], &self.facts[index + 1..]);
+        let stream = Stream::Instance(fact.instance);
+        let line = match (&fact.event, &fact.met) {
+            (JobHandedOut { .. }, _) => {
+                return self.facts.iter().filter_map(|fact| self.hand_out(fact)).collect();
+            }
+            (JobReleased { token } | JobInterrupted { token }, Met::Work(work)) => {
+                let cause = rest.iter().find_map(|fact| match &fact.event {
+                    IncidentRaised { message, .. } | StepFailed { message, .. } => {
+                        message.split("; the job is not").next()
+                    }
+                    _ => None,
+                });
+                match cause {
+                    _ if status(work) != Some(JobStatus::WithHandler) => {
+                        return vec![Cause::Timer(stream, Timer::Job(*token))];
+                    }
+                    Some(cause) if !AFTER_A_CRASH.iter().any(|words| cause.starts_with(words)) => {
+                        self.at("fail", fact, work).text("message", Some(cause)).flag("panic", true)
+                    }
+                    _ => return vec![Cause::Crash],
+                }
+            }
+            (LeaseExtended { until_ms, .. }, Met::Work(work)) => {
+                self.at("extend", fact, work).with("lease", self.until(*until_ms))
+            }
+            (TaskActed { action, overridden, by, to, comment, variables, .. }, Met::Work(work)) => self
+                .at("act", fact, work)
+                .text("actor", by.as_deref())
+                .text("action", (*action != TaskAction::Approve).then(|| action.name()))
+                .text("to", to.as_deref())
+                .variables(variables)
+                .text("comment", comment.as_deref())
+                .flag("operator", *overridden || by.is_none()),
+            (_, Met::Work(work)) => return vec![self.report(fact, work)],
+            (WaiterFired { waiter, .. } | WaiterPrimed { waiter, .. }, Met::Waiter(met))
+                if matches!(met.awaits, Awaits::Timer(_)) =>
+            {
+                return vec![Cause::Timer(stream, Timer::Waiter(*waiter))];
+            }
+            (Started { cause: Birth::Explicit, .. }, _) => self.start(index),
+            (RunReopened {}, _) => self.on("retry", fact.instance),
+            _ if matches!(first.event, IncidentResolved { .. }) && !self.was_busy => {
+                self.on("retry", first.instance)
+            }
+            (Suspended {}, _) => self.on("suspend", fact.instance),
+            (Resumed {}, _) => self.on("resume", fact.instance),
+            _ if self.was_busy => return Vec::new(),
+            (VariablesSet { scope: ROOT_TOKEN, variables }, _) => Line::new("set")
+                .with("variables", yaml::variables(variables))
+                .with("instance", self.numbers.named(fact.instance))
+                .text("actor", self.actor),
+            _ => match self.facts.iter().filter(|other| other.instance == fact.instance).find_map(ending) {
+                _ if !matches!(
+                    fact.event,
+                    TokenCancelled { .. } | ChildEnded { .. } | MessageDropped { .. } | Ended { .. }
+                ) =>
+                {
+                    return Vec::new();
+                }
+                Some(InstanceState::Cancelled) => self.on("cancel", fact.instance),
+                Some(InstanceState::Withdrawn) => self.on("withdraw", fact.instance),
+                _ => return Vec::new(),
+            },
+        };
+        vec![Cause::Asked(line)]
+    }
+
+    fn on(&self, name: &'static str, instance: InstanceId) -> Line {
+        Line::new(name).with("instance", self.numbers.named(instance)).text("actor", self.actor)
+    }
+
+    fn at(&self, name: &'static str, fact: &Fact, work: &Work) -> Line {
+        Line::of(name, "node", &fact.template.table.node(work.node).id)
+            .with("instance", self.numbers.named(fact.instance))
+            .with("nth", (work.nth > 1).then(|| work.nth.to_string()))
+    }
+
+    fn until(&self, elapsed_ms: i64) -> String {
+        yaml::duration(elapsed_ms.abs_diff(self.time.elapsed_ms))
+    }
+
+    fn hand_out(&self, fact: &Fact) -> Option<Cause> {
+        let (InstanceEvent::JobHandedOut { lease, .. }, Met::Work(work)) = (&fact.event, &fact.met) else {
+            return None;
+        };
+        Some(Cause::Asked(
+            self.at("take", fact, work).with("lease", lease.map(|lease| self.until(lease.until_ms))),
+        ))
+    }
+
+    fn report(&self, fact: &Fact, work: &Work) -> Cause {
+        let line = match &fact.event {
+            InstanceEvent::JobCompleted { variables, .. } => {
+                let (line, part) = (self.at("complete", fact, work), |name| {
+                    named(variables, name).map(|json| yaml::json(json))
+                });
+                match work.is_asking || fact.template.model.pipeline.is_some() {
+                    true if variables.is_empty() => line.flag("no_output", true),
+                    true => line.with("output", part("output")).with("route", part("route")),
+                    false => line.variables(variables),
+                }
+            }
+            InstanceEvent::JobFailed { message, backoff_until_ms, .. } => {
+                let backoff_ms =
+                    backoff_until_ms.map_or(0, |until_ms| until_ms.abs_diff(self.time.elapsed_ms));
+                let asked = backoff_of_model(fact, work).is_some_and(|model_ms| model_ms != backoff_ms);
+                let line = self.at("fail", fact, work).text("message", Some(message));
+                line.with("backoff", asked.then(|| yaml::duration(backoff_ms)))
+            }
+            InstanceEvent::ErrorRaised { code, message, variables, .. } => self
+                .at("throw", fact, work)
+                .text("code", Some(code))
+                .text("message", message.as_deref())
+                .variables(variables),
+            _ => {
+                let awaited = self.facts.iter().find_map(|fact| match &fact.event {
+                    InstanceEvent::WaiterOpened { awaits: Awaits::Message, name, key, .. } => {
+                        Some((name, key))
+                    }
+                    _ => None,
+                });
+                let (name, key) = awaited.unwrap_or((&None, &None));
+                self.at("await", fact, work).text("message", name.as_deref()).text("key", key.as_deref())
+            }
+        };
+        let line = match self.facts.first().map(|first| &first.met) {
+            Some(Met::Usage { cost, tokens }) if line.name != "throw" => {
+                line.with("cost", cost.clone()).with("tokens", (*tokens > 0).then(|| tokens.to_string()))
+            }
+            _ => line,
+        };
+        let cannot_be_taken = work.has_incident
+            || matches!(status(work), Some(JobStatus::BackingOff { .. } | JobStatus::Interrupted(_)));
+        let is_implied = line.name == "complete" && matches!(status(work), Some(JobStatus::Interrupted(_)));
+        let report = line.text("actor", self.actor).flag("operator", cannot_be_taken && !is_implied);
+        match status(work) {
+            Some(JobStatus::Ready) if work.is_halted && !cannot_be_taken => {
+                Cause::AskedLate { instance: fact.instance, take: self.at("take", fact, work), report }
+            }
+            _ => Cause::Asked(report),
+        }
+    }
+
+    /// The facts of the instance that the fact at `index` is of, after that one.
+    fn after(&self, index: usize) -> impl Iterator<Item = &Fact> {
+        let instance = self.facts[index].instance;
+        self.facts[index + 1..].iter().take_while(move |fact| fact.instance == instance)
+    }
+
+    /// The explicit start that gives the instance whose first event is at `index`.
+    pub fn start(&self, index: usize) -> Line {
+        let fact = &self.facts[index];
+        let InstanceEvent::Started { cause, key, initiator, .. } = &fact.event else {
+            unreachable!("it is a start")
+        };
+        let (at, variables) = match cause {
+            Birth::Starter { node, .. } if fact.template.model.pipeline.is_none() => {
+                (Some(*node), self.brought(index))
+            }
+            _ => (self.start_node(index), self.first_variables(index).cloned().unwrap_or_default()),
+        };
+        Line::of("start", "definition", &fact.template.model.id)
+            .text("key", key.as_deref())
+            .text("at", at.map(|node| &*fact.template.table.node(node).id))
+            .variables(&variables)
+            .text("actor", initiator.as_deref())
+    }
+
+    fn first_variables(&self, index: usize) -> Option<&Variables> {
+        match &self.after(index).find(|fact| !matches!(fact.event, InstanceEvent::CopyCreated { .. }))?.event
+        {
+            InstanceEvent::VariablesSet { variables, .. } => Some(variables),
+            _ => None,
+        }
+    }
+
+    /// None if a start that names no node begins there.
+    fn start_node(&self, index: usize) -> Option<NodeIx> {
+        let template = &self.facts[index].template;
+        let Kind::Scope(root) = &template.model.node(ROOT).kind else { return None };
+        let mut placed = Vec::new();
+        for fact in self.after(index) {
+            match (&fact.event, &fact.met) {
+                (InstanceEvent::RunBegan { trigger }, _) => {
+                    return trigger.filter(|_| root.starts.len() > 1 || !is_manual(fact, *trigger));
+                }
+                (InstanceEvent::TokenPlaced { scope: ROOT_TOKEN, node, .. }, _) => placed.push(*node),
+                (InstanceEvent::Triggered { .. }, Met::Node(node))
+                    if placed.len() == 1 && !root.entry.contains(&placed[0]) =>
+                {
+                    return Some(*node);
+                }
+                (InstanceEvent::ScopeEntered { token: ROOT_TOKEN }, _) => break,
+                _ => {}
+            }
+        }
+        let by_default =
+            if root.entry.is_empty() && template.options.manual_start { &root.starts } else { &root.entry };
+        placed.first().copied().filter(|_| placed != *by_default)
+    }
+
+    /// The variables of the message or signal that the fact at `index` took.
+    fn brought(&self, index: usize) -> Variables {
+        let fact = &self.facts[index];
+        let is_run = fact.template.model.pipeline.is_some();
+        let result = || {
+            self.after(index).find_map(|fact| match &fact.event {
+                InstanceEvent::Triggered { variables, .. } => Some(variables),
+                _ => None,
+            })
+        };
+        let given = match &fact.event {
+            InstanceEvent::WaiterPrimed { variables, .. } => Some(variables),
+            InstanceEvent::Started { .. } if is_run => {
+                return members(self.first_variables(index), "trigger");
+            }
+            InstanceEvent::Started { .. } => self.first_variables(index).or_else(result),
+            _ if is_run => return members(result(), "output"),
+            _ => result(),
+        };
+        given.cloned().unwrap_or_default()
+    }
+
+    /// The messages and signals that none of the cast threw. `starters` has what each start by a starter came of.
+    pub fn arrivals(&self, starters: &[(usize, Awaits, Text)]) -> Vec<Arrival> {
+        let mut arrivals = Vec::<Arrival>::new();
+        let thrown: BTreeSet<_> = self
+            .facts
+            .iter()
+            .flat_map(|fact| match &fact.event {
+                InstanceEvent::Thrown { what, .. } => &what[..],
+                _ => &[],
+            })
+            .collect();
+        // One delivery reaches only waiters that were there before it, and each of them once.
+        let mut fired = BTreeSet::new();
+        let mut has_opened = BTreeSet::new();
+        for (index, fact) in self.facts.iter().enumerate() {
+            let (awaits, name, key, is_another) = match (&fact.event, &fact.met) {
+                (InstanceEvent::WaiterOpened { token, node, trigger, .. }, _) => {
+                    has_opened.insert((fact.instance, *token, *node, *trigger));
+                    continue;
+                }
+                (
+                    InstanceEvent::WaiterFired { waiter, message: None }
+                    | InstanceEvent::WaiterPrimed { waiter, message: None, .. },
+                    Met::Waiter(met),
+                ) => {
+                    let is_new = has_opened.contains(&(fact.instance, met.token, met.node, met.trigger));
+                    (
+                        met.awaits,
+                        met.name.as_ref(),
+                        &met.key,
+                        !fired.insert((fact.instance, *waiter)) || is_new,
+                    )
+                }
+                (InstanceEvent::Started { key, .. }, _) => {
+                    match starters.iter().find(|(at, ..)| *at == index) {
+                        Some((_, awaits, name)) => (*awaits, Some(name), key, false),
+                        None => continue,
+                    }
+                }
+                _ => continue,
+            };
+            let (Awaits::Message | Awaits::Signal, Some(name)) = (awaits, name) else { continue };
+            let is_signal = awaits == Awaits::Signal;
+            if thrown.contains(name) && index > 0 {
+                continue;
+            }
+            match arrivals.iter_mut().rfind(|same| same.is_signal == is_signal && same.name == *name) {
+                Some(same) if !is_another => same.key = same.key.take().or(key.clone()),
+                _ => arrivals.push(Arrival {
+                    is_signal,
+                    name: name.clone(),
+                    key: key.clone(),
+                    variables: self.brought(index),
+                }),
+            }
+        }
+        arrivals
+    }
+}
+
+impl Arrival {
+    pub fn line(&self, actor: Option<&str>) -> Line {
+        let line = match self.is_signal {
+            true => Line::of("signal", "name", &self.name),
+            false => Line::of("publish", "name", &self.name).text("key", self.key.as_deref()),
+        };
+        line.variables(&self.variables).text("actor", actor)
+    }
+}
+
+fn status(work: &Work) -> Option<JobStatus> {
+    work.job.as_ref().map(|job| job.status)
+}
+
+fn ending(fact: &Fact) -> Option<InstanceState> {
+    if let InstanceEvent::Ended { state } = fact.event { Some(state) } else { None }
+}
+
+fn is_manual(fact: &Fact, trigger: Option<NodeIx>) -> bool {
+    let kind = trigger.map(|node| &fact.template.model.node(node).kind);
+    matches!(kind, Some(Kind::RunTrigger(trigger)) if matches!(trigger.source, perdure_model::Source::Manual))
+}
+
+/// None if no attempt follows.
+fn backoff_of_model(fact: &Fact, work: &Work) -> Option<u64> {
+    let job = work.job.as_ref().filter(|job| job.failures + 1 < job.attempts)?;
+    Some(match &fact.template.model.node(work.node).kind {
+        Kind::Job(config) if !work.is_asking => config.backoff_ms,
+        Kind::Step(step) if !work.is_asking => step.retry.delay_ms(job.failures + 1),
+        _ => 0,
+    })
+}
+
+fn named<'a>(variables: &'a Variables, name: &str) -> Option<&'a Text> {
+    variables.iter().find(|(given, _)| **given == *name).map(|(_, json)| json)
+}
+
+/// A run keeps what came as one object, in the variable `name`.
+fn members(variables: Option<&Variables>, name: &str) -> Variables {
+    let object = variables.and_then(|variables| Value::from_json(named(variables, name)?, usize::MAX).ok());
+    let members = object.iter().filter_map(Value::as_object).flatten();
+    members.map(|(name, value)| (name.clone(), value.to_json().into())).collect()
+}

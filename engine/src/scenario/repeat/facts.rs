@@ -1,0 +1,124 @@
+//! One command's events, each with what it needs of the state that it met.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use perdure_expr::Number;
+use perdure_graph::{Instance, Job, JobStatus, NodeState, Phase, Template, Token, Waiter};
+use perdure_journal::{InstanceEvent, InstanceId, NodeIx, Text, TokenId};
+
+/// The number that each instance has in the scenario.
+pub(super) struct Numbers(BTreeMap<InstanceId, u64>);
+
+impl Numbers {
+    pub fn of(ids: impl Iterator<Item = InstanceId>) -> Self {
+        Self(ids.zip(1..).collect())
+    }
+
+    pub fn get(&self, id: InstanceId) -> Option<u64> {
+        self.0.get(&id).copied()
+    }
+
+    /// For a step's `instance`, which a scenario of one does without.
+    pub fn named(&self, id: InstanceId) -> Option<String> {
+        self.get(id).filter(|_| self.0.len() > 1).map(|number| number.to_string())
+    }
+}
+
+pub(super) struct Fact {
+    pub instance: InstanceId,
+    pub template: Rc<Template>,
+    pub event: InstanceEvent,
+    pub met: Met,
+}
+
+pub(super) enum Met {
+    Nothing,
+    /// That of the token that is given a result.
+    Node(NodeIx),
+    Waiter(Box<Waiter>),
+    Work(Box<Work>),
+    /// What the attempt cost, as against the totals that the event has.
+    Usage {
+        cost: Option<String>,
+        tokens: u64,
+    },
+}
+
+/// A job or task that is acted on.
+pub(super) struct Work {
+    pub node: NodeIx,
+    /// None for a task.
+    pub job: Option<Job>,
+    /// Among those at its node that the step for this event would count.
+    pub nth: usize,
+    pub is_asking: bool,
+    pub has_incident: bool,
+    pub is_halted: bool,
+}
+
+impl Met {
+    pub fn by(event: &InstanceEvent, instance: &Instance) -> Self {
+        use InstanceEvent::*;
+        let job = |token: &TokenId| work(instance, *token, |other| matches!(other.state, NodeState::Job(_)));
+        match event {
+            Triggered { token, .. } => Self::Node(instance.token(*token).node),
+            WaiterFired { waiter, .. } | WaiterPrimed { waiter, .. } => {
+                Self::Waiter(Box::new(instance.waiters[waiter].clone()))
+            }
+            JobHandedOut { token, .. } => work(
+                instance,
+                *token,
+                |other| matches!(&other.state, NodeState::Job(job) if !matches!(job.status, JobStatus::WithHandler | JobStatus::Leased(_))),
+            ),
+            JobCompleted { token, .. } => work(instance, *token, |_| true),
+            LeaseExtended { token, .. }
+            | JobFailed { token, .. }
+            | JobReleased { token }
+            | JobInterrupted { token }
+            | JobSuspended { token }
+            | ErrorRaised { token, .. } => job(token),
+            TaskActed { token, overridden, by, .. } => work(instance, *token, |other| {
+                let is_open_to = |actors: &[Text], by| actors.is_empty() || actors.contains(by);
+                matches!(&other.state, NodeState::Task(task) if *overridden || by.as_ref().is_none_or(|by| is_open_to(&task.actors, by)))
+            }),
+            Spent { node, cost, tokens } => {
+                let before = instance.progress.as_ref().and_then(|run| run.steps.get(node));
+                let (paid, used) = before.map_or((None, 0), |step| (step.cost.as_deref(), step.tokens));
+                Self::Usage {
+                    cost: cost.as_deref().and_then(|cost| less(cost, paid)),
+                    tokens: tokens.saturating_sub(used),
+                }
+            }
+            _ => Self::Nothing,
+        }
+    }
+}
+
+fn less(total: &str, before: Option<&str>) -> Option<String> {
+    let before = before.unwrap_or("0");
+    let negated = before.strip_prefix('-').map_or_else(|| format!("-{before}"), str::to_owned);
+    let difference = Number::parse(total)?.add(&Number::parse(&negated)?)?;
+    Some(perdure_expr::Value::Number(difference).to_json())
+}
+
+fn work(instance: &Instance, id: TokenId, counts: impl Fn(&Token) -> bool) -> Met {
+    let open = |token: &Token| match &token.state {
+        _ if token.phase != Phase::Active => None,
+        NodeState::Job(job) => Some(job.id),
+        NodeState::Task(task) => Some(task.id),
+        _ => None,
+    };
+    let token = instance.token(id);
+    let Some(own) = open(token) else { return Met::Nothing };
+    let is_older =
+        |other: &&Token| other.node == token.node && open(other).is_some_and(|id| id < own) && counts(other);
+    Met::Work(Box::new(Work {
+        node: token.node,
+        job: if let NodeState::Job(job) = &token.state { Some(Job::clone(job)) } else { None },
+        nth: instance.tokens.values().map(|other| &**other).filter(is_older).count() + 1,
+        is_asking: token.is_asking(),
+        has_incident: token.incident.is_some(),
+        is_halted: instance.is_halted(),
+    }))
+}

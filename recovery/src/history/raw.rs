@@ -1,0 +1,31 @@
+//! Records as they are stored, for those who work out from them what had been asked.
+
+use perdure_graph::Fault;
+use perdure_journal::{Header, Position, Record, Stream};
+
+use crate::{Reader, Source, load};
+
+impl Reader {
+    /// All of a stream's records, oldest first.
+    pub fn records_of(&self, stream: Stream) -> Result<Vec<Record>, Fault> {
+        load::all_records(&self.source, stream)
+    }
+
+    /// The records that the command of `header` wrote, in any stream, but for those that are gone or damaged.
+    pub fn records_beside(&self, header: &Header) -> Result<Vec<Record>, Fault> {
+        let mut records = Vec::new();
+        for position in header.command.. {
+            match self.readable(position)? {
+                Some(record) if record.header.command == header.command => records.push(record),
+                None if position < header.position => {}
+                _ => break,
+            }
+        }
+        Ok(records)
+    }
+
+    /// Damage to another stream is no reason to keep this one's history back.
+    pub(super) fn readable(&self, position: Position) -> Result<Option<Record>, Fault> {
+        Ok(self.source.record(position)?.and_then(|bytes| Record::read(position, &bytes).ok()))
+    }
+}
