@@ -5,6 +5,8 @@ const READS: &[&[&str]] = &[
     &["show", "1"],
     &["history", "1"],
     &["history", "--definition", "p"],
+    &["history", "1", "--as-scenario"],
+    &["diff", "1", "1", "2"],
     &["definitions"],
     &["job", "list"],
     &["task", "list"],
@@ -115,11 +117,10 @@ fn only_run_and_deploy_create_a_store() {
 fn what_is_not_built_is_refused_by_name() {
     let s = Sandbox::new();
     for (command, name) in [
-        (&["diff", "1", "2", "3"][..], "diff"),
+        (&["webhook", "show", "p"][..], "webhook"),
         (&["--json", "erase", "1"], "erase"),
         (&["serve", "--listen", "127.0.0.1:0"], "serve"),
         (&["list", "--server", "URL"], "--server"),
-        (&["history", "1", "--as-scenario"], "--as-scenario"),
     ] {
         s.refused(command, &format!("`{name}` is not built yet"));
     }

@@ -6,10 +6,17 @@ use perdure_graph::Fault;
 use perdure_journal::{Cause, InstanceEvent, InstanceId, Position, Record, Stream};
 use perdure_recovery::{At, Reader};
 
-use super::{Attempt, Unrepeatable};
+use super::{Attempt, Unrepeatable, held};
 
 /// A throw may start instances that throw in turn, for ever.
-const MOST_STARTED_BY_THROWS: usize = 100;
+const MOST_BORN_BESIDE: usize = 100;
+
+/// Which of a cast's commands are searched for the births of others.
+#[derive(Clone, Copy, PartialEq)]
+enum Beside {
+    Throws,
+    Anything,
+}
 
 #[derive(Clone)]
 pub(super) struct Cast {
@@ -18,10 +25,13 @@ pub(super) struct Cast {
     pub members: BTreeMap<InstanceId, Vec<Record>>,
     /// The last command that is repeated.
     pub until: Position,
+    /// Whether every definition is deployed with no starters, and each instance started by hand.
+    pub starts_by_hand: bool,
 }
 
 impl Cast {
-    /// An instance's family, by calls; and that with all that its throws started. The likelier comes first.
+    /// The likelier first: an instance's family, by calls; that with what its throws started; that with all that was
+    /// born of the same messages and signals; and the family started by hand.
     pub fn choices(reader: &mut Reader, asked: InstanceId) -> Attempt<Vec<Self>> {
         let mut root = asked;
         while let Some(seen) = reader.instance(root, At::Latest)?
@@ -29,7 +39,8 @@ impl Cast {
         {
             root = instance;
         }
-        let mut family = Self { asked, members: BTreeMap::new(), until: Position::MAX };
+        let mut family =
+            Self { asked, members: BTreeMap::new(), until: Position::MAX, starts_by_hand: false };
         family.add(reader, root)?;
         if let Some((gone, _)) = family.members.iter().find(|(_, records)| records.is_empty()) {
             return Err(Unrepeatable::Because(format!(
@@ -39,17 +50,19 @@ impl Cast {
         let commands: BTreeSet<_> = family.records().map(|record| record.header.command).collect();
         family.until = *commands.last().expect("it has records");
 
-        let mut wider = family.clone();
-        if !wider.add_those_started(reader)? || wider.members.len() == family.members.len() {
-            return Ok(vec![family]);
-        }
-        let mut answers = false;
-        for (_, records) in wider.members.iter().filter(|(id, _)| !family.members.contains_key(id)) {
-            for record in records.iter().filter(|record| commands.contains(&record.header.command)) {
-                answers |= throws(record)?;
+        let mut choices = vec![family.clone()];
+        if let Some(wider) = family.with_those_born(reader, Beside::Throws)? {
+            let mut answers = false;
+            for (_, records) in wider.members.iter().filter(|(id, _)| !family.members.contains_key(id)) {
+                for record in records.iter().filter(|record| commands.contains(&record.header.command)) {
+                    answers |= throws(record)?;
+                }
             }
+            choices.insert(usize::from(!answers), wider);
         }
-        Ok(if answers { vec![wider, family] } else { vec![family, wider] })
+        choices.extend(family.with_those_born(reader, Beside::Anything)?);
+        choices.push(Self { starts_by_hand: true, ..family });
+        Ok(choices)
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {
@@ -81,32 +94,51 @@ impl Cast {
         Ok(added)
     }
 
-    /// False if they are too many.
-    fn add_those_started(&mut self, reader: &Reader) -> Result<bool, Fault> {
+    /// With those that starters gave birth to in its commands. None if there are none, or too many.
+    fn with_those_born(&self, reader: &Reader, beside: Beside) -> Result<Option<Self>, Fault> {
+        let mut wider = self.clone();
         let (mut left, mut started): (Vec<_>, _) = (self.members.keys().copied().collect(), 0);
+        let mut searched = BTreeSet::new();
         while let Some(id) = left.pop() {
-            for record in self.members[&id].clone() {
-                if !throws(&record)? {
-                    continue;
-                }
-                for other in reader.records_beside(&record.header)? {
-                    if let (Stream::Instance(born), None) = (other.header.stream, other.header.previous)
-                        && other.header.position > record.header.position
-                        && let Some(InstanceEvent::Started { cause: Cause::Starter { .. }, .. }) =
-                            other.events()?.first()
-                    {
-                        let added = self.add(reader, born)?;
-                        started += usize::from(!added.is_empty());
-                        left.extend(added);
+            for record in wider.members[&id].clone() {
+                let mut records = Vec::new();
+                if beside == Beside::Anything {
+                    for message in record.events()?.iter().filter_map(held::taken_in) {
+                        records.extend(reader.records_of(Stream::Message(message))?);
                     }
                 }
-                if started > MOST_STARTED_BY_THROWS {
-                    return Ok(false);
+                if beside == Beside::Anything || throws(&record)? {
+                    records.push(record);
+                }
+                records.retain(|record| {
+                    record.header.command <= self.until && searched.insert(record.header.command)
+                });
+                for record in records {
+                    for born in born_beside(reader, &record)? {
+                        let added = wider.add(reader, born)?;
+                        started += usize::from(!added.is_empty());
+                        left.extend(added);
+                        if started > MOST_BORN_BESIDE {
+                            return Ok(None);
+                        }
+                    }
                 }
             }
         }
-        Ok(true)
+        Ok((started > 0).then_some(wider))
     }
+}
+
+fn born_beside(reader: &Reader, record: &Record) -> Result<Vec<InstanceId>, Fault> {
+    let mut born = Vec::new();
+    for other in reader.records_beside(&record.header)? {
+        if let (Stream::Instance(id), None) = (other.header.stream, other.header.previous)
+            && let Some(InstanceEvent::Started { cause: Cause::Starter { .. }, .. }) = other.events()?.first()
+        {
+            born.push(id);
+        }
+    }
+    Ok(born)
 }
 
 fn throws(record: &Record) -> Result<bool, Fault> {

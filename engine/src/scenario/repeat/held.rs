@@ -1,6 +1,6 @@
 //! A message that was kept, and so has a stream of its own that says how it was published.
 
-use perdure_journal::{Header, MessageEvent, MessageId, Stream, Text};
+use perdure_journal::{Cause, Header, InstanceEvent, MessageEvent, MessageId, Stream, Text};
 use perdure_recovery::Reader;
 
 use super::yaml::{self, Line};
@@ -48,5 +48,16 @@ impl Held {
             .with("ttl", (ttl_ms != DEFAULT_TTL_MS).then(|| yaml::duration(ttl_ms)))
             .flag("queue", queue);
         Ok((first.header.clone(), Self { name, line }))
+    }
+}
+
+/// The kept message that an event of an instance names.
+pub(super) fn taken_in(event: &InstanceEvent) -> Option<MessageId> {
+    match event {
+        InstanceEvent::Started { cause: Cause::Starter { message, .. }, .. }
+        | InstanceEvent::WaiterFired { message, .. }
+        | InstanceEvent::WaiterPrimed { message, .. } => *message,
+        InstanceEvent::MessageJoined { message, .. } => Some(*message),
+        _ => None,
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use perdure_graph::index::Row;
 use perdure_graph::{Fault, Instance, JobStatus, NodeState, Stamp, State, Template};
 use perdure_journal::{
-    Awaits, Cause as Birth, DefinitionEvent, DefinitionId, Header, InstanceEvent, InstanceId, MessageId,
-    Position, Record, Stream, Text,
+    Awaits, Cause as Birth, DefinitionEvent, DefinitionId, Header, InstanceEvent, InstanceId, Position,
+    Record, Stream, Text,
 };
 use perdure_recovery::Reader;
 
@@ -16,7 +16,7 @@ use super::cast::Cast;
 use super::cause::{self, Beat, Cause};
 use super::clock::{Clock, Downtime, Pace, Timer};
 use super::facts::{Fact, Met, Numbers};
-use super::held::Held;
+use super::held::{self, Held};
 use super::page::Page;
 use super::sight::Sight;
 use super::stage::{self, Files, Part};
@@ -52,7 +52,7 @@ pub(super) fn draft(reader: &mut Reader, cast: &Cast, pace: Pace) -> Attempt<Wri
             }
             // With no starters, the message that began it would be left over.
             if !matches!(event, InstanceEvent::Started { definition, .. } if parts[&definition].is_muted) {
-                messages.extend(message_of(&event));
+                messages.extend(held::taken_in(&event));
             }
         }
     }
@@ -100,16 +100,6 @@ pub(super) fn draft(reader: &mut Reader, cast: &Cast, pace: Pace) -> Attempt<Wri
     })
 }
 
-fn message_of(event: &InstanceEvent) -> Option<MessageId> {
-    match event {
-        InstanceEvent::Started { cause: Birth::Starter { message, .. }, .. }
-        | InstanceEvent::WaiterFired { message, .. }
-        | InstanceEvent::WaiterPrimed { message, .. } => *message,
-        InstanceEvent::MessageJoined { message, .. } => Some(*message),
-        _ => None,
-    }
-}
-
 impl Plot<'_> {
     fn name_of(&self, instance: InstanceId) -> Text {
         self.parts[&self.instances[&instance].definition].state.name.clone()
@@ -142,7 +132,7 @@ impl Plot<'_> {
         let mut order: Vec<_> = self
             .parts
             .iter()
-            .filter(|(_, part)| !part.deploys_itself(header.command))
+            .filter(|(_, part)| !part.deploys_by(header.command))
             .filter_map(|(id, part)| {
                 Some((taker == Some(*id), part.state.versions.last()?.position, *id, part.state.latest()))
             })
@@ -160,7 +150,7 @@ impl Plot<'_> {
         }
         if !deploys.is_empty()
             && !self.page.is_empty()
-            && self.parts.values().all(|part| !part.deploys_itself(header.command))
+            && self.parts.values().all(|part| !part.deploys_by(header.command - 1))
         {
             let pause = self.clock.go_to(header.time);
             self.page.steps(pause)?;

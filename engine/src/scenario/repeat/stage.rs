@@ -20,7 +20,7 @@ pub(super) struct Part {
     pub state: Definition,
     /// Those that the scenario repeats. `state` is as it was before them.
     pub records: Vec<Record>,
-    /// Its timers start other instances too, so it is deployed with no starters, and its instances start by hand.
+    /// Its starters would start other instances too, so it is deployed with no starters, and its instances start by hand.
     pub is_muted: bool,
 }
 
@@ -48,10 +48,11 @@ impl Part {
                 events.iter().any(|event| matches!(event, DefinitionEvent::TriggerDue { .. }))
             })
         });
-        let is_muted = has_timers
-            && (follows_others
-                || firings > MOST_FIRINGS
-                || started.iter().any(|id| !cast.members.contains_key(id)));
+        let is_muted = cast.starts_by_hand
+            || has_timers
+                && (follows_others
+                    || firings > MOST_FIRINGS
+                    || started.iter().any(|id| !cast.members.contains_key(id)));
         // Timers count from the deployment, so that is repeated at its own time.
         let begins = match in_force {
             Some(deployed) if has_timers && !is_muted => deployed,
@@ -64,9 +65,13 @@ impl Part {
         Ok(Self { state, records, is_muted })
     }
 
-    /// Whether its first record in the scenario deploys it.
-    pub fn deploys_itself(&self, first: Position) -> bool {
-        self.records.first().is_some_and(|record| record.header.command < first)
+    /// Whether its first record in the scenario deploys it, in this command or an earlier one.
+    pub fn deploys_by(&self, command: Position) -> bool {
+        let opens = |event: &DefinitionEvent| {
+            matches!(event, DefinitionEvent::Deployed { .. } | DefinitionEvent::Redeployed {})
+        };
+        let first = self.records.first().filter(|record| record.header.command <= command);
+        first.is_some_and(|record| record.events().is_ok_and(|events| events.iter().any(opens)))
     }
 }
 
@@ -113,11 +118,7 @@ impl Files {
             .with("max_rate", rate)
             .flag("open_routing", options.open_routing)
             .with("non_idempotent", (!options.non_idempotent.is_empty()).then(|| yaml::list(job_types)));
-        if is_muted {
-            line.remark("started by hand here, since its timers start other instances too")
-        } else {
-            line
-        }
+        if is_muted { line.remark("with no starters, which would start other instances too") } else { line }
     }
 
     /// The stored name is anyone's text, so only plain characters of its last part are kept.
