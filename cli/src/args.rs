@@ -304,7 +304,7 @@ pub struct Test {
     /// Crash and recover after every step
     #[arg(long)]
     pub restart_each_step: bool,
-    /// Also check that the past reads as it was live, and that each history can be written as a scenario
+    /// Also check that the past reads as it was live, that the index can be rebuilt, and that histories repeat
     #[arg(long)]
     pub check_history: bool,
     /// Leave each scenario's store in this folder, for `show` and `history`

@@ -209,6 +209,7 @@ pub fn record(record: &Record) -> Object {
         authenticated: record.authenticated,
         reason: record.reason,
         set_off_by: record.set_off_by,
+        erased: record.erased,
         events: each(&record.events, event),
     }
 }

@@ -55,14 +55,9 @@ fn add(table: &mut Table<4>, record: &Record, all: bool) {
     }
     // No record goes missing, since people look for positions here.
     let all = all || record.events.iter().all(|event| event.bookkeeping);
-    let mut last_node = None;
+
     for event in record.events.iter().filter(|event| all || !event.bookkeeping) {
-        let node = if last_node.replace(&event.node) == Some(&event.node) {
-            event.node.clone().unwrap_or_default()
-        } else {
-            node(event)
-        };
-        let style = style(event);
+        let (node, style) = (node(event), style(event));
         if all || style != PLAIN {
             // What went wrong is told whole, and its lines stay lines.
             let mut lines = event.text.trim_end().lines();
@@ -74,7 +69,7 @@ fn add(table: &mut Table<4>, record: &Record, all: bool) {
     }
 }
 
-/// A modeler's ids say nothing, so a node's name comes with it, where it is first told of.
+/// A modeler's ids say nothing, so a node's name comes with it.
 fn node(event: &Event) -> String {
     let id = event.node.as_deref().unwrap_or_default();
     match event.node_name.as_deref().filter(|name| !name.eq_ignore_ascii_case(id)) {
@@ -87,7 +82,12 @@ fn origin(record: &Record) -> Option<String> {
     let proof = if record.authenticated { "authenticated" } else { "claimed" };
     let actor = record.actor.as_ref().map(|actor| format!("by {actor} ({proof})"));
     let other = record.set_off_by.map(|instance| format!("from instance {instance}"));
-    let who = actor.into_iter().chain(other).collect::<Vec<_>>().join(", ");
+    let who = actor
+        .into_iter()
+        .chain(other)
+        .chain(record.erased.then(|| "data erased".into()))
+        .collect::<Vec<_>>()
+        .join(", ");
     match &record.reason {
         Some(reason) if who.is_empty() => Some(format!("reason: {reason}")),
         Some(reason) => Some(format!("{who}: {reason}")),

@@ -27,6 +27,8 @@ pub struct Record {
     pub authenticated: bool,
     /// The other instance that set this off, by a throw or a call in the same command.
     pub set_off_by: Option<u64>,
+    /// Whether it had data that has been erased, so that its events have only their shape.
+    pub erased: bool,
     /// Why they did.
     pub reason: Option<String>,
     /// In order.
@@ -161,6 +163,7 @@ fn record(entry: Entry) -> Record {
         time: system_time(entry.time.wall_ms),
         authenticated: entry.actor.as_ref().is_some_and(|actor| actor.authenticated),
         set_off_by: entry.set_off_by,
+        erased: entry.is_erased,
         actor: entry.actor.map(|actor| actor.name.to_string()),
         reason: entry.reason.as_deref().map(str::to_owned),
         events: entry.events.into_iter().map(event).collect(),

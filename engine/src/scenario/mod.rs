@@ -53,7 +53,8 @@ impl Options {
     }
 
     /// After a scenario has passed, checks that each instance reads at every step's position and time as it was live
-    /// then, and tries to [repeat](crate::Engine::as_scenario) the first few that no other has called. With only one
+    /// then, and that rebuilding gives the same index. Then it tries to
+    /// [repeat](crate::Engine::as_scenario) the first few that no other has called. With only one
     /// such, the scenario fails unless that one is repeated or refused for a named cause.
     #[must_use]
     pub fn check_history(mut self, check: bool) -> Self {

@@ -1,4 +1,4 @@
-//! The check of a scenario's history: the past reads as it was, and each instance can be repeated.
+//! The check of a scenario's history: the past reads as it was, the index follows from it, and each instance can be repeated.
 
 use std::rc::Rc;
 
@@ -52,10 +52,13 @@ impl Witness {
         Ok(())
     }
 
-    /// Every check that needs the finished store. One that changes the store goes last.
+    /// Every check that needs the finished store.
     pub fn check(&self, rig: &mut Rig) -> Result<Vec<Repeat>, Stop> {
         self.check_the_past(rig)?;
         self.check_the_telling(rig)?;
+        if let Some(key) = rig.row_that_rebuilding_changes()? {
+            return Err(fault(format!("rebuilding the index changes the row `{}`", key.escape_ascii())));
+        }
         self.check_repeats(rig)
     }
 

@@ -1,6 +1,7 @@
 //! The machine and a store in a temporary file, driven by hand on a virtual clock.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::rc::Rc;
@@ -12,7 +13,7 @@ use perdure_graph::{Command, DIRECTORY_JOBS, Fault, JobResult, Limits, Offer, Or
 use perdure_journal::{Actor, Answer, InstanceId, Text, WorkId};
 use perdure_machine::{Clock, Failure, Machine, Output, Reply, Settings};
 use perdure_recovery::{At, Reader, Seen};
-use perdure_store::{Options, Store};
+use perdure_store::{Fresh, Options, Snapshot, Store};
 use tempfile::TempDir;
 
 use crate::{FileDirectory, Job, directory, runtime};
@@ -301,6 +302,16 @@ impl Rig {
         Ok(self.process().seen[&id].clone())
     }
 
+    /// The first index row that differs once the index is made anew from the journal, if any does.
+    pub fn row_that_rebuilding_changes(&mut self) -> Result<Option<Vec<u8>>, Stop> {
+        let path = self.folder.path().join("rebuilt.db");
+        let snapshot = self.process().store.snapshot()?;
+        let (live, fresh) = (rows(&snapshot)?, Fresh::like(&snapshot, &path)?);
+        fresh.copy_records(&snapshot, &mut |_| {})?;
+        perdure_recovery::rebuild(snapshot, &fresh, &mut |_| {})?;
+        Ok(live.symmetric_difference(&rows(&fresh.snapshot()?)?).next().map(|(key, _)| key.clone()))
+    }
+
     /// Checks that the rows which the live engine wrote are those that replay gives.
     pub fn verify(&mut self) -> Result<(), Stop> {
         match self.reader()?.verify(None)?.problems.first() {
@@ -311,6 +322,17 @@ impl Rig {
             None => Ok(()),
         }
     }
+}
+
+type Row = (Vec<u8>, Vec<u8>);
+
+fn rows(snapshot: &Snapshot) -> Result<BTreeSet<Row>, Stop> {
+    let mut rows = BTreeSet::new();
+    snapshot.scan(&[], &[], &mut |key, value| {
+        rows.insert((key.to_vec(), value.to_vec()));
+        ControlFlow::Continue(())
+    })?;
+    Ok(rows)
 }
 
 /// The directory's report on one of its jobs.

@@ -207,3 +207,19 @@ async fn no_extension_point_is_called_during_replay() {
     engine.shutdown().await.unwrap();
     assert_eq!(log.take(), [""; 0]);
 }
+
+#[cfg(feature = "scenarios")]
+#[tokio::test]
+async fn a_history_that_an_interceptor_blocked_is_not_written_as_a_scenario() {
+    struct Closed;
+    impl perdure::Interceptor for Closed {
+        fn before(&self, visit: &perdure::Visit) -> Result<(), String> {
+            if visit.node() == "charge" { Err("closed".into()) } else { Ok(()) }
+        }
+    }
+    let site = Site::new();
+    let engine = site.with(Engine::builder().interceptor(0, Closed), crate::ORDER).await;
+    let id = engine.start("order").await.unwrap();
+    let refusal = engine.as_scenario(id).await.unwrap_err();
+    assert!(refusal.to_string().contains("an interceptor blocked instance 1"), "{refusal}");
+}

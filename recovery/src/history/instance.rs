@@ -52,6 +52,7 @@ impl Teller<'_> {
             Ended { state } => {
                 told("ended", format!("the instance is {}", state.name())).with("state", state.name())
             }
+            Erased {} => told("erased", "its data is erased"),
             Forked {} => told("forked", "from here on it is its own, and suspended"),
             Moved { from, to } => {
                 let (text, to) =
@@ -61,7 +62,8 @@ impl Teller<'_> {
             Suspended {} => told("suspended", "the instance is suspended"),
             Resumed {} => told("resumed", "the instance is resumed"),
             VariablesSet { scope, variables } => {
-                self.token(*scope, "variables-set", "set").with_variables("", variables)
+                let text = if *scope == ROOT_TOKEN { "set" } else { "set locally" };
+                self.token(*scope, "variables-set", text).with_variables("", variables)
             }
             IncidentRaised { token, kind, message } => self
                 .token(*token, "incident-raised", format!("incident `{}`: {message}", kind.name()))
@@ -122,11 +124,13 @@ impl Teller<'_> {
                 told("join-reset", "the join is reset").at_row(self.table.node(*node)).bookkeeping()
             }
 
-            WaiterOpened { node, awaits, persistent, name, key, .. } => told("waiter-opened", "waits for")
-                .at_row(self.table.node(*node))
-                .with("waiter", self.instance.next_waiter())
-                .with("persistent", *persistent)
-                .with_trigger(*awaits, name.as_deref(), key.as_deref(), self.time),
+            WaiterOpened { node, trigger, awaits, persistent, name, key, .. } => {
+                told("waiter-opened", format!("waits for{}", self.purpose(*trigger)))
+                    .at_row(self.table.node(*node))
+                    .with("waiter", self.instance.next_waiter())
+                    .with("persistent", *persistent)
+                    .with_trigger(*awaits, name.as_deref(), key.as_deref(), self.time)
+            }
             WaiterFired { waiter, message } => {
                 let lead = if message.is_some() { "took the held" } else { "got" };
                 self.waiter(*waiter, "waiter-fired", lead, None).with("message", *message)
@@ -179,7 +183,11 @@ impl Teller<'_> {
                 self.work(*token, "job-completed", "is completed").with_variables(" with", variables)
             }
             JobFailed { token, backoff_until_ms, message } => self
-                .work(*token, "job-failed", &format!("failed{}: {message}", self.attempt(*token)))
+                .work(
+                    *token,
+                    "job-failed",
+                    &format!("failed{}: {message}", self.attempt(*token, *backoff_until_ms)),
+                )
                 .with("message", &**message)
                 .with("until", backoff_until_ms.map(|at| due_time(Due::Elapsed(at), self.time))),
             JobReleased { token } => self.work(*token, "job-released", "is offered again"),
@@ -389,10 +397,22 @@ impl Teller<'_> {
         told(kind, text).at_row(self.table.node(token.node)).with("token", id).with("iteration", iteration)
     }
 
-    fn attempt(&self, token: TokenId) -> String {
+    /// A pipeline's step has waiters for several purposes, which stand in the place of a trigger's number.
+    fn purpose(&self, trigger: u32) -> &'static str {
+        match (self.instance.progress.is_some(), trigger) {
+            (true, 1) => " its suspension's",
+            (true, 2) => " its time limit's",
+            (true, 3) => " its backoff's",
+            _ => "",
+        }
+    }
+
+    fn attempt(&self, token: TokenId, backoff_until_ms: Option<i64>) -> String {
+        let next =
+            backoff_until_ms.map(|at| format!(" (the next is at {})", due_time(Due::Elapsed(at), self.time)));
         match &self.instance.token(token).state {
             NodeState::Job(job) if job.attempts > 1 => {
-                format!(" in attempt {} of {}", job.failures + 1, job.attempts)
+                format!(" in attempt {} of {}{}", job.failures + 1, job.attempts, next.unwrap_or_default())
             }
             _ => String::new(),
         }
@@ -415,7 +435,9 @@ impl Teller<'_> {
 
     fn waiter(&self, id: WaiterId, kind: &'static str, lead: &str, next: Option<Awaits>) -> Told {
         let waiter = &self.instance.waiters[&id];
-        let told = told(kind, lead).at_row(self.table.node(waiter.node)).with("waiter", id);
+        let told = told(kind, format!("{lead}{}", self.purpose(waiter.trigger)))
+            .at_row(self.table.node(waiter.node))
+            .with("waiter", id);
         told.with_trigger(
             next.unwrap_or(waiter.awaits),
             waiter.name.as_deref(),

@@ -22,6 +22,8 @@ pub struct Entry {
     pub time: Time,
     pub actor: Option<Actor>,
     pub reason: Option<Text>,
+    /// It had data, which is gone.
+    pub is_erased: bool,
     /// The other instance with which the command began: one that threw something, or called this one.
     pub set_off_by: Option<InstanceId>,
     pub events: Vec<Told>,
@@ -43,6 +45,7 @@ impl Reader {
                 time: header.time,
                 actor: header.actor.clone(),
                 reason,
+                is_erased: record.is_erased,
                 set_off_by: self.set_off_by(record)?,
                 events,
             })

@@ -6,9 +6,14 @@ use perdure_journal::{Header, Position, Record, Stream};
 use crate::{Reader, Source, load};
 
 impl Reader {
-    /// All of a stream's records, oldest first.
+    /// All the records that a stream still has, oldest first.
     pub fn records_of(&self, stream: Stream) -> Result<Vec<Record>, Fault> {
         load::all_records(&self.source, stream)
+    }
+
+    /// One that pruning keeps whatever its age, such as a deployment.
+    pub fn record(&self, stream: Stream, position: Position) -> Result<Record, Fault> {
+        load::read(&self.source, stream, position)
     }
 
     /// The records that the command of `header` wrote, in any stream, but for those that are gone or damaged.

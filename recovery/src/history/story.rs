@@ -80,6 +80,13 @@ impl Reader {
                 {
                     Some((awaits, name))
                 }
+                DefinitionEvent::Restated { state } if state.versions.len() == version as usize => {
+                    let starter = state
+                        .starters
+                        .into_values()
+                        .find(|starter| (starter.node, starter.trigger) == (node, trigger))?;
+                    Some((starter.awaits, starter.name))
+                }
                 _ => None,
             }))
         };

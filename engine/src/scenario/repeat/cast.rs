@@ -47,6 +47,12 @@ impl Cast {
                 "instance {gone}, which is part of it, has been pruned"
             )));
         }
+        if let Some(erased) = family.records().find(|record| record.is_erased) {
+            return Err(Unrepeatable::Because(format!(
+                "the data of {} has been erased",
+                erased.header.stream
+            )));
+        }
         let commands: BTreeSet<_> = family.records().map(|record| record.header.command).collect();
         family.until = *commands.last().expect("it has records");
 

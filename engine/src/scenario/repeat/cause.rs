@@ -56,6 +56,7 @@ pub(super) fn obstacle(fact: &Fact) -> Option<String> {
                 "instance {id} is a `fork` of instance {instance}, and a scenario cannot fork; repeat that one"
             )
         }
+        InstanceEvent::Erased {} => format!("the data of instance {id} has been erased"),
         InstanceEvent::Moved { from, to } => {
             format!(
                 "instance {id} had a `move` from `{}` to `{}`, and a scenario cannot move a token",

@@ -25,7 +25,7 @@ impl Held {
         else {
             return Err(gone());
         };
-        if name.is_empty() {
+        if first.is_erased {
             return Err(gone());
         }
         // A guard has kept it past its time. The instances that filled the guard are not in the scenario.

@@ -12,6 +12,8 @@ mod facts;
 mod held;
 mod page;
 mod plot;
+#[cfg(test)]
+mod random_histories;
 mod sight;
 mod stage;
 mod yaml;
@@ -177,15 +179,23 @@ fn blame(reader: &Reader, draft: &Written, difference: String) -> Attempt<Unrepe
         let why = format!("it depends on {}, which gives another value each time", functions.join(" or "));
         return Ok(Unrepeatable::Because(format!("{why}: {difference}")));
     }
-    let mut hooks = Vec::new();
+    let (mut hooks, mut is_restored) = (Vec::new(), false);
     for record in reader.records_of(Stream::Store)? {
         for event in record.events()? {
-            if let StoreEvent::HooksRemembered { kinds } = event {
-                hooks = kinds.names();
+            match event {
+                StoreEvent::HooksRemembered { kinds } => hooks = kinds.names(),
+                StoreEvent::Restored { .. } => is_restored = true,
+                StoreEvent::Checkpoint { state } => {
+                    (hooks, is_restored) = (state.hooks.names(), state.restoration.is_some())
+                }
+                _ => {}
             }
         }
     }
     Ok(match hooks.is_empty() {
+        true if is_restored => Unrepeatable::Because(format!(
+            "its store was restored from a backup, which a scenario's cannot be: {difference}"
+        )),
         true => Unrepeatable::Differs(format!(
             "it depends on something outside its own history, such as other instances or the engine's limits: {difference}"
         )),

@@ -28,6 +28,10 @@ impl Part {
     /// `first` is the command that starts the cast's first instance.
     pub fn of(reader: &Reader, id: DefinitionId, cast: &Cast, first: Position) -> Result<Self, Fault> {
         let mut records = reader.records_of(Stream::Definition(id))?;
+        let is_pruned = records.first().is_some_and(Record::restates);
+        if is_pruned && records[0].header.command >= first {
+            records = [deployments(reader, &records[0])?, records].concat();
+        }
         records.retain(|record| record.header.command <= cast.until);
         let in_force = records.iter().rposition(|record| record.header.command < first && deploys(record));
         let (mut has_timers, mut firings, mut started) = (false, 0, BTreeSet::<InstanceId>::new());
@@ -37,6 +41,10 @@ impl Part {
                     _ if index < in_force.unwrap_or(0) => {}
                     DefinitionEvent::StarterOpened { awaits: Awaits::Timer(_), .. } => has_timers = true,
                     DefinitionEvent::StarterRearmed { .. } => firings += 1,
+                    DefinitionEvent::Restated { state } => {
+                        has_timers |=
+                            state.starters.values().any(|starter| matches!(starter.awaits, Awaits::Timer(_)))
+                    }
                     DefinitionEvent::StarterFired { instance, .. } => _ = started.insert(instance),
                     _ => {}
                 }
@@ -50,7 +58,8 @@ impl Part {
         });
         let is_muted = cast.starts_by_hand
             || has_timers
-                && (follows_others
+                && (is_pruned
+                    || follows_others
                     || firings > MOST_FIRINGS
                     || started.iter().any(|id| !cast.members.contains_key(id)));
         // Timers count from the deployment, so that is repeated at its own time.
@@ -73,6 +82,14 @@ impl Part {
         let first = self.records.first().filter(|record| record.header.command <= command);
         first.is_some_and(|record| record.events().is_ok_and(|events| events.iter().any(opens)))
     }
+}
+
+/// Of all that a restatement stands for, pruning has left only these.
+fn deployments(reader: &Reader, restatement: &Record) -> Result<Vec<Record>, Fault> {
+    let Some(DefinitionEvent::Restated { state }) = restatement.events()?.into_iter().next() else {
+        return Ok(Vec::new());
+    };
+    state.versions.iter().map(|version| reader.record(restatement.header.stream, version.position)).collect()
 }
 
 fn deploys(record: &Record) -> bool {
