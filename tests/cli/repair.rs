@@ -132,8 +132,7 @@ fn a_run_is_set_moved_and_forked() {
     let late = fork(&s, &moved["position"]);
     s.ok(&["resume", &late]);
     assert_eq!(s.show(&late)["state"], "failed");
-    s.ok(&["retry", &late]);
-    assert_eq!(s.show(&late)["waiting"], json!(["b"]));
+    assert_has(&s.show(&late)["steps"][1]["error"].to_string(), "the fork's source had this job open");
 }
 
 #[test]

@@ -372,12 +372,14 @@ impl Beat<'_> {
 }
 
 impl Arrival {
-    pub fn line(&self, actor: Option<&str>) -> Line {
+    /// With `could_be_kept`, another definition would have a claim on it, which it was not kept for.
+    pub fn line(&self, actor: Option<&str>, could_be_kept: bool) -> Line {
         let line = match self.is_signal {
             true => Line::of("signal", "name", &self.name),
             false => Line::of("publish", "name", &self.name).text("key", self.key.as_deref()),
         };
-        line.variables(&self.variables).text("actor", actor)
+        let ttl = (could_be_kept && !self.is_signal).then(|| yaml::duration(0));
+        line.variables(&self.variables).with("ttl", ttl).text("actor", actor)
     }
 }
 

@@ -16,6 +16,8 @@ mod plot;
 mod random_histories;
 mod sight;
 mod stage;
+#[cfg(test)]
+mod upkept_histories;
 mod yaml;
 
 use std::path::{Path, PathBuf};

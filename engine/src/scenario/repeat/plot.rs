@@ -240,7 +240,17 @@ impl Plot<'_> {
             }
         }
         let mut arrivals = beat.arrivals(&starters);
-        for held in self.held.remove(&header.command).unwrap_or_default() {
+        let mut kept = self.held.remove(&header.command).unwrap_or_default();
+        if self.parts.len() > 1 && kept.is_empty() && arrivals.iter().any(|arrival| !arrival.is_signal) {
+            // Whether it waited for another of the definitions, and how long, matters even if that never took it.
+            for record in self.reader.records_beside(header)? {
+                if let (Stream::Message(id), None) = (record.header.stream, record.header.previous) {
+                    let (_, held) = Held::read(self.reader, id)?;
+                    kept.extend(arrivals.iter().any(|arrival| arrival.name == held.name).then_some(held));
+                }
+            }
+        }
+        for held in kept {
             let is_thrown = |fact: &Fact| matches!(&fact.event, InstanceEvent::Thrown { what, .. } if what.contains(&held.name));
             if !beat.facts.iter().any(is_thrown) {
                 // One definition may have taken it at once while it was kept for another.
@@ -248,7 +258,7 @@ impl Plot<'_> {
                 lines.push(held.line.text("actor", beat.actor));
             }
         }
-        lines.extend(arrivals.iter().map(|arrival| arrival.line(beat.actor)));
+        lines.extend(arrivals.iter().map(|arrival| arrival.line(beat.actor, self.parts.len() > 1)));
         Ok(lines)
     }
 

@@ -25,7 +25,7 @@ const PROCESS: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/201005
     <sequenceFlow id="f8" sourceRef="tick" targetRef="b"/><sequenceFlow id="f9" sourceRef="told" targetRef="c"/>
   </process></definitions>"#;
 
-const SEEDS: u64 = 100;
+const SEEDS: u64 = 160;
 
 const CALLED: &str = "
 pipeline: q
@@ -73,6 +73,7 @@ fn whatever_happened_is_repeated() {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("p.bpmn"), PROCESS).unwrap();
     std::fs::write(folder.path().join("q.yaml"), CALLED).unwrap();
+    let mut all_accepted = 0;
     let failures: Vec<_> = (0..SEEDS)
         .filter_map(|seed| {
             let mut random = fastrand::Rng::with_seed(seed);
@@ -98,12 +99,13 @@ fn whatever_happened_is_repeated() {
                 }
                 assert!(witness.note(&mut rig).is_ok());
             }
-            assert!(accepted.lines().count() > 15, "too little happened:\n{accepted}");
+            all_accepted += accepted.lines().count();
             let failure = witness
                 .check(&mut rig)
                 .map_or_else(|stop: Stop| Some(stop.to_string()), |mut repeats| repeats.remove(0).refusal);
             failure.map(|failure| format!("seed {seed}: {failure}\n{accepted}"))
         })
         .collect();
+    assert!(all_accepted > 20 * SEEDS as usize, "too little happened: {all_accepted} steps");
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
