@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use perdure_graph::index::Place;
+use perdure_graph::index::{Place, query};
 use perdure_graph::{Act, Command, JobResult, JobStatus, Limits, NodeState, Phase, Publish, Usage, Worker};
 use perdure_journal::{Answer, DeployOptions, InstanceState, TaskAction, Text};
 use perdure_recovery::Filter;
@@ -169,19 +169,19 @@ fn answer(
     rig.report(job, result, actor)
 }
 
-/// A worker asks by type, so it can only have the oldest of that.
+/// A worker gets the oldest job of a type that no handler has, so handlers must have the older ones.
 fn lease(rig: &mut Rig, job: Place, lease_ms: u64) -> Result<(), Stop> {
     let seen = rig.instance(job.instance)?.expect("it has a job");
     let NodeState::Job(open) = &seen.instance.token(job.token).state else { unreachable!("it is a job") };
     let job_type = open.job_type.clone();
+    let ready = query::ready_jobs(rig.reader()?.index(), &job_type, 0, usize::MAX)?;
+    if !ready.contains(&job) {
+        return Err(Stop::Refused(format!("job {} is not on offer", job.id)));
+    }
+    ready.into_iter().take_while(|older| *older != job).try_for_each(|older| rig.pass_over(older))?;
     match rig.command(Command::Lease { job_type: job_type.clone(), lease_ms, most: 1 }, None)? {
-        Answer::Leased(leased) if leased.is_empty() => {
-            Err(Stop::Refused(format!("job {} is not on offer", job.id)))
-        }
-        Answer::Leased(leased) if leased[0].job != job.id => Err(Stop::Failed(format!(
-            "a worker gets the oldest job of type `{job_type}`, and that is not this one"
-        ))),
-        _ => Ok(()),
+        Answer::Leased(leased) if leased.first().is_some_and(|leased| leased.job == job.id) => Ok(()),
+        _ => Err(Stop::Failed(format!("job {} is not the one that a worker of `{job_type}` gets", job.id))),
     }
 }
 

@@ -192,9 +192,18 @@ impl Rig {
         self.answer().map(drop).inspect_err(|_| _ = self.process().in_flight.remove(&job.id))
     }
 
+    /// Has a handler begin a job, which steps go on counting as one that nobody has taken.
+    pub fn pass_over(&mut self, job: Place) -> Result<(), Stop> {
+        if !self.process().machine.is_running(job.id) {
+            self.take(job)?;
+            self.process().in_flight.remove(&job.id);
+        }
+        Ok(())
+    }
+
     /// Answers as the job's handler, taking it first if need be.
     pub fn report(&mut self, job: Place, result: JobResult, actor: Option<&Text>) -> Result<(), Stop> {
-        if !self.is_in_flight(job) {
+        if !self.process().machine.is_running(job.id) {
             self.take(job)?;
         }
         self.process().in_flight.remove(&job.id);

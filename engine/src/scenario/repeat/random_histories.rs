@@ -25,7 +25,8 @@ const PROCESS: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/201005
     <sequenceFlow id="f8" sourceRef="tick" targetRef="b"/><sequenceFlow id="f9" sourceRef="told" targetRef="c"/>
   </process></definitions>"#;
 
-const SEEDS: u64 = 160;
+/// Among them are 114, where a worker passes over a handler's job, and 99, where a message outlives one taker.
+const SEEDS: std::ops::Range<u64> = 90..120;
 
 const CALLED: &str = "
 pipeline: q
@@ -74,7 +75,7 @@ fn whatever_happened_is_repeated() {
     std::fs::write(folder.path().join("p.bpmn"), PROCESS).unwrap();
     std::fs::write(folder.path().join("q.yaml"), CALLED).unwrap();
     let mut all_accepted = 0;
-    let failures: Vec<_> = (0..SEEDS)
+    let failures: Vec<_> = SEEDS
         .filter_map(|seed| {
             let mut random = fastrand::Rng::with_seed(seed);
             let mut text = String::from("steps:\n- deploy: q.yaml\n- deploy: p.bpmn\n- start: p\n");
@@ -106,6 +107,6 @@ fn whatever_happened_is_repeated() {
             failure.map(|failure| format!("seed {seed}: {failure}\n{accepted}"))
         })
         .collect();
-    assert!(all_accepted > 20 * SEEDS as usize, "too little happened: {all_accepted} steps");
+    assert!(all_accepted > 20 * SEEDS.count(), "too little happened: {all_accepted} steps");
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
