@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 use crate::{RUNS, Result, bytes_in_use, folder, median, milliseconds, per_second};
 
 /// Enough to decide one batch while another is committed. Many more no longer fit the processor's cache.
-const IN_FLIGHT: usize = 512;
+const IN_FLIGHT: usize = 768;
 const CALLERS: u64 = 256;
 const STARTS_PER_CALLER: u64 = 400;
 const INSTANCES: u64 = CALLERS * STARTS_PER_CALLER;

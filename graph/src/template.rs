@@ -132,6 +132,7 @@ fn table_of(model: &Definition) -> NodeTable {
     });
     let flows = model.flows.iter().map(|flow| FlowRow {
         id: flow.id.as_str().into(),
+        name: flow.name.as_deref().map(Text::from),
         source: flow.source,
         target: flow.target,
     });

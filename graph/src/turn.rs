@@ -46,7 +46,7 @@ pub struct Turn<'a> {
     pub(crate) awake: VecDeque<usize>,
     /// What is to be done once they have done it.
     pub(crate) errands: VecDeque<Errand>,
-    pub(crate) slots: Vec<Slot>,
+    pub(crate) slots: SmallVec<[Slot; 2]>,
     /// No held message up to these is left under each prefix, which spares going over the removed rows again.
     pub(crate) held_cursors: BTreeMap<Key, MessageId>,
     /// The instance that was last at work.
@@ -65,7 +65,10 @@ pub(crate) struct Slot {
     pub stream: Stream,
     pub state: State,
     pub template: Option<Arc<Template>>,
-    pub agenda: Agenda,
+    /// Whether it is among those that have something to do.
+    pub is_awake: bool,
+    /// Most turns need none.
+    pub agenda: Option<Box<Agenda>>,
     draft: Draft,
     /// Of its new record, once it has an event.
     position: Option<Position>,
@@ -125,7 +128,7 @@ impl<'a> Turn<'a> {
             steps_left: STEPS_PER_TURN,
             awake: VecDeque::new(),
             errands: VecDeque::new(),
-            slots: Vec::with_capacity(2),
+            slots: SmallVec::new(),
             held_cursors: BTreeMap::new(),
             suspect: None,
             by_stream: BTreeMap::new(),
@@ -144,15 +147,16 @@ impl<'a> Turn<'a> {
             Err(Error::Fault(fault)) => return Err(fault),
         };
         self.update_index();
-        let mut slots = std::mem::take(&mut self.slots);
-        slots.sort_by_key(|slot| slot.position);
-        let changes =
-            slots.into_iter().map(|Slot { stream, state, draft, .. }| Change { stream, state, draft });
+        self.slots.sort_by_key(|slot| slot.position);
+        let mut changes = Changes::new();
+        self.slots
+            .drain(..)
+            .for_each(|Slot { stream, state, draft, .. }| changes.push(Change { stream, state, draft }));
         Ok(Decided {
             answer,
             offers: std::mem::take(&mut self.offers),
             effects: std::mem::take(&mut self.effects),
-            changes: changes.collect(),
+            changes,
             counters: self.counters,
             request: self.request,
         })
@@ -317,7 +321,8 @@ impl<'a> Turn<'a> {
             stream,
             state,
             template,
-            agenda: Agenda::default(),
+            is_awake: false,
+            agenda: None,
             draft: Draft::default(),
             position: None,
         });
@@ -442,7 +447,7 @@ impl<'a> Turn<'a> {
         self.view.count(prefix)
     }
 
-    fn update_index(&mut self) {
+    pub(crate) fn update_index(&mut self) {
         while let Some(((slot, part), before)) = self.dirty.pop() {
             let after = rows_of(&self.slots[slot].state, part);
             if before == after {

@@ -50,6 +50,8 @@ pub trait View: Index {
     /// Hands over a stream's state, if it has any records. [`Decided`](crate::Decided) gives it back.
     fn check_out(&mut self, stream: Stream) -> Result<Option<State>, Fault>;
 
+    fn definition_id(&mut self, name: &str) -> Result<Option<DefinitionId>, Fault>;
+
     fn template(&mut self, definition: DefinitionId, version: u32) -> Result<Arc<Template>, Fault>;
 
     /// Makes known the template of a version that this very command deploys.

@@ -17,6 +17,8 @@ pub type Hash = [u8; 32];
 /// in the stream's next record and in the chain.
 const CHECK_BYTES: usize = 8;
 const SALT_BYTES: usize = 16;
+/// Few headers are longer, with the lengths of the three frames.
+const LONG_HEADER_BYTES: usize = 96;
 /// `Restated` and `Checkpoint`.
 const RESTATING_KINDS: [u16; 2] = [214, 503];
 
@@ -115,13 +117,11 @@ impl Draft {
             put(&mut data, &reason);
             data.extend_from_slice(&self.data);
         }
-        let mut head = Vec::with_capacity(80);
-        put(&mut head, &header.stored());
-        let hash = hash_of(header.position, &head, &self.facts, &hash_of_data(&data));
-        let parts = [&head, &self.facts, &data];
-        let mut bytes =
-            Vec::with_capacity(parts.iter().map(|part| part.len() + 5).sum::<usize>() + CHECK_BYTES);
-        parts.iter().for_each(|part| put_frame(&mut bytes, part));
+        let mut bytes = Vec::with_capacity(LONG_HEADER_BYTES + self.facts.len() + data.len() + CHECK_BYTES);
+        put_frame_with(&mut bytes, |bytes| put(bytes, &header.stored()));
+        let head = take_frame(&mut &bytes[..]).expect("it has just been written");
+        let hash = hash_of(header.position, head, &self.facts, &hash_of_data(&data));
+        [&self.facts, &data].iter().for_each(|part| put_frame(&mut bytes, part));
         bytes.extend_from_slice(&hash[..CHECK_BYTES]);
         (bytes, hash)
     }

@@ -24,6 +24,7 @@ pub struct NodeRow {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct FlowRow {
     pub id: Text,
+    pub name: Option<Text>,
     pub source: NodeIx,
     pub target: NodeIx,
 }

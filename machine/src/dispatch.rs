@@ -1,6 +1,6 @@
 //! Which jobs go to the handlers in the process. Jobs wait in the index; here is only a cursor for each type.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use perdure_graph::index::{Place, query};
 use perdure_graph::{DIRECTORY_JOBS, Fault, Index};
@@ -10,14 +10,14 @@ use perdure_journal::{Text, WorkId};
 pub(crate) struct Dispatch {
     pools: Vec<Pool>,
     /// Places in `pools`.
-    by_type: HashMap<Text, usize>,
+    by_type: BTreeMap<Text, usize>,
     for_others: Option<usize>,
     /// For each served type that may have jobs to hand out: none up to this id is left.
     cursors: BTreeMap<Text, WorkId>,
     /// The index may have jobs that no cursor is before.
     is_stale: bool,
     /// Each with its type and the pool whose slot it has.
-    running: HashMap<WorkId, (Text, Option<usize>)>,
+    running: BTreeMap<WorkId, (Text, Option<usize>)>,
     /// Those that no handler has yet, since their batch is not on disk.
     uncommitted: Vec<WorkId>,
     /// How many of those are in the batch that has been taken.

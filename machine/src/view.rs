@@ -1,10 +1,11 @@
 //! What deciding sees: the overlay, and the states and templates that are cached over it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use perdure_graph::index::Key;
+use perdure_graph::index::{Key, query};
 use perdure_graph::{Fault, Horizon, Index, Past, State, Template, View};
-use perdure_journal::{DefinitionId, InstanceId, Link, Position, Pruned, StoreState, Stream, WorkId};
+use perdure_journal::{DefinitionId, InstanceId, Link, Position, Pruned, StoreState, Stream, Text, WorkId};
 use perdure_recovery::rows::Growth;
 use perdure_recovery::{Loaded, Removal, deployment, erase, fault_of, load, past, prune, replay_whole};
 use perdure_store::Snapshot;
@@ -18,6 +19,8 @@ pub(crate) struct Staged {
     pub dispatch: Dispatch,
     states: Cache<Stream, Cached>,
     templates: Templates,
+    /// Each start asks for one.
+    definition_ids: HashMap<Text, DefinitionId>,
     /// By the current command.
     checked_out: Vec<Stream>,
     added_templates: Vec<(DefinitionId, u32)>,
@@ -61,6 +64,7 @@ impl Staged {
             dispatch: Dispatch::default(),
             states: Cache::new(cache_bytes - for_templates),
             templates: Templates(Cache::new(for_templates)),
+            definition_ids: HashMap::new(),
             checked_out: Vec::new(),
             added_templates: Vec::new(),
             passing: Vec::new(),
@@ -96,6 +100,7 @@ impl Staged {
     /// What it has checked out is replayed when it is next wanted.
     pub fn undo_command(&mut self) {
         self.overlay.undo_command();
+        self.definition_ids.clear();
         self.removal = Removal::default();
         self.checked_out.drain(..).for_each(|stream| self.states.remove(&stream));
         self.added_templates.drain(..).for_each(|version| self.templates.0.remove(&version));
@@ -116,6 +121,7 @@ impl Staged {
         self.overlay = Overlay::default();
         self.dispatch.failed();
         self.states.clear();
+        self.definition_ids.clear();
         self.templates.0.clear();
     }
 
@@ -150,6 +156,14 @@ impl View for Staged {
             states.put(stream, Cached { state: None, last, growth }, 0);
             state
         }))
+    }
+
+    fn definition_id(&mut self, name: &str) -> Result<Option<DefinitionId>, Fault> {
+        if let Some(id) = self.definition_ids.get(name) {
+            return Ok(Some(*id));
+        }
+        Ok(query::definition(&self.overlay, name)?
+            .inspect(|id| _ = self.definition_ids.insert(name.into(), *id)))
     }
 
     fn template(&mut self, definition: DefinitionId, version: u32) -> Result<Arc<Template>, Fault> {

@@ -98,6 +98,7 @@ impl Node {
 #[derive(Debug)]
 pub struct Flow {
     pub id: String,
+    pub name: Option<String>,
     pub source: NodeIx,
     pub target: NodeIx,
     pub condition: Option<Expression>,

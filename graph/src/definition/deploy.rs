@@ -97,7 +97,8 @@ impl Turn<'_> {
     }
 
     pub(crate) fn definition_named(&mut self, name: &str) -> Result<DefinitionId, Error> {
-        let id = query::definition(self.index(), name)?;
+        self.update_index();
+        let id = self.view.definition_id(name)?;
         Ok(id
             .ok_or_else(|| Refusal::not_found(format!("there is no definition `{name}`; deploy it first")))?)
     }

@@ -15,15 +15,18 @@ pub struct Key(SmallVec<[u8; 48]>);
 const END_OF_TEXT: u8 = 0xff;
 
 impl Key {
+    #[inline]
     pub fn new(kind: u8) -> Self {
         Self::default().byte(kind)
     }
 
+    #[inline]
     pub fn byte(mut self, byte: u8) -> Self {
         self.0.push(byte);
         self
     }
 
+    #[inline]
     pub fn bytes(mut self, bytes: &[u8]) -> Self {
         self.0.extend_from_slice(bytes);
         self
@@ -38,7 +41,7 @@ impl Key {
     }
 
     pub(crate) fn place(self, place: Place) -> Self {
-        self.number(place.id).number(place.instance).number(place.token)
+        self.bytes([place.id, place.instance, place.token].map(u64::to_be_bytes).as_flattened())
     }
 
     /// The numbers that it ends with.

@@ -124,9 +124,10 @@ impl Instance {
 
     /// All that is visible from a token.
     pub fn variables_at(&self, from: TokenId) -> Variables {
-        let mut scopes: Vec<_> = self.chain(from).map(|(_, token)| &token.locals).collect();
-        scopes.retain(|locals| !locals.is_empty());
+        let scopes: Vec<_> =
+            self.chain(from).map(|(_, token)| &token.locals).filter(|locals| !locals.is_empty()).collect();
         match scopes[..] {
+            [] => Variables::new(),
             [only] => only.to_variables(),
             _ => {
                 Locals::from(scopes.iter().rev().flat_map(|locals| locals.to_variables()).collect::<Vec<_>>())

@@ -34,7 +34,7 @@ impl Instance {
     /// The tokens and waiters whose rows an event may change.
     pub(crate) fn parts_touched_by(&self, event: &InstanceEvent) -> SmallVec<[Part; 2]> {
         use InstanceEvent::*;
-        let one = |part| [part].into_iter().collect();
+        let one = |part| SmallVec::from_buf_and_len([part; 2], 1);
         match *event {
             Suspended {} | Resumed {} | IncidentRaised { kind: IncidentKind::Internal, .. } => {
                 self.parts().collect()
@@ -103,19 +103,18 @@ impl Instance {
         let Self { id: instance, definition, version, state, .. } = *self;
         let mut rows = Rows::new();
         rows.push(Row::Instance { definition, state, version, instance });
-        rows.extend(self.key.clone().map(|key| Row::InstanceKey {
-            key,
-            ended: state.has_ended(),
-            definition,
-            instance,
-        }));
-        if !matches!(self.cause, Cause::Call { .. }) {
-            rows.extend(self.initiator.clone().map(|user| Row::Initiated { user, instance }));
+        if let Some(key) = self.key.clone() {
+            rows.push(Row::InstanceKey { key, ended: state.has_ended(), definition, instance });
+        }
+        if let Some(user) = self.initiator.clone().filter(|_| !matches!(self.cause, Cause::Call { .. })) {
+            rows.push(Row::Initiated { user, instance });
         }
         if let Cause::Fork { instance: source, .. } = self.cause {
             rows.push(Row::Fork { source, instance });
         }
-        rows.extend(self.is_runnable().then_some(Row::Runnable { instance }));
+        if self.is_runnable() {
+            rows.push(Row::Runnable { instance });
+        }
         rows
     }
 

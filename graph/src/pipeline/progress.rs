@@ -30,6 +30,8 @@ pub struct StepProgress {
     pub(crate) retried_at: Position,
     /// Its edges are settled, so it stands when the run is retried.
     pub(super) is_settled: bool,
+    /// An operator has moved the run here, so it runs whatever its edges say.
+    pub(super) is_forced: bool,
     /// Of the edges into it from steps that the run holds.
     pub(super) edges: u32,
     pub(super) taken: u32,
@@ -135,17 +137,19 @@ impl Instance {
                 let step = progress.step(node_of(token));
                 (step.ended_ms, step.error) = (Some(wall_ms), None);
             }
+            Moved { to, .. } => progress.step(*to).is_forced = true,
             StepSettled { node, status, taken, dead } => progress.settle(*node, *status, taken, dead, table),
             Spent { node, cost, tokens } => {
                 (progress.step(*node).cost, progress.step(*node).tokens) = (cost.clone(), *tokens)
             }
             RunReopened {} => {
                 for step in progress.steps.values_mut().filter(|step| !step.is_settled) {
-                    let StepProgress { tokens, edges, taken, dead, .. } = *step;
+                    let StepProgress { is_forced, tokens, edges, taken, dead, .. } = *step;
                     let retried_at =
                         if step.status == StepStatus::Failed { stamp.position } else { step.retried_at };
                     *step = StepProgress {
                         retried_at,
+                        is_forced,
                         cost: step.cost.take(),
                         tokens,
                         edges,

@@ -66,6 +66,7 @@ fn should_run(run: &Run, node: NodeIx) -> Option<bool> {
     let Kind::Step(config) = &run.template.node(node).kind else { return None };
     let is_settled = step.taken + step.dead == step.edges;
     match config.kind {
+        _ if step.is_forced => Some(true),
         StepKind::Join | StepKind::Terminal => is_settled.then_some(step.taken > 0 || step.edges == 0),
         StepKind::Listen | StepKind::Router | StepKind::ForEach { .. } => {
             (is_settled || step.dead > 0).then_some(step.dead == 0)

@@ -42,7 +42,6 @@ pub(crate) struct Run<'t, 'a> {
 /// What an instance must look at before its next step. It is worked off within the turn, so it is never stored.
 #[derive(Default)]
 pub(crate) struct Agenda {
-    is_awake: bool,
     /// It has thrown something, and those that caught it go first.
     gives_way: bool,
     /// The variables that have changed, by their scopes.
@@ -94,7 +93,11 @@ impl<'t, 'a> Run<'t, 'a> {
     }
 
     fn agenda(&mut self) -> &mut Agenda {
-        &mut self.turn.slots[self.slot].agenda
+        self.turn.slots[self.slot].agenda.get_or_insert_default()
+    }
+
+    fn agenda_if_any(&self) -> Option<&Agenda> {
+        self.turn.slots[self.slot].agenda.as_deref()
     }
 
     /// The one way in which an instance changes.
@@ -123,6 +126,7 @@ impl<'t, 'a> Run<'t, 'a> {
         match *event {
             VariablesSet { scope, ref variables } if has_conditions => {
                 agenda
+                    .get_or_insert_default()
                     .changed
                     .entry(scope)
                     .or_default()
@@ -130,26 +134,35 @@ impl<'t, 'a> Run<'t, 'a> {
             }
             ResultMerged { token } if has_conditions => {
                 for (name, _) in instance.token(token).result.to_variables() {
-                    agenda.changed.entry(instance.owner_of(token, &name)).or_default().push(name);
+                    agenda
+                        .get_or_insert_default()
+                        .changed
+                        .entry(instance.owner_of(token, &name))
+                        .or_default()
+                        .push(name);
                 }
             }
             WaiterOpened { awaits: Awaits::Message | Awaits::Condition, .. } => {
-                agenda.fresh.insert(instance.next_waiter());
+                agenda.get_or_insert_default().fresh.insert(instance.next_waiter());
             }
-            TokenParked { token } => drop(agenda.moved.insert(instance.token(token).scope)),
+            TokenParked { token } => {
+                drop(agenda.get_or_insert_default().moved.insert(instance.token(token).scope))
+            }
             NodeCompleted { token, .. }
             | IncidentRaised { token, .. }
             | TokenCancelled { token }
             | TokenSwallowed { token } => {
                 let scope = instance.token(token).scope;
-                agenda.moved.extend(instance.token(scope).state.has_joins().then_some(scope));
+                if instance.token(scope).state.has_joins() {
+                    agenda.get_or_insert_default().moved.insert(scope);
+                }
             }
             _ => {}
         }
     }
 
     pub fn wake(&mut self) {
-        if !std::mem::replace(&mut self.agenda().is_awake, true) {
+        if !std::mem::replace(&mut self.turn.slots[self.slot].is_awake, true) {
             self.turn.awake.push_back(self.slot);
         }
     }
@@ -166,15 +179,15 @@ impl<'t, 'a> Run<'t, 'a> {
     pub fn advance(&mut self) -> Result<(), Fault> {
         self.turn.suspect = Some(self.instance().id);
         while self.is_at_work() {
-            if std::mem::take(&mut self.agenda().gives_way) {
+            if self.agenda_if_any().is_some() && std::mem::take(&mut self.agenda().gives_way) {
                 self.turn.awake.push_back(self.slot);
                 return Ok(());
             }
-            if self.settle_one()? {
+            if self.agenda_if_any().is_some() && self.settle_one()? {
                 continue;
             }
             // A backlog is not on record, so the turn cannot end before it does.
-            let has_backlog = !self.agenda().backlog.is_empty();
+            let has_backlog = self.agenda_if_any().is_some_and(|agenda| !agenda.backlog.is_empty());
             match self.next_to_move() {
                 Some(token) if self.turn.steps_left > 0 || has_backlog => {
                     self.turn.steps_left = self.turn.steps_left.saturating_sub(1);
@@ -189,7 +202,8 @@ impl<'t, 'a> Run<'t, 'a> {
                 }
             }
         }
-        *self.agenda() = Agenda::default();
+        let slot = &mut self.turn.slots[self.slot];
+        (slot.is_awake, slot.agenda) = (false, None);
         Ok(())
     }
 
@@ -215,8 +229,10 @@ impl<'t, 'a> Run<'t, 'a> {
 
     /// The oldest token that can move, but for one whose waiters still have held messages to take.
     fn next_to_move(&self) -> Option<TokenId> {
-        let backlog = &self.turn.slots[self.slot].agenda.backlog;
-        self.instance().ready.iter().copied().find(|token| !backlog.is_for_any(&self.token(*token).waiters))
+        let is_held_back = |token: &TokenId| {
+            self.agenda_if_any().is_some_and(|agenda| agenda.backlog.is_for_any(&self.token(*token).waiters))
+        };
+        self.instance().ready.iter().copied().find(|token| !is_held_back(token))
     }
 
     /// Takes a token's next step at once, unless the instance is halted.

@@ -190,6 +190,17 @@ fn a_full_store_refuses_new_work_and_finishes_the_old() {
 }
 
 #[test]
+fn a_run_that_was_moved_is_retried_where_it_was_moved_to() {
+    let mut rig = Rig::new();
+    rig.deploy("pipeline: run\nsteps:\n  - {id: a, bodyKey: a}\n  - {id: b, after: [a], bodyKey: b, idempotent: false}");
+    let run = rig.start("run");
+    rig.ask(Command::Move { instance: run, from: "a".into(), to: "b".into() }).unwrap();
+    rig.restore_from_backup();
+    rig.ask(Command::Retry(run)).unwrap();
+    assert_eq!(rig.instance(run).waiting().map(|token| token.node).collect::<Vec<_>>(), [2]);
+}
+
+#[test]
 fn a_restored_backup_interrupts_each_payment_that_an_earlier_instance_has_or_reaches() {
     let mut rig = Rig::new();
     rig.deploy(&chain("has", &[START, PAYMENT]));

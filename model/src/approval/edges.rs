@@ -27,6 +27,7 @@ pub(super) fn link(edge: &mut Part<'_>, places: &HashMap<String, NodeIx>, defini
         place
     };
     let (source, target) = (end("sourceNodeId", "end"), end("targetNodeId", "start"));
+    let name = edge.take("text").and_then(super::nodes::label);
     edge.turn_to_properties();
     let is_tested = source.is_none_or(|source| matches!(definition.node(source).kind, Kind::Exclusive));
     let expr = is_tested.then(|| edge.text("expr")).flatten();
@@ -48,5 +49,5 @@ pub(super) fn link(edge: &mut Part<'_>, places: &HashMap<String, NodeIx>, defini
     }
     node.outgoing.push(place);
     definition.nodes[target as usize].incoming.push(place);
-    definition.flows.push(Flow { id, source, target, condition, route: None });
+    definition.flows.push(Flow { id, name, source, target, condition, route: None });
 }

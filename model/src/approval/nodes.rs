@@ -45,7 +45,7 @@ pub(super) fn read(part: &mut Part<'_>) -> Node {
 }
 
 /// The designer saves a label as text, or as an object with its position.
-fn label(text: Json<'_>) -> Option<String> {
+pub(super) fn label(text: Json<'_>) -> Option<String> {
     text.text().or_else(|| text.members()?.get("value")?.text()).filter(|label| !label.is_empty())
 }
 

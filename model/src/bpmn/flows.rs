@@ -27,7 +27,8 @@ impl<'d> Process<'_, 'd> {
             None => format!("{}->{}", self.node(source).id, self.node(target).id),
         };
         let condition = self.flow_condition(element, source, is_default);
-        self.flows.push(Flow { id, source, target, condition, route: None });
+        let name = element.attribute("name").map(String::from);
+        self.flows.push(Flow { id, name, source, target, condition, route: None });
         self.node_mut(source).outgoing.push(place);
         self.node_mut(target).incoming.push(place);
         if is_default {

@@ -113,7 +113,14 @@ fn add_flow(definition: &mut Definition, source: NodeIx, target: NodeIx, route: 
         None => format!("{}->{}", label(source), label(target)),
     };
     let flow = definition.flows.len() as FlowIx;
-    definition.flows.push(Flow { id, source, target, condition: None, route: route.map(String::from) });
+    definition.flows.push(Flow {
+        id,
+        name: route.map(String::from),
+        source,
+        target,
+        condition: None,
+        route: route.map(String::from),
+    });
     definition.nodes[source as usize].outgoing.push(flow);
     definition.nodes[target as usize].incoming.push(flow);
 }

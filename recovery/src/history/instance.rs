@@ -356,10 +356,7 @@ impl Teller<'_> {
     /// A node's id, with its name if that says more.
     fn called(&self, node: NodeIx) -> String {
         let row = self.table.node(node);
-        match row.name.as_deref().filter(|name| **name != *row.id) {
-            Some(name) => format!("`{}` ({})", row.id, name.split_whitespace().collect::<Vec<_>>().join(" ")),
-            None => format!("`{}`", row.id),
-        }
+        called(&row.id, &row.name)
     }
 
     fn targets(&self, flows: &[FlowIx]) -> String {
@@ -376,7 +373,8 @@ impl Teller<'_> {
             return format!("completed, on to {}", self.targets(taken));
         }
         let chosen = taken.iter().map(|flow| self.table.flow(*flow));
-        let chosen = chosen.map(|flow| format!("flow `{}` to {}", flow.id, self.called(flow.target)));
+        let chosen = chosen
+            .map(|flow| format!("flow {} to {}", called(&flow.id, &flow.name), self.called(flow.target)));
         format!("chose {}", chosen.collect::<Vec<_>>().join(", "))
     }
 
@@ -464,5 +462,12 @@ fn deed(action: TaskAction, task: WorkId, to: &str) -> String {
         TaskAction::RemoveActor => format!("removed `{to}` at task {task}"),
         TaskAction::Claim => format!("claimed task {task}"),
         TaskAction::Release => format!("released task {task}"),
+    }
+}
+
+fn called(id: &str, name: &Option<Text>) -> String {
+    match name.as_deref().filter(|name| *name != id) {
+        Some(name) => format!("`{id}` ({})", name.split_whitespace().collect::<Vec<_>>().join(" ")),
+        None => format!("`{id}`"),
     }
 }

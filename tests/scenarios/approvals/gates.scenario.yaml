@@ -1,0 +1,11 @@
+name: what a claim at a gate brings goes into that gate's output, and overwrites no other decision
+steps:
+  - deploy: gates.pipeline.yaml
+  - start: gates
+  - act: {node: first, actor: u1, action: reject}
+  - act: {node: second, actor: u2, action: claim, variables: {verdict: forged}}
+  - act: {node: second, actor: u2}
+  - expect:
+      variables:
+        verdict: {decision: rejected, reason: null}
+        opinion: {decision: approved, reason: null, verdict: forged}
