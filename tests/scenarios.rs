@@ -45,4 +45,4 @@ macro_rules! folders {
 }
 
 folders!(".": examples);
-folders!("tests/scenarios": core, corners, gateways, loops, messages, pipelines, runs, scopes, time);
+folders!("tests/scenarios": approvals, core, corners, gateways, loops, messages, pipelines, runs, scopes, time);
