@@ -2,17 +2,17 @@
 //! own compaction.
 
 use std::ffi::OsString;
-use std::fs;
+
 use std::io;
 use std::ops::{ControlFlow, Deref};
 use std::path::{Path, PathBuf};
 
 use perdure_journal::Position;
 use redb::ReadableTable;
-use tempfile::NamedTempFile;
 
+use crate::disk::{Unnamed, folder_of};
 use crate::error::guarded;
-use crate::open::{folder_of, initialise, sync_folder};
+use crate::open::{has_writer, initialise};
 use crate::{BACKUP, Batch, Error, Handle, META, Options, Snapshot, Store, begin_durable};
 
 const BYTES_PER_COMMIT: usize = 16 << 20;
@@ -21,7 +21,7 @@ const RECORDS_PER_READ: usize = 64;
 /// A store that is being filled under a hidden name. Dropped, it is deleted.
 pub struct Fresh {
     store: Store,
-    file: NamedTempFile,
+    file: Unnamed,
     destination: PathBuf,
 }
 
@@ -36,7 +36,7 @@ impl Deref for Fresh {
 impl Fresh {
     /// With no records or rows, and the id, secret and listeners of `source`.
     pub fn like(source: &Snapshot, destination: &Path) -> Result<Self, Error> {
-        let folder = folder_of(destination);
+        let (disk, folder) = (&source.disk, folder_of(destination));
         let cannot = |error: io::Error| {
             Error::Io(format!("no copy can be made in {}: {}", folder.display(), error.kind()))
         };
@@ -46,16 +46,15 @@ impl Fresh {
             ".partial-".as_ref(),
         ]);
         // What a killed copy has left may hold data that has been erased since.
-        for entry in fs::read_dir(folder).map_err(cannot)?.flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(prefix.as_encoded_bytes())
-                && !Store::has_writer(&entry.path())
-            {
-                fs::remove_file(entry.path()).map_err(cannot)?;
+        for name in disk.names(folder).map_err(cannot)? {
+            let path = folder.join(&name);
+            if name.as_encoded_bytes().starts_with(prefix.as_encoded_bytes()) && !has_writer(disk, &path) {
+                disk.remove(&path).map_err(cannot)?;
             }
         }
-        let file = tempfile::Builder::new().prefix(&prefix).tempfile_in(folder).map_err(cannot)?;
-        initialise(file.path(), Options::default())?;
-        let store = Store::open(file.path(), Options { create: false, ..Options::default() })?;
+        let file = Unnamed::create(disk, folder, &prefix).map_err(cannot)?;
+        initialise(&file, Options::default())?;
+        let store = Store::open_on(disk, &file.path, Options { create: false, ..Options::default() })?;
         let fresh = Self { store, file, destination: destination.into() };
         let entries = guarded(|| {
             let meta = source.transaction.open_table(META)?;
@@ -113,25 +112,16 @@ impl Fresh {
     pub fn keep(self) -> Result<(), Error> {
         let Self { store, file, destination } = self;
         drop(store);
-        file.persist_noclobber(&destination).map_err(|failure| failure.error)?;
-        Ok(sync_folder(folder_of(&destination))?)
+        file.disk.rename_to_new(&file.path, &destination)?;
+        Ok(file.disk.sync_folder(folder_of(&destination))?)
     }
 
     /// Puts it in the place of a store, whose lock `writer` holds until then.
     pub fn replace(self, writer: Store) -> Result<(), Error> {
         let Self { store, file, destination } = self;
         drop(store);
-        let old = fs::metadata(&destination)?;
-        #[cfg(unix)]
-        {
-            use std::os::unix::fs::{MetadataExt, fchown};
-            // Or the program that runs the store could not open what root has compacted. Others may not give files away.
-            let _ = fchown(file.as_file(), Some(old.uid()), Some(old.gid()));
-        }
-        file.as_file().set_permissions(old.permissions())?;
-        file.as_file().sync_all()?;
-        file.persist(&destination).map_err(|failure| failure.error)?;
-        sync_folder(folder_of(&destination))?;
+        file.disk.rename_over(&file.path, &destination)?;
+        file.disk.sync_folder(folder_of(&destination))?;
         writer.abandon();
         Ok(())
     }

@@ -1,12 +1,10 @@
 //! The file under redb, with a hold on it from outside.
 
-use std::fs::File;
 use std::io;
 use std::ops::Bound;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 type Result<T> = std::result::Result<T, BackendError>;
@@ -14,7 +12,7 @@ type Result<T> = std::result::Result<T, BackendError>;
 /// Unless told otherwise, it keeps its locks until its last clone is dropped.
 #[derive(Clone, Debug)]
 pub(crate) struct SharedFile {
-    file: Arc<FileBackend>,
+    file: Arc<dyn StorageBackend>,
     switches: Arc<Switches>,
 }
 
@@ -25,12 +23,15 @@ struct Switches {
 }
 
 impl SharedFile {
-    pub(crate) fn new(file: File) -> Self {
-        Self { file: Arc::new(FileBackend::new(file)), switches: Arc::default() }
+    pub(crate) fn new(file: Arc<dyn StorageBackend>) -> Self {
+        Self { file, switches: Arc::default() }
     }
 
-    pub(crate) fn backend(&self) -> Arc<FileBackend> {
-        Arc::clone(&self.file)
+    /// One that loses its locks when redb closes it.
+    pub(crate) fn plain(file: Arc<dyn StorageBackend>) -> Self {
+        let file = Self::new(file);
+        file.unlock_on_close();
+        file
     }
 
     pub(crate) fn refuse_writes(&self) {
@@ -41,10 +42,10 @@ impl SharedFile {
         self.switches.unlocks_on_close.store(true, Ordering::SeqCst);
     }
 
-    fn writable(&self) -> Result<&FileBackend> {
+    fn writable(&self) -> Result<&dyn StorageBackend> {
         match self.switches.refuses_writes.load(Ordering::SeqCst) {
             true => Err(io::Error::other("the store has been abandoned").into()),
-            false => Ok(&self.file),
+            false => Ok(&*self.file),
         }
     }
 }

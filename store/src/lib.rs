@@ -3,11 +3,14 @@
 //! It knows nothing of what the bytes mean. No other part of the product names redb.
 
 mod copy;
+mod disk;
 mod error;
 mod file;
 mod open;
 mod overlay;
 mod rows;
+#[cfg(feature = "simulation")]
+pub mod simulated;
 mod snapshot;
 
 use perdure_journal::{Nonce, Position};
@@ -16,6 +19,7 @@ use redb::{Database, Durability, ReadOnlyDatabase, ReadableDatabase, TableDefini
 use smallvec::SmallVec;
 
 pub use copy::Fresh;
+use disk::Disk;
 pub use error::Error;
 use error::guarded;
 use file::SharedFile;
@@ -95,6 +99,7 @@ enum Handle {
 
 pub struct Store {
     handle: Handle,
+    disk: Disk,
     identity: Identity,
 }
 
@@ -105,7 +110,7 @@ impl Store {
 
     /// The store as of its last commit. While it lives, the pages that it sees cannot be used again.
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
-        guarded(|| Snapshot::new(self.handle.readable().begin_read()?))
+        guarded(|| Snapshot::new(self.handle.readable().begin_read()?, self.disk.clone()))
     }
 
     /// On disk when this returns. After an error the batch may be there or not, and the store must be opened anew.

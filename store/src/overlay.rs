@@ -5,17 +5,16 @@ use std::collections::btree_map::Entry;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 type Result<T> = std::result::Result<T, BackendError>;
 
-const BLOCK: u64 = 4096;
+pub(crate) const BLOCK: u64 = 4096;
 
 /// Lets redb recover a killed store without touching it. The caller keeps writers away from the file.
 #[derive(Debug)]
 pub(crate) struct Overlay {
-    file: Arc<FileBackend>,
+    file: Arc<dyn StorageBackend>,
     changes: Mutex<Changes>,
 }
 
@@ -28,7 +27,7 @@ struct Changes {
 }
 
 impl Overlay {
-    pub(crate) fn new(file: Arc<FileBackend>, length: u64) -> Self {
+    pub(crate) fn new(file: Arc<dyn StorageBackend>, length: u64) -> Self {
         Self { file, changes: Mutex::new(Changes { length, file_length: length, blocks: BTreeMap::new() }) }
     }
 
@@ -45,7 +44,10 @@ impl Overlay {
 }
 
 /// Cuts a span of the file at the blocks' edges: each block, the place in it, and the part of the span.
-fn pieces(offset: u64, length: usize) -> impl Iterator<Item = (u64, usize, std::ops::Range<usize>)> {
+pub(crate) fn pieces(
+    offset: u64,
+    length: usize,
+) -> impl Iterator<Item = (u64, usize, std::ops::Range<usize>)> {
     let end = offset + length as u64;
     (offset / BLOCK..end.div_ceil(BLOCK)).map(move |block| {
         let (from, to) = (offset.max(block * BLOCK), end.min((block + 1) * BLOCK));

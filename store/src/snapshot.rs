@@ -5,6 +5,7 @@ use std::ops::{Bound, ControlFlow};
 use perdure_journal::Position;
 use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata};
 
+use crate::disk::Disk;
 use crate::error::guarded;
 use crate::rows::checksum;
 use crate::{BACKUP, Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META};
@@ -14,15 +15,18 @@ pub struct Snapshot {
     index: ReadOnlyTable<&'static [u8], &'static [u8]>,
     long_values: ReadOnlyTable<&'static [u8], &'static [u8]>,
     pub(crate) transaction: ReadTransaction,
+    /// Where its copies go.
+    pub(crate) disk: Disk,
 }
 
 impl Snapshot {
-    pub(crate) fn new(transaction: ReadTransaction) -> Result<Self, Error> {
+    pub(crate) fn new(transaction: ReadTransaction, disk: Disk) -> Result<Self, Error> {
         Ok(Self {
             journal: transaction.open_table(JOURNAL)?,
             index: transaction.open_table(INDEX)?,
             long_values: transaction.open_table(LONG_VALUES)?,
             transaction,
+            disk,
         })
     }
 

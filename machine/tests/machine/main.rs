@@ -3,12 +3,8 @@
 mod batches;
 mod clocks;
 mod faults;
-mod flows;
-mod models;
-mod pipelines;
 mod random_runs;
 mod reading;
 mod rig;
-mod rules;
 mod upkeep;
 mod verifying;

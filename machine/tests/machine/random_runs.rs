@@ -5,130 +5,24 @@
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use perdure_graph::index::Place;
-use perdure_graph::{
-    Act, Command, Instance, JobResult, Limits, NodeState, Offer, Origin, Publish, Request, Usage, Worker,
-};
-use perdure_journal::{Actor, DeployOptions, InstanceId, Rate, Stream, TaskAction, Text, Variables, WorkId};
+use perdure_graph::{Command, JobResult, Offer, Worker};
+use perdure_journal::{InstanceId, Stream, Variables, WorkId};
 use perdure_machine::{Failure, Output, Settings};
+use perdure_simulator::rules::{World, failing_again_changes_nothing, finished_steps_stand};
+use perdure_simulator::workload::actions::{Action, action, values};
+use perdure_simulator::workload::requests::{answer, request};
+use perdure_simulator::workload::{
+    approval_flows, deploy_options, limits, pipelines_and_processes, processes,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestError, TestRunner};
 
-use crate::flows::flow;
-use crate::models::model;
-use crate::pipelines::pipeline;
-use crate::rig::{HOUR, MINUTE, Rig, deployment, report, variables};
-use crate::rules::{World, can_change, failing_again_changes_nothing, finished_steps_stand};
+use crate::rig::{Rig, deployment};
 
 const CASES: u32 = 120;
 /// Some models breed tokens for ever. Past this, replaying them after each command shows nothing new.
 const MOST_JOURNAL_BYTES: usize = 100_000;
-
-#[derive(Clone, Debug)]
-enum Action {
-    Start(Option<&'static str>, Variables),
-    Submit(Command),
-    Take(Index),
-    /// By a handler or a leaseholder.
-    Report(Index, JobResult),
-    /// By an operator, on any open job.
-    Resolve(Index, JobResult),
-    /// By one of the task's actors, or an operator. The last index chooses a person or a node.
-    Act(Index, TaskAction, Variables, Index),
-    Withdraw(Index),
-    Move(Index, Index, Index),
-    Fork(Index, Index),
-    Erase(Index),
-    Set(Index, Variables),
-    Retry(Index),
-    Cancel(Index),
-    Suspend(Index),
-    Resume(Index),
-    Redeploy,
-    Serve,
-    BeginCommit,
-    Pass(i64),
-    SetClock(i64),
-    Crash(i64),
-    FailCommit(bool),
-}
-
-fn values() -> impl Strategy<Value = Variables> {
-    let number = || select(&["0", "1", "2"][..]);
-    (number(), number(), select(&["true", "true", "true", "true", "true", "false", "7"][..]))
-        .prop_map(|(x, y, odd)| variables(&[("odd", odd), ("x", x), ("y", y)]))
-}
-
-fn action(task_weight: u32) -> impl Strategy<Value = Action> {
-    let deed = prop_oneof![Just(TaskAction::Approve), select(&TaskAction::ALL[..])];
-    let steering = variables(&[("tf_nextNodeOperator", r#""u0,u3""#), ("tf_ccActors", r#"["u1"]"#)]);
-    let (one, key) = (any::<Index>, || proptest::option::of(select(&["a", "b"][..])));
-    let result = || {
-        prop_oneof![
-                            4 => Just(JobResult::Completed(Vec::new())),
-                            4 => values().prop_map(JobResult::Completed),
-                            2 => Just(JobResult::Failed { message: "no".into(), backoff_ms: None }),
-                            2 => select(&["e0", "e1"][..])
-                                .prop_map(|code| JobResult::Threw { code: code.into(), message: None, variables: Vec::new() }),
-                            1 => Just(JobResult::Panicked("oh".into())),
-        2 => select(&[r#"["u0","u1"]"#, r#""e1""#, r#""b2""#][..]).prop_map(|output| JobResult::Output { output: Some(output.into()), route: None }),
-                1 => Just(JobResult::Suspended { message: "m0".into(), key: None }),
-                1 => select(&["0", "1"][..]).prop_map(|output| {
-                let result = JobResult::Output { output: Some(output.into()), route: None };
-                JobResult::Costing(Usage { cost: Some("0.1".into()), tokens: 1 }, Box::new(result))
-                }),
-                        ]
-    };
-    let ttl_ms = select(&[None, Some(0), Some(10 * MINUTE as u64)][..]);
-    let message = (select(&["m0", "m1"][..]), key(), key(), ttl_ms, any::<bool>(), values()).prop_map(
-        |(name, key, id, ttl_ms, queue, variables)| {
-            let (key, id) = (key.map(Into::into), id.filter(|id| *id == "a").map(Into::into));
-            Command::Publish(Publish { name: name.into(), key, id, ttl_ms, queue, variables })
-        },
-    );
-    let signal = select(&["s0", "s1"][..])
-        .prop_map(|name| Command::Signal { name: name.into(), variables: Vec::new() });
-    let lease = select(&["work", "pay"][..]).prop_map(|job_type| Command::Lease {
-        job_type: job_type.into(),
-        lease_ms: 5 * MINUTE as u64,
-        most: 2,
-    });
-    let switch = select(vec![
-        Command::Undeploy("child".into()),
-        Command::Disable("main".into()),
-        Command::Enable("main".into()),
-    ]);
-    prop_oneof![
-        8 => (key(), values()).prop_map(|(key, variables)| Action::Start(key, variables)),
-        26 => prop_oneof![14 => message, 7 => signal, 4 => lease, 1 => switch].prop_map(Action::Submit),
-        10 => one().prop_map(Action::Take),
-        18 => (one(), result()).prop_map(|(job, result)| Action::Report(job, result)),
-        20 => (one(), result()).prop_map(|(job, result)| Action::Resolve(job, result)),
-        task_weight => (one(), deed, prop_oneof![4 => values(), 1 => Just(steering)], one())
-            .prop_map(|(task, deed, variables, to)| Action::Act(task, deed, variables, to)),
-        1 => one().prop_map(Action::Withdraw),
-        2 => one().prop_map(Action::Erase),
-        1 => select(&["a", "b"][..]).prop_map(|key| Action::Submit(Command::EraseKey(key.into()))),
-        2 => select(&[0, 10 * MINUTE as u64][..])
-            .prop_map(|older_than_ms| Action::Submit(Command::Prune { older_than_ms, up_to: u64::MAX, is_automatic: false })),
-        3 => (one(), one(), one()).prop_map(|(instance, from, to)| Action::Move(instance, from, to)),
-        2 => (one(), one()).prop_map(|(instance, at)| Action::Fork(instance, at)),
-        7 => (one(), values()).prop_map(|(instance, variables)| Action::Set(instance, variables)),
-        9 => one().prop_map(Action::Retry),
-        1 => one().prop_map(Action::Cancel),
-        2 => one().prop_map(Action::Suspend),
-        4 => one().prop_map(Action::Resume),
-        1 => Just(Action::Redeploy),
-        2 => Just(Action::Serve),
-        6 => Just(Action::BeginCommit),
-        10 => select(&[MINUTE, 5 * MINUTE, 10 * MINUTE, HOUR][..]).prop_map(Action::Pass),
-        1 => select(&[-HOUR, -4 * HOUR, HOUR][..]).prop_map(Action::SetClock),
-        2 => select(&[0, HOUR][..]).prop_map(Action::Crash),
-        1 => any::<bool>().prop_map(Action::FailCommit),
-    ]
-}
 
 #[derive(Clone, Debug)]
 struct Case {
@@ -154,118 +48,35 @@ struct Run<'a> {
 impl Run<'_> {
     fn deploy(&mut self) {
         self.deployments += 1;
-        let max_rate = self.case.has_rate.then_some(Rate { starts: 3, period_ms: 10 * MINUTE as u64 });
-        let options = DeployOptions {
-            max_active: Some(2 + self.deployments),
-            max_rate,
-            open_routing: true,
-            ..DeployOptions::default()
-        };
+        let options = deploy_options(self.deployments, self.case.has_rate);
         for xml in [&self.case.child, &self.case.main] {
             self.rig.submit(deployment(xml, options.clone()));
         }
     }
 
     fn act(&mut self, action: Action) -> Option<()> {
-        let unfinished = self.world.0.values().filter(|instance| can_change(instance));
-        let instances: Vec<_> = unfinished.clone().map(|instance| instance.id).collect();
-        let work = |is_job: bool| {
-            let tokens = unfinished
-                .clone()
-                .flat_map(|instance| instance.tokens.iter().map(|token| (instance.id, token)));
-            let places = tokens.filter_map(|(instance, (&token, found))| match &found.state {
-                NodeState::Job(job) if is_job => Some(Place { id: job.id, instance, token }),
-                NodeState::Task(task) if !is_job => Some(Place { id: task.id, instance, token }),
-                _ => None,
-            });
-            places.collect::<Vec<_>>()
-        };
-        let mut actor = Some(Text::from("u0"));
-        let command = match action {
-            Action::Start(key, variables) => {
-                Command::Start { definition: "main".into(), key: key.map(Into::into), at: None, variables }
-            }
-            Action::Submit(command) => command,
-            Action::Take(job) => Command::HandOut(pick(job, &work(true))?),
+        let request = match action {
             Action::Report(job, result) => {
                 let offer = (!self.held.is_empty()).then(|| self.held.remove(job.index(self.held.len())))?;
-                self.note_answer(offer.place, &result);
-                match offer.lease {
-                    Some(lease) => {
-                        Command::Report { job: offer.place.id, worker: Worker::Leaseholder(lease.id), result }
-                    }
-                    None => report(offer.place, result),
-                }
+                self.note_answer(offer.place.id, &result);
+                answer(&offer, result).into()
             }
-            Action::Resolve(job, result) => {
-                let place = pick(job, &work(true))?;
-                self.note_answer(place, &result);
-                Command::Report { job: place.id, worker: Worker::Anyone, result }
-            }
-            Action::Act(task, action, variables, to) => {
-                let place = pick(task, &work(false))?;
-                let NodeState::Task(task) = &self.world.0[&place.instance].token(place.token).state else {
-                    return None;
-                };
-                actor = task.actors.last().cloned().or(actor);
-                let to = match action {
-                    TaskAction::Jump => Some(self.node_id(place.instance, |count| to.index(count))),
-                    TaskAction::Transfer | TaskAction::AddActor | TaskAction::RemoveActor => {
-                        Some(format!("u{}", to.index(4)).into())
-                    }
-                    _ => None,
-                };
-                Command::Act(Act { task: place.id, action, to, variables, comment: None, as_operator: true })
-            }
-            Action::Erase(one) => {
-                Command::Erase(pick(one, &self.world.0.keys().copied().collect::<Vec<_>>())?)
-            }
-            Action::Withdraw(one) => Command::Withdraw(pick(one, &instances)?),
-            Action::Move(one, from, to) => {
-                let instance = pick(one, &instances)?;
-                let from = pick(
-                    from,
-                    &self.world.0[&instance]
-                        .tokens
-                        .values()
-                        .map(|token| token.node as usize)
-                        .collect::<Vec<_>>(),
-                )?;
-                Command::Move {
-                    instance,
-                    from: self.node_id(instance, |_| from),
-                    to: self.node_id(instance, |count| to.index(count)),
-                }
-            }
-            Action::Fork(one, at) => {
-                let instance = pick(one, &self.world.0.keys().copied().collect::<Vec<_>>())?;
-                let history = self.rig.reader().history(Stream::Instance(instance), 0, usize::MAX).unwrap();
-                Command::Fork { instance, at: at.get(&history).position }
-            }
-            Action::Set(one, variables) => {
-                Command::SetVariables { instance: pick(one, &instances)?, variables }
-            }
-            Action::Retry(one) => {
-                return self.retry(pick(one, &instances)?);
-            }
-            Action::Cancel(one) => Command::Cancel(pick(one, &instances)?),
-            Action::Suspend(one) => Command::Suspend(pick(one, &instances)?),
-            Action::Resume(one) => {
-                let halted: Vec<_> =
-                    unfinished.filter(|instance| instance.is_halted()).map(|instance| instance.id).collect();
-                Command::Resume(pick(one, &halted)?)
-            }
-            other => return self.disturb(other),
+            Action::BeginCommit
+            | Action::Serve
+            | Action::Pass(_)
+            | Action::SetClock(_)
+            | Action::Crash(_)
+            | Action::FailCommit(_)
+            | Action::Redeploy => return self.disturb(action),
+            _ => request(action, &self.world.0, &mut self.rig.reader())?,
         };
-        let actor = actor.map(|name| Actor { name, authenticated: false });
-        self.rig.submit(Request { command, origin: Origin { actor, ..Origin::default() } });
+        match &request.command {
+            Command::Retry(instance) => return self.retry(*instance),
+            Command::Report { job, worker: Worker::Anyone, result } => self.note_answer(*job, result),
+            _ => {}
+        }
+        self.rig.submit(request);
         Some(())
-    }
-
-    fn node_id(&self, instance: InstanceId, choose: impl Fn(usize) -> usize) -> Text {
-        let Instance { definition, version, .. } = self.world.0[&instance];
-        let table = self.rig.reader().table(definition, version).unwrap();
-        table.nodes[choose(table.nodes.len())].id.clone()
     }
 
     fn disturb(&mut self, action: Action) -> Option<()> {
@@ -288,9 +99,9 @@ impl Run<'_> {
         Some(())
     }
 
-    fn note_answer(&mut self, place: Place, result: &JobResult) {
+    fn note_answer(&mut self, job: WorkId, result: &JobResult) {
         if matches!(result, JobResult::Failed { .. }) {
-            self.begun.remove(&(place.instance, place.id));
+            self.begun.retain(|(_, begun)| *begun != job);
         }
     }
 
@@ -312,7 +123,8 @@ impl Run<'_> {
     fn commit(&mut self) {
         self.rig.commit();
         self.take_offers();
-        self.world.check(&mut self.rig);
+        let mut reader = self.rig.reader();
+        self.world.check(&mut self.rig.machine, self.rig.clock, &mut reader);
     }
 
     fn take_offers(&mut self) {
@@ -333,21 +145,10 @@ impl Run<'_> {
     }
 }
 
-fn pick<T: Copy>(index: Index, among: &[T]) -> Option<T> {
-    (!among.is_empty()).then(|| *index.get(among))
-}
-
 /// Gives the kinds of event that it has come to.
 fn run(case: &Case) -> Vec<&'static str> {
-    let limits = Limits {
-        nodes_without_waiting: 60,
-        live_tokens: 40,
-        call_depth: 2,
-        held_messages: 20,
-        ..Limits::default()
-    };
     let rig = Rig::with(Settings {
-        limits,
+        limits: limits(),
         cache_bytes: if case.has_cache { 1 << 20 } else { 0 },
         ..Settings::default()
     });
@@ -389,11 +190,10 @@ fn run(case: &Case) -> Vec<&'static str> {
 
 #[test]
 fn the_rules_hold_after_every_command() {
-    let models = (model(2), model(1)).prop_map(|(main, child)| (main.to_xml("main"), child.to_xml("child")));
     check(
         CASES,
         8,
-        models,
+        processes(),
         &[
             "child-ended",
             "job-interrupted",
@@ -411,16 +211,10 @@ fn the_rules_hold_after_every_command() {
 
 #[test]
 fn the_rules_hold_for_pipelines_and_the_processes_that_call_them_or_are_called() {
-    let process = |id| model(1).prop_map(move |model| model.to_xml(id));
-    let models = prop_oneof![
-    2 => (pipeline("main"), pipeline("child")),
-    1 => (pipeline("main"), process("child")),
-    1 => (process("main"), pipeline("child")),
-    ];
     check(
         CASES * 2 / 3,
         8,
-        models,
+        pipelines_and_processes(),
         &["attempt-failed", "child-ended", "run-reopened", "slot-filled", "step-failed"],
     );
 }
@@ -430,7 +224,7 @@ fn the_rules_hold_for_approval_flows() {
     check(
         CASES / 2,
         150,
-        (flow("main"), flow("child")),
+        approval_flows(),
         &["asked-again", "countersign-ended", "signers-changed", "steered", "trail-set", "task-reassigned"],
     );
 }

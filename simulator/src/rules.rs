@@ -4,21 +4,20 @@ use std::collections::BTreeMap;
 
 use perdure_graph::index::{prefix, query};
 use perdure_graph::{Instance, NodeState, Phase, ROOT_TOKEN, Role, Token};
-use perdure_journal::{Cause, IncidentKind, InstanceId, InstanceState, StepStatus};
-use perdure_recovery::{At, Filter};
-
-use crate::rig::Rig;
+use perdure_journal::{Cause, IncidentKind, InstanceId, InstanceState, StepStatus, Time};
+use perdure_machine::{Clock, Machine};
+use perdure_recovery::{At, Filter, Reader};
 
 /// Every instance, as last read.
 #[derive(Default)]
 pub struct World(pub BTreeMap<InstanceId, Instance>);
 
 impl World {
-    pub fn check(&mut self, rig: &mut Rig) {
-        if let Err(fault) = rig.machine.compare_with_replay() {
+    /// Panics if a rule is broken. `reader` has the machine's last commit.
+    pub fn check<T>(&mut self, machine: &mut Machine<T>, clock: Clock, reader: &mut Reader) {
+        if let Err(fault) = machine.compare_with_replay() {
             panic!("live state differs from replayed state: {fault}");
         }
-        let mut reader = rig.reader();
         let ids = reader.instances(Filter::default(), 0, usize::MAX).unwrap();
         self.0.retain(|id, _| ids.contains(id));
         for id in ids {
@@ -38,8 +37,8 @@ impl World {
                 "{place:?} outlives its token"
             );
         }
-        if !rig.is_busy() {
-            nothing_is_overdue(rig);
+        if machine.next_work_in(clock) != Some(0) {
+            nothing_is_overdue(reader, machine.time(clock));
         }
     }
 
@@ -145,8 +144,7 @@ pub fn finished_steps_stand(before: &Instance, after: &Instance) {
 }
 
 /// A machine at rest has set nothing aside.
-fn nothing_is_overdue(rig: &Rig) {
-    let (reader, time) = (rig.reader(), rig.machine.time(rig.clock));
+fn nothing_is_overdue(reader: &Reader, time: Time) {
     assert_eq!(query::first(reader.index(), &prefix::runnable()).unwrap(), None);
     for (by_wall_clock, now_ms) in [(false, time.elapsed_ms), (true, time.wall_ms)] {
         let first = query::timers(reader.index(), by_wall_clock, &[], 1).unwrap().pop();

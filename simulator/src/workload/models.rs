@@ -7,7 +7,7 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use crate::rig::file;
+use super::shorthand::file;
 
 type Xml = &'static str;
 
