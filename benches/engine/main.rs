@@ -1,8 +1,9 @@
-//! `cargo bench --bench engine -- chain|ceiling|fanout|retention`. Each ends on one line of JSON; with no name, all run.
+//! `cargo bench --bench engine -- chain|ceiling|fanout|inbox|retention`. Each ends on one line of JSON; with no name, all run.
 
 mod ceiling;
 mod chain;
 mod fanout;
+mod inbox;
 mod retention;
 
 use std::path::Path;
@@ -12,10 +13,11 @@ use std::time::Duration;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Workload = fn() -> Result<serde_json::Value>;
 
-const WORKLOADS: [(&str, Workload); 4] = [
+const WORKLOADS: [(&str, Workload); 5] = [
     ("ceiling", ceiling::run),
     ("chain", chain::run),
     ("fanout", fanout::run),
+    ("inbox", inbox::run),
     ("retention", retention::run),
 ];
 /// Each figure is the median of so many runs, each on a new file.
@@ -28,7 +30,7 @@ fn main() -> Result<ExitCode> {
     }
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     if let Some(unknown) = asked.iter().find(|asked| WORKLOADS.iter().all(|(name, _)| name != asked)) {
-        eprintln!("expected chain, ceiling, fanout or retention, found `{unknown}`");
+        eprintln!("expected chain, ceiling, fanout, inbox or retention, found `{unknown}`");
         return Ok(ExitCode::from(2));
     }
     for (name, run) in WORKLOADS {

@@ -10,7 +10,7 @@ use perdure_recovery::{At, Reader};
 use perdure_store::{Options, Store};
 use serde_json::{Value, json};
 
-use crate::{Result, folder};
+use crate::{Result, folder, rounded};
 
 const MEASURED_AT: [u64; 2] = [200_000, 1_000_000];
 const RETENTION_MS: u64 = 12 * 3_600_000;
@@ -55,7 +55,7 @@ pub fn run() -> Result<Value> {
     let mut reader = Reader::new(store.snapshot()?)?;
     assert!(reader.instance(1, At::Latest)?.is_some_and(|first| !first.instance.state.has_ended()));
     assert_eq!(reader.verify(None)?.problems, []);
-    let ratio = |sizes: &[u64]| (100.0 * sizes[1] as f64 / sizes[0] as f64).round() / 100.0;
+    let ratio = |sizes: &[u64]| rounded(sizes[1] as f64 / sizes[0] as f64);
     Ok(json!({
         "instances": started,
         "timer_starts": reader.tip()?.counters.instance - started - 1,

@@ -146,7 +146,7 @@ impl<'t, 'a> Run<'t, 'a> {
                 agenda.get_or_insert_default().fresh.insert(instance.next_waiter());
             }
             TokenParked { token } => {
-                drop(agenda.get_or_insert_default().moved.insert(instance.token(token).scope))
+                _ = agenda.get_or_insert_default().moved.insert(instance.token(token).scope)
             }
             NodeCompleted { token, .. }
             | IncidentRaised { token, .. }
