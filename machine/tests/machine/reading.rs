@@ -127,8 +127,8 @@ fn history_names_nodes_waiters_and_variables() {
     let lines: Vec<_> =
         events.iter().map(|told| format!("{}: {}", told.node.as_deref().unwrap_or("-"), told.text)).collect();
     for line in [
-        "n0: started `p` version 1 with key `42`, by its starter",
-        "n1: job 1 is completed with `big`",
+        "n0: started `p` version 1 with key `42`, on message `m1`",
+        "n1: job 1 is completed with big = 9007199254740993",
         "n1: completed, on to `n2`",
         "n2: waits for timer due 2030-01-01T01:00:00Z",
         "n3: waits for message `m0` with key `42`",
