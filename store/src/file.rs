@@ -14,6 +14,21 @@ type Result<T> = std::result::Result<T, BackendError>;
 pub(crate) struct SharedFile {
     file: Arc<dyn StorageBackend>,
     switches: Arc<Switches>,
+    health: Health,
+}
+
+/// Whether a read or an unlocking has failed, after which redb refuses the file until it is opened anew.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Health(Arc<AtomicBool>);
+
+impl Health {
+    pub(crate) fn has_failed(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    fn note<T>(&self, outcome: Result<T>) -> Result<T> {
+        outcome.inspect_err(|_| self.0.store(true, Ordering::Relaxed))
+    }
 }
 
 #[derive(Debug, Default)]
@@ -24,7 +39,7 @@ struct Switches {
 
 impl SharedFile {
     pub(crate) fn new(file: Arc<dyn StorageBackend>) -> Self {
-        Self { file, switches: Arc::default() }
+        Self { file, switches: Arc::default(), health: Health::default() }
     }
 
     /// One that loses its locks when redb closes it.
@@ -32,6 +47,10 @@ impl SharedFile {
         let file = Self::new(file);
         file.unlock_on_close();
         file
+    }
+
+    pub(crate) fn health(&self) -> Health {
+        self.health.clone()
     }
 
     pub(crate) fn refuse_writes(&self) {
@@ -60,11 +79,11 @@ macro_rules! pass_on {
 
 impl StorageBackend for SharedFile {
     fn len(&self) -> Result<u64> {
-        self.file.len()
+        self.health.note(self.file.len())
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<()> {
-        self.file.read(offset, out)
+        self.health.note(self.file.read(offset, out))
     }
 
     fn write(&self, offset: u64, data: &[u8]) -> Result<()> {
@@ -83,8 +102,12 @@ impl StorageBackend for SharedFile {
         if self.switches.unlocks_on_close.load(Ordering::SeqCst) { self.file.close() } else { Ok(()) }
     }
 
+    fn unlock_range(&self, start: Bound<u64>, end: Bound<u64>) -> Result<()> {
+        self.health.note(self.file.unlock_range(start, end))
+    }
+
     pass_on!(
         try_lock_range -> bool, try_lock_shared_range -> bool, query_lock_range -> bool,
-        lock_range -> (), lock_shared_range -> (), unlock_range -> ()
+        lock_range -> (), lock_shared_range -> ()
     );
 }

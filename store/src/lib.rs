@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of what the bytes mean. No other part of the product names redb.
 
+mod closing;
 mod copy;
 mod disk;
 mod error;
@@ -18,6 +19,7 @@ use redb::{Database, Durability, ReadOnlyDatabase, ReadableDatabase, TableDefini
 
 use smallvec::SmallVec;
 
+use closing::Open;
 pub use copy::Fresh;
 use disk::Disk;
 pub use error::Error;
@@ -89,12 +91,12 @@ impl Batch {
 
 enum Handle {
     Writer {
-        database: Database,
+        database: Open,
         file: SharedFile,
     },
     Reader(ReadOnlyDatabase),
     /// A file whose writer was killed, recovered in memory alone.
-    Recovered(Database),
+    Recovered(Open),
 }
 
 pub struct Store {
@@ -110,7 +112,11 @@ impl Store {
 
     /// The store as of its last commit. While it lives, the pages that it sees cannot be used again.
     pub fn snapshot(&self) -> Result<Snapshot, Error> {
-        guarded(|| Snapshot::new(self.handle.readable().begin_read()?, self.disk.clone()))
+        let health = match &self.handle {
+            Handle::Writer { file, .. } => Some(file.health()),
+            _ => None,
+        };
+        guarded(|| Snapshot::new(self.handle.readable().begin_read()?, self.disk.clone(), health))
     }
 
     /// On disk when this returns. After an error the batch may be there or not, and the store must be opened anew.
@@ -146,7 +152,7 @@ impl Drop for Store {
 impl Handle {
     fn readable(&self) -> &dyn ReadableDatabase {
         match self {
-            Self::Writer { database, .. } | Self::Recovered(database) => database,
+            Self::Writer { database, .. } | Self::Recovered(database) => &**database,
             Self::Reader(database) => database,
         }
     }

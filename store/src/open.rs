@@ -8,10 +8,12 @@ use redb::{
     Builder, ConcurrencyMode, DatabaseError, ReadOnlyDatabase, ReadableTable, StorageError, TableError,
 };
 
+use crate::closing::Open;
 use crate::disk::{self, Disk, Unnamed, folder_of};
 use crate::error::guarded;
 use crate::file::SharedFile;
 use crate::overlay::Overlay;
+use crate::rows::checksum;
 use crate::{Error, Handle, INDEX, Identity, JOURNAL, LONG_VALUES, META, Options, Store, begin_durable};
 
 impl Store {
@@ -40,7 +42,7 @@ impl Store {
         guarded(|| {
             let (opened, before) = disk.open(path, true)?;
             let file = SharedFile::new(opened);
-            let database = builder(options).create_with_backend(file.clone())?;
+            let database = Open::new(builder(options).create_with_backend(file.clone())?, true);
             let store = Self::identify(disk, Handle::Writer { database, file })?;
             // A compaction that held the lock may have put another file in its place meanwhile.
             if before.id != disk.status(path)?.id {
@@ -77,6 +79,10 @@ impl Store {
             return Err(Error::Newer(format));
         }
         let identity = Identity { id: field(&meta, "id")?, secret: field(&meta, "secret")? };
+        // Under another secret, no request id would be known again.
+        if field(&meta, "check")? != checksum(&identity.id, &identity.secret) {
+            return Err(Error::Damaged("its id and secret do not match their checksum".into()));
+        }
         Ok(Self { identity, handle, disk: disk.clone() })
     }
 }
@@ -108,7 +114,8 @@ fn recover_in_memory(disk: &Disk, path: &Path, options: Options) -> Result<Handl
     }
     let length = file.len().map_err(io::Error::from)?;
     let overlay = Overlay::new(file, length);
-    Ok(Handle::Recovered(Builder::new().set_cache_size(options.cache_bytes).create_with_backend(overlay)?))
+    let database = Builder::new().set_cache_size(options.cache_bytes).create_with_backend(overlay)?;
+    Ok(Handle::Recovered(Open::new(database, false)))
 }
 
 /// In this mode other processes can read a live store.
@@ -152,8 +159,10 @@ pub(crate) fn initialise(Unnamed { disk, path }: &Unnamed, options: Options) -> 
     transaction.open_table(LONG_VALUES)?;
     let mut meta = transaction.open_table(META)?;
     meta.insert("format", &FORMAT_VERSION.to_be_bytes()[..])?;
-    meta.insert("id", &disk.uuid().as_bytes()[..])?;
-    meta.insert("secret", [disk.uuid().into_bytes(), disk.uuid().into_bytes()].as_flattened())?;
+    let (id, secret) = (disk.uuid().into_bytes(), [disk.uuid().into_bytes(), disk.uuid().into_bytes()]);
+    meta.insert("id", &id[..])?;
+    meta.insert("secret", secret.as_flattened())?;
+    meta.insert("check", &checksum(&id, secret.as_flattened())[..])?;
     drop(meta);
     transaction.commit()?;
     Ok(database.close()?)

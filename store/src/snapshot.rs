@@ -7,6 +7,7 @@ use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata}
 
 use crate::disk::Disk;
 use crate::error::guarded;
+use crate::file::Health;
 use crate::rows::checksum;
 use crate::{BACKUP, Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META};
 
@@ -17,17 +18,29 @@ pub struct Snapshot {
     pub(crate) transaction: ReadTransaction,
     /// Where its copies go.
     pub(crate) disk: Disk,
+    health: Option<Health>,
 }
 
 impl Snapshot {
-    pub(crate) fn new(transaction: ReadTransaction, disk: Disk) -> Result<Self, Error> {
+    pub(crate) fn new(
+        transaction: ReadTransaction,
+        disk: Disk,
+        health: Option<Health>,
+    ) -> Result<Self, Error> {
         Ok(Self {
             journal: transaction.open_table(JOURNAL)?,
             index: transaction.open_table(INDEX)?,
             long_values: transaction.open_table(LONG_VALUES)?,
             transaction,
             disk,
+            health,
         })
+    }
+
+    /// Whether a read of the writer's file has failed, on any thread. Every commit then fails, as does every read
+    /// that is not cached, until the store is opened anew.
+    pub fn has_failed(&self) -> bool {
+        self.health.as_ref().is_some_and(Health::has_failed)
     }
 
     pub fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Error> {
