@@ -48,6 +48,9 @@ pub struct Global {
     /// Change a store although its program's interceptors and fallbacks are not here; this goes on record
     #[arg(long, global = true)]
     pub without_hooks: bool,
+    /// Refuse new work while the store uses more than this, such as 500MB or 2GiB
+    #[arg(long, global = true, value_name = "SIZE", env = "PERDURE_MAX_SIZE", value_parser = parse::size)]
+    pub max_size: Option<u64>,
     #[arg(long, global = true, hide = true)]
     pub server: Option<String>,
 }
@@ -160,6 +163,30 @@ pub enum Command {
         #[arg(long, value_name = "POSITION:HASH")]
         head: Option<perdure::Head>,
     },
+    /// Write the journal to standard output: as JSON lines that can be checked, or as a CSV event log
+    Export(Export),
+    /// Remove the data of ended instances, and of their children, forks and messages
+    Erase {
+        #[arg(required_unless_present = "key", conflicts_with = "key")]
+        instance: Option<u64>,
+        /// Erase every instance and message that has this key
+        #[arg(long)]
+        key: Option<String>,
+    },
+    /// Remove the instances that ended long ago, so that their space is used again
+    Prune {
+        /// How long ago, such as 30d or P30D
+        #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
+        older_than: Duration,
+    },
+    /// Copy the store into a new file in its place, leaving behind all that was erased or pruned
+    Compact,
+    /// Copy the store to a new file, even while another process writes to it
+    Backup { file: PathBuf },
+    /// Make the indexes and snapshots anew from the journal
+    Rebuild,
+    /// Draw a definition's file, or an instance with its path, tokens and incidents, as SVG
+    Draw(Draw),
     /// Evaluate FEEL, or ${…}
     Eval {
         #[arg(allow_hyphen_values = true)]
@@ -242,6 +269,41 @@ pub struct Handlers {
     /// How many commands of each --exec may run at once
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = clap::value_parser!(u16).range(1..))]
     pub concurrency: u16,
+    /// Meanwhile, prune the instances that ended longer ago than this
+    #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
+    pub retention: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// Only this instance
+    pub instance: Option<u64>,
+    #[arg(long, value_enum, default_value_t = Format::Jsonl)]
+    pub format: Format,
+    /// Short for --format csv
+    #[arg(long, conflicts_with = "format")]
+    pub csv: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    /// A line for each record, with the bytes from which the hash chain is checked
+    Jsonl,
+    /// A row for each completed activity: case, activity, time, resource
+    Csv,
+}
+
+#[derive(Args)]
+pub struct Draw {
+    /// A number is an instance; write ./7 for a file of that name
+    #[arg(value_name = "FILE|INSTANCE")]
+    pub subject: PathBuf,
+    /// Draw the instance as it was at a position in the journal, or an RFC 3339 time
+    #[arg(long, value_name = "POSITION|TIME", value_parser = parse::moment)]
+    pub at: Option<Moment>,
+    /// Write to this file, and not to standard output
+    #[arg(long, short, value_name = "FILE")]
+    pub out: Option<PathBuf>,
 }
 
 #[derive(Args)]

@@ -12,6 +12,7 @@ use serde_json::value::RawValue;
 use crate::args::{BUILT_IN, Global, Handlers};
 use crate::input::MOST_BYTES;
 use crate::output::{self, DIM, NOTICE};
+use crate::session::Given;
 use crate::variables;
 
 impl Handlers {
@@ -27,6 +28,7 @@ impl Handlers {
             .concurrency(self.concurrency.into())
             .allow_shell(has_pipeline)
             .allow_http(has_pipeline);
+        builder = builder.given(self.retention, Builder::retention);
         let mut seen = BTreeSet::new();
         for (job_type, script) in &self.exec {
             ensure!(seen.insert(job_type), "--exec names the type `{job_type}` twice; give it one command");

@@ -71,6 +71,7 @@ pub fn summary(instance: &Summary) -> Object {
         ended: instance.ended.map(time),
         initiator: instance.initiator,
         incident_count: instance.incidents,
+        erased: instance.erased,
     }
 }
 
@@ -98,6 +99,7 @@ pub fn instance(instance: &Instance) -> Object {
         forked_from: instance.forked_from.map(|(source, _)| source),
         forked_at: instance.forked_from.map(|(_, position)| position),
         children: instance.children,
+        erased: instance.erased,
     };
     match &instance.run {
         Some(run) => {

@@ -6,6 +6,7 @@ mod exec;
 mod input;
 mod json;
 mod live;
+mod meter;
 mod not_built;
 mod output;
 mod parse;

@@ -6,8 +6,7 @@ use clap::{CommandFactory, error::ErrorKind};
 
 use crate::args::{Cli, Command, exit_at_misuse};
 
-const COMMANDS: &[&str] =
-    &["export", "erase", "prune", "compact", "backup", "rebuild", "webhook", "draw", "serve"];
+const COMMANDS: &[&str] = &["webhook", "serve"];
 
 /// Refuses a command line that asks for anything planned, and exits as clap does at an unknown name.
 pub fn refuse(cli: &Cli) -> anyhow::Result<()> {

@@ -1,7 +1,7 @@
 //! All that reaches the terminal passes through here, so that no user's text can steer it.
 
 use std::fmt::Display;
-use std::io::{ErrorKind, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::OnceLock;
 use std::time::{Duration, SystemTime};
 
@@ -38,6 +38,33 @@ pub fn json(value: impl Display) {
     // JSON allows these raw, and they can stand only inside its strings.
     let is_raw = |c| c >= '\u{7f}' && is_unsafe(c);
     line(replace(value.to_string(), is_raw, |c| format!("\\u{:04x}", c as u32)));
+}
+
+/// Standard output, for a document in which every byte counts. Only a terminal gets it escaped, so each write must be
+/// whole characters.
+pub struct Document;
+
+impl Write for Document {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        let mut out = std::io::stdout().lock();
+        let written = if out.is_terminal() {
+            let text = String::from_utf8_lossy(bytes).replace("\r\n", "\n");
+            out.write_all(
+                replace(text, |c| c != '\n' && is_unsafe(c), |c| c.escape_default().to_string()).as_bytes(),
+            )
+        } else {
+            out.write_all(bytes)
+        };
+        written.and_then(|()| out.flush()).map(|()| bytes.len()).map_err(|error| {
+            let kind = error.kind();
+            let _ = WRITE_FAILURE.set(error);
+            kind.into()
+        })
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 pub fn is_closed() -> bool {
@@ -103,6 +130,24 @@ pub fn span(span: Duration) -> String {
         ..60 => format!("{:.1}s", span.as_secs_f32()),
         seconds @ ..3600 => format!("{}m {:02}s", seconds / 60, seconds % 60),
         seconds => format!("{}h {:02}m", seconds / 3600, seconds / 60 % 60),
+    }
+}
+
+pub fn size(bytes: u64) -> String {
+    match bytes {
+        ..1_000_000 => format!("{:.0} kB", bytes as f64 / 1e3),
+        ..1_000_000_000 => format!("{:.1} MB", bytes as f64 / 1e6),
+        _ => format!("{:.2} GB", bytes as f64 / 1e9),
+    }
+}
+
+/// The beginning of a list that may be long.
+pub fn some_of(items: &[impl ToString]) -> String {
+    const MOST_ITEMS: usize = 20;
+    let named = items.iter().take(MOST_ITEMS).map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    match items.len().saturating_sub(MOST_ITEMS) {
+        0 => named,
+        rest => format!("{named} and {rest} more"),
     }
 }
 

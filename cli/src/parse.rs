@@ -31,6 +31,21 @@ pub fn rate(text: &str) -> Result<(u64, Duration), String> {
     }
 }
 
+/// `kB` and `MB` count in thousands; `KiB` and `K` in 1,024s.
+pub fn size(text: &str) -> Result<u64, String> {
+    let expected = "expected a size above zero, like 500MB, 2GiB or a number of bytes";
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.to_ascii_lowercase();
+    let power = "kmgt".chars().position(|prefix| unit.starts_with(prefix)).map_or(0, |at| at as i32 + 1);
+    let base: f64 = match (power, &unit[power.min(1) as usize..]) {
+        (_, "b") => 1000.0,
+        (_, "") | (1.., "ib") => 1024.0,
+        _ => return Err(expected.into()),
+    };
+    let bytes = number.trim_end().parse::<f64>().map_err(|_| expected)? * base.powi(power);
+    if bytes >= 1.0 { Ok(bytes as u64) } else { Err(expected.into()) }
+}
+
 pub fn assignment(text: &str) -> Result<(String, String), String> {
     match text.split_once('=') {
         Some((name, value)) if !name.is_empty() => Ok((name.into(), value.into())),
@@ -41,6 +56,16 @@ pub fn assignment(text: &str) -> Result<(String, String), String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn sizes_have_units() {
+        for (text, bytes) in [("7", 7), ("7B", 7), ("2kB", 2000), ("2K", 2048), ("1.5 GiB", 3 << 29)] {
+            assert_eq!(size(text), Ok(bytes), "{text}");
+        }
+        for text in ["", "0", "-1MB", "MB", "1iB", "1XB", "1e9", "inf", "1é"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+    }
 
     #[test]
     fn durations_are_iso_or_short() {

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::IsTerminal;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -44,7 +45,7 @@ impl Global {
         builder: Builder,
         act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>,
     ) -> Result<T> {
-        let builder = builder.without_hooks(self.without_hooks);
+        let builder = builder.without_hooks(self.without_hooks).given(self.max_size, Builder::max_size);
         let stop = Stop::listen().context("cannot listen for signals")?;
         let engine =
             stop.unless_stopped(self.open(builder)).await.context("stopped before the store was open")??;
@@ -57,13 +58,32 @@ impl Global {
     }
 
     async fn open(&self, builder: Builder) -> Result<Engine> {
-        builder.open(&self.store).await.map_err(|error| match error.kind() {
+        builder.open(&self.store).await.map_err(|error| self.explain_opening(error))
+    }
+
+    pub fn explain_opening(&self, error: perdure::Error) -> anyhow::Error {
+        match error.kind() {
             ErrorKind::StoreMissing => anyhow::anyhow!(
                 "there is no store at {}; `deploy` or `run` creates one, and --store names another",
                 self.store.display()
             ),
             _ => error.into(),
-        })
+        }
+    }
+
+    /// Says what is missing from the lists that were read.
+    fn warn_of_damage(&self, engine: &Engine) {
+        let damaged = engine.passed_over();
+        if !damaged.is_empty() {
+            let (warning, names) = (output::paint(output::NOTICE, "warning:"), output::some_of(&damaged));
+            let advice = format!("left out for damage: {names}; `{} verify` tells more", self.invocation());
+            output::aside(format_args!("{warning} {}", output::escape(advice)));
+        }
+    }
+
+    /// As [`read`](Self::read), for a list.
+    pub async fn list(&self) -> Result<Listing<'_>> {
+        Ok(Listing { global: self, engine: self.read().await? })
     }
 
     /// Adds the actor, the reason and the request id.
@@ -123,6 +143,26 @@ impl Global {
     /// Whether a person is watching.
     pub fn shows_progress(&self) -> bool {
         !self.json && std::io::stderr().is_terminal()
+    }
+}
+
+/// An engine that says, once the list is printed, what is missing from it.
+pub struct Listing<'a> {
+    global: &'a Global,
+    engine: Engine,
+}
+
+impl Deref for Listing<'_> {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        &self.engine
+    }
+}
+
+impl Drop for Listing<'_> {
+    fn drop(&mut self) {
+        self.global.warn_of_damage(&self.engine);
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use crate::hooks::Hooks;
-use crate::runtime::{Callback, Config, Handlers};
+use crate::runtime::{Callback, Config, Handlers, LOCK_TIMEOUT};
 use crate::{
     Directory, Engine, Interceptor, Job, JobError, Limits, Notice, Result, StepOutput, Visit, bodies,
 };
@@ -29,7 +29,7 @@ impl Builder {
             event_names: None,
             create: true,
             read_only: false,
-            lock_timeout: Duration::from_secs(5),
+            lock_timeout: LOCK_TIMEOUT,
             shutdown_deadline: Duration::from_secs(30),
         };
         Self { config, handlers: Handlers::default(), hooks: Hooks::default() }
@@ -235,6 +235,21 @@ impl Builder {
     /// Replaces the default limits.
     pub fn limits(mut self, limits: Limits) -> Self {
         self.config.machine.limits = limits.inner();
+        self
+    }
+
+    /// [Prunes](Engine::prune) in the background what ended longer ago than this. By default all is kept.
+    ///
+    /// At most a day of each downtime counts towards the age, so that one wrong clock deletes nothing.
+    pub fn retention(mut self, age: Duration) -> Self {
+        self.config.machine.retention_ms = Some(crate::time::span_ms(age));
+        self
+    }
+
+    /// While the store uses more than so many bytes, new work is refused with [`Limit`](crate::ErrorKind::Limit).
+    /// Finishing and pruning go on. Pages that pruning has freed do not count, although the file keeps its length.
+    pub fn max_size(mut self, bytes: u64) -> Self {
+        self.config.machine.max_size = Some(bytes);
         self
     }
 

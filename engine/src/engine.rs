@@ -1,8 +1,9 @@
 //! The handle, and its life from opening to closing. Its requests are in `request`, and its reads in `query`.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use perdure_graph::Limits;
@@ -41,6 +42,7 @@ struct Inner {
     file: Arc<StoreFile>,
     limits: Limits,
     host: Host,
+    passed_over: Mutex<BTreeSet<String>>,
     /// None if the engine is read-only.
     writer: Option<WriterHandle>,
 }
@@ -84,6 +86,12 @@ impl Engine {
         self.inner.writer.as_ref().map(WriterHandle::handled).unwrap_or_default()
     }
 
+    /// The instances and definitions that its lists have left out because their records are damaged, such as
+    /// `instance 7`. [`verify`](Self::verify) says what is wrong with them.
+    pub fn passed_over(&self) -> Vec<String> {
+        self.damaged().iter().cloned().collect()
+    }
+
     /// Hands out no more jobs, lets running handlers finish and listeners catch up, and closes the file, for all
     /// clones.
     ///
@@ -107,8 +115,10 @@ impl Engine {
         }
         let host = Host { served: handlers.types().collect(), event_names: config.event_names.clone() };
         let shared_file = Arc::clone(&file);
-        let engine_of =
-            |writer| Self { inner: Arc::new(Inner { file, limits, host, writer }), _thread: None };
+        let engine_of = |writer| Self {
+            inner: Arc::new(Inner { file, limits, host, passed_over: Mutex::default(), writer }),
+            _thread: None,
+        };
         if config.read_only {
             let engine = engine_of(None);
             return engine.read(|_| Ok(())).await.map(|()| engine);
@@ -122,6 +132,10 @@ impl Engine {
         let (reply, replied) = oneshot::channel();
         self.writer()?.ask(Ask::Request(request, reply)).await?;
         replied.await.unwrap_or_else(|_| Err(Error::outcome_unknown(self.path(), "the writer has stopped")))
+    }
+
+    pub(crate) fn damaged(&self) -> MutexGuard<'_, BTreeSet<String>> {
+        self.inner.passed_over.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn file(&self) -> &Arc<StoreFile> {

@@ -52,6 +52,8 @@
 mod bodies;
 mod builder;
 mod directory;
+#[cfg(feature = "draw")]
+mod drawing;
 mod engine;
 mod error;
 mod hooks;
@@ -62,6 +64,7 @@ mod json;
 mod limits;
 mod names;
 pub mod process;
+mod progress;
 pub mod query;
 mod read;
 pub mod request;
@@ -72,9 +75,12 @@ mod standalone;
 mod step;
 mod text;
 mod time;
+mod upkeep;
 
 pub use builder::Builder;
 pub use directory::{Directory, FileDirectory};
+#[cfg(feature = "draw")]
+pub use drawing::draw;
 pub use engine::{Engine, Handled};
 pub use error::{Error, ErrorKind, Finding, Result};
 pub use hooks::{Interceptor, Visit};
@@ -82,6 +88,7 @@ pub use job::{Job, JobError, Lease};
 pub use json::Json;
 pub use limits::Limits;
 pub use names::{IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction};
+pub use progress::Progress;
 pub use query::Query;
 pub use read::audit::{Event, Head, Problem, Record, Verification};
 pub use read::definition::{Definition, Starter};
@@ -92,8 +99,10 @@ pub use read::people::{CarbonCopy, DoneTask, Task};
 pub use read::pipeline::{Run, Step, Trigger};
 pub use read::work::OpenJob;
 pub use request::Request;
-pub use request::answers::{Deployed, Deployment, Published};
+pub use request::answers::{Deployed, Deployment, Erased, Pruned, Published};
 pub use standalone::{Checked, check, evaluate, parse_duration, pipeline_schema};
 pub use step::StepOutput;
+pub use upkeep::copy::{Copied, Rewrite, compact, rebuild};
+pub use upkeep::export::ExportFormat;
 
 type BoxFuture<T> = std::pin::Pin<Box<dyn Future<Output = T> + Send>>;

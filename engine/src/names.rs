@@ -186,7 +186,8 @@ named! {
         Leased "leased",
         /// Nobody knows whether it took effect. Retry its instance, or complete it by hand.
         Interrupted "interrupted",
-        /// It was running in an engine that is gone. The next to open the store will find it interrupted.
+        /// It was running in an engine that is gone, or it is non-idempotent and the store is a backup. The next to
+        /// open the store will find it interrupted.
         Abandoned "abandoned",
         /// Stopped by an incident.
         Incident "incident",

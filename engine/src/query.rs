@@ -1,22 +1,28 @@
 //! Reads. The types here only tell one [`Query`] from another.
 
 use std::fmt;
+use std::io::Write;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
 use perdure_journal::Text;
 use perdure_recovery::{At, Filter};
 
+use crate::progress::Watcher;
 use crate::read::Page;
 use crate::read::audit::Subject;
+pub use crate::upkeep::export::Export;
 use crate::{
-    BoxFuture, CarbonCopy, Definition, Diff, DoneTask, Engine, Head, Instance, InstanceState, Moment,
-    OpenJob, Record, Result, Summary, Task, Trigger, Verification, runtime, time,
+    BoxFuture, CarbonCopy, Copied, Definition, Diff, DoneTask, Engine, Error, ErrorKind, ExportFormat, Head,
+    Instance, InstanceState, Moment, OpenJob, Progress, Record, Result, Summary, Task, Trigger, Verification,
+    runtime, time, upkeep,
 };
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
 ///
-/// Lists come in pages, and a page that is shorter than its limit is the last.
+/// Lists come in pages, and a page that is shorter than its limit is the last. They leave out what is
+/// damaged, and [`Engine::passed_over`] names that.
 ///
 /// ```
 /// # #[tokio::main]
@@ -53,7 +59,12 @@ pub struct DoneTasks(Page, Text);
 /// See [`Engine::copies`].
 pub struct Copies(Page, Text, bool);
 /// See [`Engine::verify`].
-pub struct Verify(Option<Head>);
+pub struct Verify(Option<Head>, Watcher);
+/// See [`Engine::backup`].
+pub struct Backup(PathBuf, Watcher);
+/// See [`Engine::draw`].
+#[cfg(feature = "draw")]
+pub struct Draw(u64, At);
 
 impl Engine {
     /// An instance, as it is or as it was.
@@ -115,7 +126,27 @@ impl Engine {
 
     /// Checks the journal's hash chain, replays all of it, and compares the indexes with what that gives.
     pub fn verify(&self) -> Query<Verify> {
-        self.query(Verify(None))
+        self.query(Verify(None, Watcher::default()))
+    }
+
+    /// Writes out the journal, and gives how many records or rows that was. It holds little of it in memory.
+    pub fn export(&self, out: impl Write + Send + 'static) -> Query<Export> {
+        let (format, watcher) = Default::default();
+        self.query(Export { out: Box::new(out), instance: None, format, watcher })
+    }
+
+    /// Copies the store, as of one commit, to a new file, while work goes on. An existing file is refused.
+    ///
+    /// The copy is a store. It cannot know what has run since, so the first engine that writes to it interrupts its
+    /// non-idempotent jobs.
+    pub fn backup(&self, path: impl AsRef<Path>) -> Query<Backup> {
+        self.query(Backup(path.as_ref().into(), Watcher::default()))
+    }
+
+    /// An SVG of an instance, with its path, tokens and incidents. It needs the cargo feature `draw`.
+    #[cfg(feature = "draw")]
+    pub fn draw(&self, instance: u64) -> Query<Draw> {
+        self.query(Draw(instance, At::Latest))
     }
 
     /// Every definition that has ever been deployed, by id.
@@ -204,6 +235,43 @@ impl Query<Verify> {
     }
 }
 
+impl Query<Export> {
+    /// Only this instance.
+    pub fn instance(mut self, id: u64) -> Self {
+        self.kind.instance = Some(id);
+        self
+    }
+
+    /// JSON lines by default.
+    pub fn format(mut self, format: ExportFormat) -> Self {
+        self.kind.format = format;
+        self
+    }
+}
+
+#[cfg(feature = "draw")]
+impl Query<Draw> {
+    /// As it was at a position or a time.
+    pub fn at(mut self, moment: impl Into<Moment>) -> Self {
+        self.kind.1 = moment.into().stored();
+        self
+    }
+}
+
+macro_rules! watched {
+    ($($kind:ident.$watcher:tt),*) => {$(
+        impl Query<$kind> {
+            /// Is told now and then how far it has come.
+            pub fn progress(mut self, watch: impl FnMut(Progress) + Send + 'static) -> Self {
+                self.kind.$watcher = Watcher::new(watch);
+                self
+            }
+        }
+    )*};
+}
+
+watched!(Verify.1, Backup.1, Export.watcher);
+
 macro_rules! paged {
     ($($kind:ident),*) => {$(
         impl Query<$kind> {
@@ -244,7 +312,50 @@ answered! {
     Tasks(page, user) by tasks -> Vec<Task>;
     DoneTasks(page, user) by done_tasks -> Vec<DoneTask>;
     Copies(page, user, unread_only) by copies -> Vec<CarbonCopy>;
-    Verify(head) by verify -> Verification;
+    Verify(head, watcher) by verify -> Verification;
+}
+
+impl IntoFuture for Query<Backup> {
+    type Output = Result<Copied>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { engine, kind: Backup(path, watcher) } = self;
+        let file = Arc::clone(engine.file());
+        Box::pin(async move {
+            let copied = runtime::unblocked(move || upkeep::copy::backup(&file, &path, watcher)).await;
+            // This may be the last clone, which keeps the file open.
+            drop(engine);
+            copied
+        })
+    }
+}
+
+impl IntoFuture for Query<Export> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { engine, kind } = self;
+        Box::pin(async move {
+            let written = engine.read(|reading| reading.export(kind)).await?;
+            written.map_err(|error| {
+                Error::new(ErrorKind::Io, format_args!("the export cannot be written: {error}"))
+            })
+        })
+    }
+}
+
+#[cfg(feature = "draw")]
+impl IntoFuture for Query<Draw> {
+    type Output = Result<String>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { engine, kind: Draw(id, at) } = self;
+        let limits = engine.limits().for_reading();
+        Box::pin(async move { engine.read(move |reading| reading.draw(id, at, limits)).await? })
+    }
 }
 
 impl<K> fmt::Debug for Query<K> {

@@ -5,6 +5,8 @@
 //! all that replay knows of it.
 
 mod derive;
+mod event_log;
+mod export;
 mod history;
 mod load;
 mod notices;
@@ -15,8 +17,10 @@ mod rebuild;
 mod removal;
 pub mod rows;
 mod source;
+mod trace;
 mod verify;
 
+pub use event_log::EVENT_LOG_HEADING;
 pub use history::{Entry, Told};
 pub use load::{Loaded, TableOf, deployment, load, past, replay_whole};
 pub use notices::{Notice, NoticeKind};

@@ -121,9 +121,25 @@ impl Reader {
 
     /// By name.
     pub fn definitions(&mut self) -> Result<Vec<Definition>, Fault> {
-        let mut rows = query::all(&self.source, &prefix::definitions())?;
-        rows.sort_by_cached_key(Key::first_text);
-        rows.iter().map(|row| self.definition_by_id(row.last() as DefinitionId)).collect()
+        self.definition_names()?.into_iter().map(|(_, id)| self.definition_by_id(id)).collect()
+    }
+
+    /// In order. It reads no record, so it knows those too whose records are damaged.
+    pub fn definition_names(&self) -> Result<Vec<(Text, DefinitionId)>, Fault> {
+        let rows = query::all(&self.source, &prefix::definitions())?;
+        let mut names: Vec<_> =
+            rows.iter().map(|row| (row.first_text(), row.last() as DefinitionId)).collect();
+        names.sort();
+        Ok(names)
+    }
+
+    /// Whether the store has records of it. They are not read.
+    pub fn has(&self, stream: Stream) -> Result<bool, Fault> {
+        Ok(rows::head(&self.source, stream)?.is_some())
+    }
+
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.source.0
     }
 
     /// The ids above `after`, rising.
@@ -211,7 +227,7 @@ impl Reader {
         Ok(found)
     }
 
-    fn definition_by_id(&mut self, id: DefinitionId) -> Result<Definition, Fault> {
+    pub fn definition_by_id(&mut self, id: DefinitionId) -> Result<Definition, Fault> {
         let stream = Stream::Definition(id);
         match rows::head(&self.source, stream)?.map(|head| self.state_at(stream, head)).transpose()? {
             Some(State::Definition(definition)) => Ok(*definition),

@@ -1,6 +1,6 @@
 //! Checking a whole store against its journal. It holds one stream in memory, and eight bytes for each row.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use perdure_graph::Fault;
@@ -33,6 +33,14 @@ pub struct Problem {
     pub message: String,
 }
 
+impl Problem {
+    /// The record that its message begins by naming. `position` may be a later one, whose replay met the damage.
+    pub fn damaged_record(&self) -> Option<Position> {
+        let named = self.message.strip_prefix("record")?.trim_start_matches(['s', ' ']);
+        named.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+    }
+}
+
 impl Reader {
     /// Given a head that was noted earlier, it also finds a journal that has been cut short or rewritten.
     pub fn verify(&mut self, head: Option<(Position, Hash)>) -> Result<Verification, Fault> {
@@ -51,6 +59,7 @@ impl Reader {
             store: StoreState::default(),
             survivors: Digest::default(),
             lost: BTreeSet::new(),
+            owners: BTreeMap::new(),
             tip: Tip::default(),
             records: 0,
             replayed: 0,
@@ -64,14 +73,17 @@ impl Reader {
         })?;
         check.step(None, None, |check| check.journal(head, progress))?;
         check.step(None, None, Check::streams_that_end_in_damage)?;
-        check.step(None, None, Check::tip)?;
+        check.step(Some(check.tip.position), None, Check::tip)?;
         if check.replayed == check.records {
             check.step(None, None, Check::stray_rows)?;
         } else if check.problems.is_empty() {
             let count = check.records.abs_diff(check.replayed);
             check.report(None, None, format!("{count} records are left out by the links of their streams"));
         }
-        let Check { records, tip, problems, store, .. } = check;
+        let Check { records, tip, mut problems, store, owners, .. } = check;
+        for problem in &mut problems {
+            problem.stream = problem.stream.or_else(|| owners.get(&problem.damaged_record()?).copied());
+        }
         Ok(Verification { records, head: (tip.position, tip.chain), anchor: store.anchor.position, problems })
     }
 }
@@ -85,6 +97,8 @@ struct Check<'a> {
     tip: Tip,
     /// The first records that are missing or cannot be read.
     lost: BTreeSet<Position>,
+    /// Whose those are, as the next record of a stream or its head tells.
+    owners: BTreeMap<Position, Stream>,
     records: u64,
     /// Unless all records are, the rows of some stream are unknown, and none can be called stray.
     replayed: u64,
@@ -190,6 +204,8 @@ impl Check<'_> {
             false => self.tip.advance(&record.header, &record.hash),
         }
         let stream = record.header.stream;
+        let lost = record.header.previous.filter(|link| self.lost.contains(&link.position));
+        self.owners.extend(lost.map(|link| (link.position, stream)));
         self.step(Some(position), Some(stream), |check| derive::count_ids(&mut check.tip.counters, &record))?;
         self.step(Some(position), Some(stream), |check| match rows::head(check.source, stream)? {
             Some(head) if head == position => check.stream(record),
@@ -253,6 +269,7 @@ impl Check<'_> {
                     || head > end
                     || head <= self.store.anchor.position && source.record(head) == Ok(None))
             {
+                self.owners.insert(head, stream);
                 self.report(
                     Some(head),
                     Some(stream),

@@ -118,7 +118,7 @@ fn what_is_not_built_is_refused_by_name() {
     let s = Sandbox::new();
     for (command, name) in [
         (&["webhook", "show", "p"][..], "webhook"),
-        (&["--json", "erase", "1"], "erase"),
+        (&["--json", "serve"], "serve"),
         (&["serve", "--listen", "127.0.0.1:0"], "serve"),
         (&["list", "--server", "URL"], "--server"),
     ] {

@@ -41,7 +41,7 @@ async fn send(global: &Global, id: u64, to: &[String]) -> Result<()> {
 }
 
 async fn list(global: &Global, user: &str, unread_only: bool) -> Result<()> {
-    let engine = global.read().await?;
+    let engine = global.list().await?;
     let page = |after| engine.copies(user).unread(unread_only).after(after).limit(PAGE);
     if global.json {
         return visit(page, |copy| copy.instance, |copy| output::json(json::copy(&copy))).await;

@@ -72,7 +72,8 @@ fn way_to_start(definition: &Definition) -> String {
 }
 
 pub async fn list(global: &Global) -> Result<()> {
-    let definitions = global.read().await?.definitions().await?;
+    let engine = global.list().await?;
+    let definitions = engine.definitions().await?;
     if global.json {
         definitions.iter().map(json::definition).for_each(output::json);
         return Ok(());

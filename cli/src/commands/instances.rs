@@ -23,7 +23,7 @@ pub fn style(state: InstanceState) -> Style {
 }
 
 pub async fn list(global: &Global, filter: &List) -> Result<()> {
-    let engine = global.read().await?;
+    let engine = global.list().await?;
     let page = |after| {
         engine
             .instances()
@@ -38,22 +38,24 @@ pub async fn list(global: &Global, filter: &List) -> Result<()> {
         return visit(page, |instance| instance.id, |instance| output::json(json::summary(&instance))).await;
     }
     let mut table = Table::new(["INSTANCE", "DEFINITION", "VERSION", "STATE", "KEY", "STARTED", "BY"]);
-    let add = |Summary { id, definition, version, state, key, started, initiator, incidents, .. }| {
-        let state = match incidents {
-            0 => styled(style(state), state),
-            _ => styled(BAD, format_args!("{state}, {}", output::count(incidents, "incident"))),
+    let add =
+        |Summary { id, definition, version, state, key, started, initiator, incidents, erased, .. }| {
+            let state = match incidents {
+                0 if erased => styled(style(state), format_args!("{state}, erased")),
+                0 => styled(style(state), state),
+                _ => styled(BAD, format_args!("{state}, {}", output::count(incidents, "incident"))),
+            };
+            let (key, started) = (key.unwrap_or_default(), output::time(started));
+            table.row([
+                cell(id),
+                cell(definition),
+                cell(version),
+                state,
+                cell(key),
+                cell(started),
+                cell(initiator.unwrap_or_default()),
+            ]);
         };
-        let (key, started) = (key.unwrap_or_default(), output::time(started));
-        table.row([
-            cell(id),
-            cell(definition),
-            cell(version),
-            state,
-            cell(key),
-            cell(started),
-            cell(initiator.unwrap_or_default()),
-        ]);
-    };
     visit(page, |instance| instance.id, add).await?;
     table.finish("No instances.");
     Ok(())

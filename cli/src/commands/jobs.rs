@@ -48,7 +48,7 @@ pub async fn act(global: &Global, action: JobAction) -> Result<()> {
 }
 
 async fn list(global: &Global) -> Result<()> {
-    let engine = global.read().await?;
+    let engine = global.list().await?;
     let page = |after| engine.jobs().after(after).limit(PAGE);
     if global.json {
         return visit(page, |job| job.id, |job| output::json(json::open_job(&job))).await;
@@ -75,7 +75,10 @@ pub fn describe_status(job: &OpenJob) -> (Style, String) {
             return (NOTICE, "in flight at a crash; it will run again".into());
         }
         JobStatus::Abandoned => {
-            return (BAD, "in flight at a crash; the next writer will find it interrupted".into());
+            return (
+                BAD,
+                "in flight at a crash, or open at a backup; the next writer will find it interrupted".into(),
+            );
         }
         JobStatus::Interrupted | JobStatus::Incident => BAD,
         JobStatus::BackingOff | JobStatus::Suspended => NOTICE,

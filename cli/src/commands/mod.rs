@@ -4,6 +4,8 @@ mod check;
 mod copies;
 mod definitions;
 mod diff;
+mod draw;
+mod export;
 mod history;
 mod instances;
 mod jobs;
@@ -16,6 +18,7 @@ mod tasks;
 mod test;
 mod triggers;
 mod unfinished;
+mod upkeep;
 mod verify;
 mod work;
 
@@ -78,6 +81,13 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         }
         Command::Fork { instance, at } => instances::fork(global, instance, at).await?,
         Command::Verify { head } => verify::verify(global, head).await?,
+        Command::Export(arguments) => export::export(global, &arguments).await?,
+        Command::Erase { instance, key } => upkeep::erase(global, instance, key).await?,
+        Command::Prune { older_than } => upkeep::prune(global, older_than).await?,
+        Command::Compact => upkeep::compact(global).await?,
+        Command::Backup { file } => upkeep::backup(global, &file).await?,
+        Command::Rebuild => upkeep::rebuild(global).await?,
+        Command::Draw(arguments) => draw::draw(global, &arguments).await?,
         Command::Other(_) => unreachable!("refused above"),
     }
     Ok(Status::Done)

@@ -36,6 +36,10 @@ pub fn print_heading(instance: &Instance) {
     let (title, state) = (paint(BOLD, format_args!("{noun} {id}")), paint(instances::style(*state), state));
     output::line(format_args!("{title} of {}, version {version}: {state}", escape(definition)));
     let facts = [
+        (
+            "data",
+            instance.erased.then(|| "erased; only the shape of what happened and its actors are left".into()),
+        ),
         ("key", instance.key.clone()),
         ("called by", instance.parent.map(|parent| format!("instance {parent}"))),
         ("fork of", instance.forked_from.map(|(source, at)| format!("instance {source} at position {at}"))),

@@ -35,7 +35,7 @@ pub async fn act(global: &Global, action: TaskAction) -> Result<()> {
 }
 
 async fn list(global: &Global, user: Option<&str>) -> Result<()> {
-    let engine = global.read().await?;
+    let engine = global.list().await?;
     let page =
         |after| engine.tasks().given(user, |query, user| query.for_user(user)).after(after).limit(PAGE);
     if global.json {
@@ -76,7 +76,7 @@ async fn mention_unassigned(global: &Global, engine: &Engine) -> Result<()> {
 }
 
 async fn list_done(global: &Global, user: &str) -> Result<()> {
-    let engine = global.read().await?;
+    let engine = global.list().await?;
     let page = |after| engine.done_tasks(user).after(after).limit(PAGE);
     if global.json {
         return visit(page, |task| task.id, |task| output::json(json::done_task(&task))).await;

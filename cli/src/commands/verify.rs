@@ -5,17 +5,19 @@ use perdure::Head;
 
 use crate::args::Global;
 use crate::json::{self, object};
-use crate::output::{self, DIM, GOOD, count, paint};
+use crate::meter;
+use crate::output::{self, GOOD, count, paint};
 use crate::session::Given;
 
 pub async fn verify(global: &Global, noted: Option<Head>) -> Result<()> {
     let engine = global.read().await?;
-    if global.shows_progress() {
-        output::aside(paint(DIM, format_args!("verifying {}", global.store.display())));
-    }
-    let found = engine.verify().given(noted, |query, head| query.head(head)).await?;
+    let query = engine.verify().given(noted, |query, head| query.head(head));
+    let found = query.progress(meter::watch(global, "verifying")).await?;
     if global.json {
-        let problems = json::each(&found.problems, |p| object! { position: p.position, message: p.message });
+        let problems = json::each(
+            &found.problems,
+            |p| object! { position: p.position, message: p.message, instances: p.instances, definition: p.definition },
+        );
         output::json(
             object! { ok: found.is_ok(), records: found.records, head: found.head.to_string(), problems: problems },
         );
@@ -32,7 +34,13 @@ pub async fn verify(global: &Global, noted: Option<Head>) -> Result<()> {
     }
     for problem in &found.problems {
         let place = problem.position.map(|position| format!("position {position}: ")).unwrap_or_default();
-        output::error(format_args!("{place}{}", problem.message));
+        let touched = match &problem.instances[..] {
+            _ if problem.definition.is_none() => String::new(),
+            [] => "; it has no instances".into(),
+            [only] => format!("; this touches instance {only}"),
+            all => format!("; this touches instances {}", output::some_of(all)),
+        };
+        output::error(format_args!("{place}{}{touched}", problem.message));
     }
     ensure!(
         found.is_ok(),

@@ -41,12 +41,16 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
         output::json(object! { completed: completed, failed: failed });
         return Ok(());
     }
-    let (engine, mut moved) = (global.read().await?, Vec::new());
+    let (engine, mut moved) = (global.list().await?, Vec::new());
     found.extend(before);
     found.sort_by_key(|run| run.id);
     found.dedup_by_key(|run| run.id);
     for run in &found {
-        moved.extend(Some(engine.instance(run.id).await?).filter(|now| now.position != run.position));
+        match engine.instance(run.id).await {
+            // It has ended, and --retention has pruned it.
+            Err(error) if error.kind() == perdure::ErrorKind::NotFound => {}
+            now => moved.extend(Some(now?).filter(|now| now.position != run.position)),
+        }
     }
     for run in &moved {
         show::print_heading(run);
@@ -58,6 +62,7 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
         Some(run) => show::suggest_next(global, run),
         None => suggest_for_jobs(global, &engine.jobs().limit(PAGE).await?),
     }
+
     Ok(())
 }
 

@@ -79,12 +79,13 @@ impl FileDirectory {
 
     pub(crate) fn of(root: &Node) -> Read<Self> {
         let [users, departments] = fields(root, "a directory", ["users", "departments"])?;
+
         let mut directory = Self::default();
         for Entry { key: user, value, .. } in entries(users, "a map of users by id")? {
             let [department, roles] = fields(value, &format!("the user `{user}`"), ["department", "roles"])?;
             if let Some(department) = department {
                 let name = department.text().map_err(|_| department.expected("one department's name"))?;
-                directory.department_of.insert(user.to_string(), name.to_string());
+                directory.department_of.insert(user.to_string(), name.trim().to_owned());
             }
             for role in names(roles)? {
                 directory.holders.entry(role).or_default().push(user.to_string());
@@ -94,7 +95,7 @@ impl FileDirectory {
             let [leaders, main_leaders] =
                 fields(value, &format!("the department `{name}`"), ["leaders", "main_leaders"])?;
             let department = Department { leaders: names(leaders)?, main_leaders: names(main_leaders)? };
-            directory.departments.insert(name.to_string(), department);
+            directory.departments.insert(name.trim().to_owned(), department);
         }
         Ok(directory)
     }

@@ -1,5 +1,6 @@
 //! The journal itself: history, and the check that it is whole.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
 use std::time::SystemTime;
@@ -7,9 +8,10 @@ use std::time::SystemTime;
 use perdure_graph::index::query;
 use perdure_graph::{Error as Failure, Refusal};
 use perdure_journal::{Stream, Text};
-use perdure_recovery::{Entry, Told};
+use perdure_recovery::{Entry, Filter, Told};
 
 use super::{Page, Reading};
+use crate::progress::Watcher;
 use crate::time::system_time;
 use crate::{Error, ErrorKind, Json, Result};
 
@@ -80,6 +82,10 @@ pub struct Problem {
     pub position: Option<u64>,
     /// What is wrong, and with which instance or definition.
     pub message: String,
+    /// Those that it touches: the one whose record or index row it is, or all those of `definition`.
+    pub instances: Vec<u64>,
+    /// The id of the definition whose record or index row it is.
+    pub definition: Option<String>,
 }
 
 /// A position with the hash of the whole journal up to there. As text it is `POSITION:HASH`.
@@ -87,6 +93,17 @@ pub struct Problem {
 pub struct Head {
     position: u64,
     hash: [u8; 32],
+}
+
+impl Head {
+    pub(crate) fn new(position: u64, hash: [u8; 32]) -> Self {
+        Self { position, hash }
+    }
+
+    /// Of the last record that it covers.
+    pub fn position(&self) -> u64 {
+        self.position
+    }
 }
 
 impl fmt::Display for Head {
@@ -126,26 +143,48 @@ impl Reading {
         };
         let entries = self.reader.history(stream, page.after, page.limit)?;
         if entries.is_empty() && self.reader.history(stream, 0, 1)?.is_empty() {
-            return Err(Refusal::not_found(format!("there is no {stream}")).into());
+            return Err(match stream {
+                Stream::Instance(id) => self.no_instance(id)?.into(),
+                _ => Refusal::not_found(format!("there is no {stream}")).into(),
+            });
         }
         Ok(entries.into_iter().map(record).collect())
     }
 
-    pub fn verify(&mut self, head: Option<Head>) -> Result<Verification, Failure> {
-        let found = self.reader.verify(head.map(|head| (head.position, head.hash)))?;
-        let problems = found.problems.into_iter().map(|problem| Problem {
-            position: problem.position,
-            message: match problem.stream {
-                Some(stream) => format!("{stream}: {}", problem.message),
-                None => problem.message,
-            },
-        });
-        let (position, hash) = found.head;
-        Ok(Verification {
-            records: found.records,
-            head: Head { position, hash },
-            problems: problems.collect(),
-        })
+    pub fn verify(&mut self, head: Option<Head>, mut watcher: Watcher) -> Result<Verification, Failure> {
+        let head = head.map(|head| (head.position, head.hash));
+        let mut found = self.reader.verify_with(head, &mut |done, total| watcher.tell(done, total))?;
+        // A damaged record is met in the journal, and again when its stream is replayed.
+        let mut told = HashSet::new();
+        found
+            .problems
+            .retain(|problem| problem.damaged_record().is_none_or(|at| told.insert((at, problem.stream))));
+        let problems = found.problems.into_iter().map(|problem| self.problem(problem)).collect();
+        Ok(Verification { records: found.records, head: Head::new(found.head.0, found.head.1), problems })
+    }
+
+    /// The index that tells what it touches may be damaged too, and then tells less.
+    fn problem(&mut self, found: perdure_recovery::Problem) -> Problem {
+        let (mut instances, mut definition) = (Vec::new(), None);
+        match found.stream {
+            Some(Stream::Instance(id)) => instances.push(id),
+            Some(Stream::Definition(id)) => {
+                let names = self.reader.definition_names().unwrap_or_default();
+                definition = names.into_iter().find(|(_, number)| *number == id).map(|(name, _)| name);
+                if definition.is_some() {
+                    let filter = Filter { definition: definition.clone(), ..Filter::default() };
+                    instances = self.reader.instances(filter, 0, usize::MAX).unwrap_or_default();
+                }
+            }
+            _ => {}
+        }
+        let whose = definition.as_ref().map(|name| format!("the definition `{name}`"));
+        let position = found.damaged_record().or(found.position);
+        let message = match whose.or(found.stream.map(|stream| stream.to_string())) {
+            Some(whose) if !found.message.contains(&whose) => format!("{whose}: {}", found.message),
+            _ => found.message,
+        };
+        Problem { position, message, instances, definition: definition.as_deref().map(str::to_owned) }
     }
 }
 

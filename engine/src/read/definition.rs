@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use perdure_graph::Error as Failure;
+use perdure_graph::{Error as Failure, Fault};
 use perdure_journal::Awaits;
 
 use super::Reading;
@@ -44,10 +44,15 @@ pub struct Starter {
 
 impl Reading {
     pub fn definitions(&mut self) -> Result<Vec<Definition>, Failure> {
-        self.reader.definitions()?.iter().map(|definition| self.definition(definition)).collect()
+        let mut found = Vec::new();
+        for (name, id) in self.reader.definition_names()? {
+            let read = self.reader.definition_by_id(id).and_then(|stored| self.definition(&stored));
+            found.extend(self.unless_damaged(|| format!("the definition `{name}`"), read)?);
+        }
+        Ok(found)
     }
 
-    fn definition(&mut self, stored: &perdure_graph::Definition) -> Result<Definition, Failure> {
+    fn definition(&mut self, stored: &perdure_graph::Definition) -> Result<Definition, Fault> {
         let version = stored.versions.len() as u32;
         let table = self.reader.table(stored.id, version)?;
         let starters = stored.starters.values().map(|starter| {

@@ -32,6 +32,8 @@ pub struct Summary {
     pub initiator: Option<String>,
     /// How many incidents it has.
     pub incidents: usize,
+    /// Whether its data has been [erased](crate::Engine::erase).
+    pub erased: bool,
 }
 
 /// An instance, at one position of the journal.
@@ -84,6 +86,8 @@ pub struct Instance {
     pub passed: Vec<(String, u64)>,
     /// Its steps and totals, if it is a run of a pipeline.
     pub run: Option<Run>,
+    /// Whether its data has been [erased](crate::Engine::erase), which holds for its past too.
+    pub erased: bool,
 }
 
 /// What stops one token until its instance is [retried](crate::Engine::retry).
@@ -131,13 +135,22 @@ fn summary(Seen { instance, definition, .. }: &Seen) -> Summary {
         ended: instance.ended_ms.map(system_time),
         initiator: instance.initiator.as_deref().map(str::to_owned),
         incidents: instance.tokens.values().filter(|token| token.incident.is_some()).count(),
+        erased: instance.erased_at.is_some(),
     }
 }
 
 impl Reading {
     pub fn instances(&mut self, page: Page, filter: Filter) -> Result<Vec<Summary>, Failure> {
-        let ids = self.reader.instances(filter, page.after, page.limit)?;
-        ids.into_iter().map(|id| Ok(summary(&self.indexed(id)?))).collect()
+        let read = |reading: &mut Self, ids: Vec<u64>| {
+            let seen = ids.into_iter().filter_map(|id| reading.listed(id).transpose());
+            seen.map(|seen| Ok(summary(&seen?))).collect()
+        };
+        self.filled(
+            page,
+            |reader, after, limit| reader.instances(filter.clone(), after, limit),
+            |id| *id,
+            read,
+        )
     }
 
     pub fn instance(&mut self, id: u64, at: At) -> Result<Instance, Failure> {
@@ -145,12 +158,17 @@ impl Reading {
             return Err(self.no_instance(id)?.into());
         };
         // What a past handler came to is on record further on.
-        self.is_unattended &= matches!(at, At::Latest);
-        Ok(self.in_full(&seen))
+        self.is_unattended &= at == At::Latest;
+        self.is_fresh_backup &= at == At::Latest;
+        let mut instance = self.in_full(&seen);
+        instance.erased |=
+            at != At::Latest && self.indexed(id).is_ok_and(|now| now.instance.erased_at.is_some());
+        Ok(instance)
     }
 
     pub(super) fn in_full(&self, seen: &Seen) -> Instance {
-        let Summary { id, definition, version, state, key, started, ended, initiator, .. } = summary(seen);
+        let Summary { id, definition, version, state, key, started, ended, initiator, erased, .. } =
+            summary(seen);
         let Seen { instance, table, position, .. } = seen;
         let name = |node: NodeIx| table.node(node).id.to_string();
         let tokens = || instance.tokens.values();
@@ -205,16 +223,18 @@ impl Reading {
             children: children.collect(),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
             run: pipeline::run(seen),
+            erased,
         }
     }
 
     pub fn no_instance(&mut self, id: u64) -> Result<Refusal, Failure> {
         let first = self.reader.history(perdure_journal::Stream::Instance(id), 0, 1)?;
-        Ok(Refusal::not_found(match first.first() {
-            Some(first) => {
-                format!("instance {id} had not begun by then; its first position is {}", first.position)
-            }
-            None => format!("there is no instance {id}"),
-        }))
+        Ok(match first.first() {
+            Some(first) => Refusal::not_found(format!(
+                "instance {id} had not begun by then; its first position is {}",
+                first.position
+            )),
+            None => Refusal::no_instance(id, self.reader.tip()?.counters.instance),
+        })
     }
 }

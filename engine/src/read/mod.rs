@@ -15,7 +15,7 @@ use std::sync::Arc;
 use perdure_graph::index::Place;
 use perdure_graph::{Error as Failure, Fault, Token};
 use perdure_journal::{InstanceId, Time};
-use perdure_recovery::{At, Reader, Seen};
+use perdure_recovery::{At, Reader, Seen, fault_of};
 
 use crate::{Engine, Error, Result, runtime};
 
@@ -36,6 +36,10 @@ pub(crate) struct Reading {
     time: Time,
     /// No writer is alive, so no handler is either.
     is_unattended: bool,
+    /// No writer has opened it since it was taken as a backup. The first will interrupt its non-idempotent jobs.
+    is_fresh_backup: bool,
+    /// What has been left out of a list.
+    damaged: Vec<String>,
 }
 
 impl Engine {
@@ -46,8 +50,8 @@ impl Engine {
         let file = Arc::clone(self.file());
         let reading = runtime::unblocked(move || {
             let view = file.view()?;
-            let answer =
-                Reading::new(view.snapshot, view.is_unattended).and_then(|mut reading| read(&mut reading));
+            let answer = Reading::new(view.snapshot, view.is_unattended)
+                .and_then(|mut reading| Ok((read(&mut reading)?, reading.damaged)));
             drop(view.store);
             answer.map_err(|failure| match failure {
                 Failure::Refused(refusal) => Error::refused(refusal),
@@ -56,14 +60,63 @@ impl Engine {
                 }
             })
         });
-        reading.await
+        let (answer, damaged) = reading.await?;
+        if !damaged.is_empty() {
+            // A file that closed under the read is not damaged.
+            self.file().unavailable().map_or(Ok(()), Err)?;
+            tracing::warn!(?damaged, "a list leaves out what is damaged");
+            self.damaged().extend(damaged);
+        }
+        Ok(answer)
     }
 }
 
 impl Reading {
     fn new(snapshot: perdure_store::Snapshot, is_unattended: bool) -> Result<Self, Failure> {
         let mut reader = Reader::new(snapshot)?;
-        Ok(Self { time: reader.tip()?.time, reader, is_unattended })
+        let tip = reader.tip()?;
+        let is_fresh_backup = reader.snapshot().backup().map_err(fault_of)? == Some(tip.position);
+        Ok(Self { time: tip.time, reader, is_unattended, is_fresh_backup, damaged: Vec::new() })
+    }
+
+    /// A page that is short only at the list's end, although `read` may give nothing for some rows.
+    fn filled<R, T>(
+        &mut self,
+        Page { mut after, limit }: Page,
+        rows: impl Fn(&mut Reader, u64, usize) -> Result<Vec<R>, Fault>,
+        id: impl Fn(&R) -> u64,
+        read: impl Fn(&mut Self, Vec<R>) -> Result<Vec<T>, Failure>,
+    ) -> Result<Vec<T>, Failure> {
+        let mut found = Vec::new();
+        while found.len() < limit {
+            let wanted = limit - found.len();
+            let rows = rows(&mut self.reader, after, wanted)?;
+            let is_last = rows.len() < wanted;
+            after = rows.last().map_or(after, &id);
+            found.extend(read(self, rows)?);
+            if is_last {
+                break;
+            }
+        }
+        Ok(found)
+    }
+
+    /// Damage to one is no reason to keep a list of the others back.
+    pub fn unless_damaged<T>(
+        &mut self,
+        name: impl FnOnce() -> String,
+        read: Result<T, Fault>,
+    ) -> Result<Option<T>, Fault> {
+        if let Err(Fault::Damaged(_)) = read {
+            self.damaged.push(name());
+            return Ok(None);
+        }
+        read.map(Some)
+    }
+
+    fn listed(&mut self, id: InstanceId) -> Result<Option<Seen>, Fault> {
+        let seen = self.indexed(id);
+        self.unless_damaged(|| format!("instance {id}"), seen)
     }
 
     /// In the order of their ids.
@@ -74,7 +127,7 @@ impl Reading {
     ) -> Result<Vec<T>, Failure> {
         let mut described = BTreeMap::new();
         for (instance, places) in by_instance(places.iter().map(|place| (place, place.instance))) {
-            let seen = self.indexed(instance)?;
+            let Some(seen) = self.listed(instance)? else { continue };
             let one = |place: &Place| {
                 Some((place.id, describe(self, &seen, seen.instance.tokens.get(&place.token)?)?))
             };

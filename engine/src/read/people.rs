@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use perdure_graph::{CopyOf, Error as Failure, NodeState, Phase, Refusal, Token};
 use perdure_journal::Text;
-use perdure_recovery::Seen;
+use perdure_recovery::{Reader, Seen};
 
 use super::{Page, Reading, by_instance};
 use crate::time::system_time;
@@ -141,34 +141,57 @@ pub(super) fn copy(seen: &Seen, user: &str, copy: &CopyOf) -> CarbonCopy {
 impl Reading {
     pub fn task(&mut self, id: u64) -> Result<Task, Failure> {
         let place = self.reader.task(id)?;
+        // Asked for by itself, a damaged one is an error.
+        place.map(|place| self.indexed(place.instance)).transpose()?;
         let task = self.describe(place.as_slice(), |_, seen, token| open_task(seen, token))?.pop();
         Ok(task.ok_or_else(|| Refusal::not_found(format!("there is no open task {id}")))?)
     }
 
     pub fn tasks(&mut self, page: Page, user: Option<Text>) -> Result<Vec<Task>, Failure> {
-        let places = match user {
-            Some(user) => self.reader.tasks_for(&user, page.after, page.limit)?,
-            None => self.reader.tasks(page.after, page.limit)?,
+        let places = |reader: &mut Reader, after, limit| match &user {
+            Some(user) => reader.tasks_for(user, after, limit),
+            None => reader.tasks(after, limit),
         };
-        self.describe(&places, |_, seen, token| open_task(seen, token))
+        self.filled(
+            page,
+            places,
+            |place| place.id,
+            |reading, places| reading.describe(&places, |_, seen, token| open_task(seen, token)),
+        )
     }
 
     pub fn done_tasks(&mut self, page: Page, user: Text) -> Result<Vec<DoneTask>, Failure> {
-        let mut found = BTreeMap::new();
-        for (instance, ids) in by_instance(self.reader.done_tasks(&user, page.after, page.limit)?) {
-            let seen = self.indexed(instance)?;
-            let on_page = seen.instance.done.iter().filter(|done| ids.binary_search(&done.task).is_ok());
-            found.extend(on_page.map(|done| (done.task, done_task(&seen, done))));
-        }
-        Ok(found.into_values().collect())
+        let read = |reading: &mut Self, rows: Vec<(u64, u64)>| {
+            let mut found = BTreeMap::new();
+            for (instance, ids) in by_instance(rows) {
+                let Some(seen) = reading.listed(instance)? else { continue };
+                let on_page = seen.instance.done.iter().filter(|done| ids.binary_search(&done.task).is_ok());
+                found.extend(on_page.map(|done| (done.task, done_task(&seen, done))));
+            }
+            Ok(found.into_values().collect())
+        };
+        self.filled(
+            page,
+            |reader, after, limit| reader.done_tasks(&user, after, limit),
+            |(task, _)| *task,
+            read,
+        )
     }
 
     pub fn copies(&mut self, page: Page, user: Text, unread_only: bool) -> Result<Vec<CarbonCopy>, Failure> {
-        let mut found = Vec::new();
-        for instance in self.reader.copies(&user, unread_only, page.after, page.limit)? {
-            let seen = self.indexed(instance)?;
-            found.extend(seen.instance.copies.get(&user).map(|theirs| copy(&seen, &user, theirs)));
-        }
-        Ok(found)
+        let read = |reading: &mut Self, instances: Vec<u64>| {
+            let mut found = Vec::new();
+            for instance in instances {
+                let Some(seen) = reading.listed(instance)? else { continue };
+                found.extend(seen.instance.copies.get(&user).map(|theirs| copy(&seen, &user, theirs)));
+            }
+            Ok(found)
+        };
+        self.filled(
+            page,
+            |reader, after, limit| reader.copies(&user, unread_only, after, limit),
+            |id| *id,
+            read,
+        )
     }
 }

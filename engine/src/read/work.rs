@@ -4,7 +4,7 @@ use std::time::SystemTime;
 
 use perdure_graph::{DIRECTORY_JOBS, Error as Failure, JobStatus as Stored, NodeState, Phase, Token};
 use perdure_journal::Due;
-use perdure_recovery::Seen;
+use perdure_recovery::{Reader, Seen};
 
 use super::{Page, Reading};
 use crate::JobStatus;
@@ -43,14 +43,19 @@ impl OpenJob {
 
 impl Reading {
     pub fn jobs(&mut self, page: Page) -> Result<Vec<OpenJob>, Failure> {
-        let places = self.reader.jobs(page.after, page.limit)?;
-        self.describe(&places, Self::open_job)
+        self.filled(
+            page,
+            Reader::jobs,
+            |place| place.id,
+            |reading, places| reading.describe(&places, Self::open_job),
+        )
     }
 
     pub(super) fn open_job(&self, seen: &Seen, token: &Token) -> Option<OpenJob> {
         let (NodeState::Job(job), Phase::Active) = (&token.state, &token.phase) else { return None };
         let (status, until_ms) = match job.status {
             Stored::Interrupted(_) => (JobStatus::Interrupted, None),
+            _ if self.is_fresh_backup && !job.idempotent => (JobStatus::Abandoned, None),
             Stored::WithHandler if self.is_unattended => (JobStatus::Abandoned, None),
             Stored::WithHandler => (JobStatus::Running, None),
             Stored::Leased(lease) => (JobStatus::Leased, Some(lease.until_ms)),

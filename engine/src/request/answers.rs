@@ -33,3 +33,25 @@ pub struct Published {
     /// Those that it started, reached or joined.
     pub instances: Vec<u64>,
 }
+
+/// What an erasure has reached. What was erased before is not counted.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Erased {
+    /// Their ids, rising.
+    pub instances: Vec<u64>,
+    /// How many messages.
+    pub messages: u64,
+}
+
+/// What a pruning has removed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Pruned {
+    /// How many instances.
+    pub instances: u64,
+    /// How many records, of these and of messages, receipts and definitions.
+    pub records: u64,
+    /// The [named listener](crate::Builder::named_listener) that has yet to hear of what comes next.
+    pub held_by: Option<String>,
+}

@@ -4,6 +4,7 @@ pub(crate) mod answers;
 mod definitions;
 mod instances;
 mod people;
+mod upkeep;
 mod work;
 
 use std::fmt;
@@ -16,6 +17,7 @@ use tracing::Instrument;
 pub use definitions::Deploy;
 pub use instances::{Fork, Publish, Signal, Start};
 pub use people::Act;
+pub use upkeep::{Erase, Prune};
 pub use work::{Complete, Extend, Fail, Take, Throw};
 
 use crate::{BoxFuture, Engine, Error, ErrorKind, Result};

@@ -9,6 +9,7 @@ use perdure_store::{Batch, Identity, Options, Snapshot, Store};
 use super::Config;
 use crate::{Error, Result};
 
+pub(crate) const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 const LOCK_RETRY: Duration = Duration::from_millis(10);
 
 pub(crate) struct StoreFile {
@@ -113,14 +114,21 @@ impl StoreFile {
     }
 
     fn patiently<T>(&self, open: impl Fn() -> Result<T, perdure_store::Error>) -> Result<T> {
-        let began = Instant::now();
-        loop {
-            match open() {
-                Err(perdure_store::Error::Busy) if began.elapsed() < self.lock_timeout => {
-                    std::thread::sleep(LOCK_RETRY)
-                }
-                opened => return opened.map_err(|error| Error::store(&self.path, error)),
-            }
+        patiently(&self.path, self.lock_timeout, open)
+    }
+}
+
+/// Waits for whoever has the file locked.
+pub(crate) fn patiently<T>(
+    path: &Path,
+    timeout: Duration,
+    open: impl Fn() -> Result<T, perdure_store::Error>,
+) -> Result<T> {
+    let began = Instant::now();
+    loop {
+        match open() {
+            Err(perdure_store::Error::Busy) if began.elapsed() < timeout => std::thread::sleep(LOCK_RETRY),
+            opened => return opened.map_err(|error| Error::store(path, error)),
         }
     }
 }

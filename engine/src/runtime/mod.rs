@@ -26,7 +26,7 @@ use tokio::sync::{SetOnce, oneshot};
 use crate::error::panic_text;
 use crate::{BoxFuture, Engine, Error, ErrorKind, Handled, Result};
 use endings::Endings;
-pub(crate) use file::StoreFile;
+pub(crate) use file::{LOCK_TIMEOUT, StoreFile, patiently};
 pub(crate) use handlers::Handlers;
 #[cfg(feature = "scenarios")]
 pub(crate) use handlers::answer;

@@ -1,0 +1,90 @@
+//! Requests that take things out of the store.
+
+use std::time::Duration;
+
+use perdure_graph::{Command, Origin};
+use perdure_journal::{Answer, Position};
+
+use super::{Envelope, Request, text};
+use crate::progress::Watcher;
+use crate::{BoxFuture, Engine, Erased, Progress, Pruned, Result, time};
+
+impl Engine {
+    /// Removes the data of an ended instance, and of its children, forks and messages. The shape of what happened
+    /// and its actors stay, and the chain verifies. The bytes leave the file at the next [`compact`](crate::compact).
+    pub fn erase(&self, instance: u64) -> Request<Erase> {
+        self.request("erase", Erase(Command::Erase(instance)))
+    }
+
+    /// As [`erase`](Self::erase), for every instance and message that has this key.
+    pub fn erase_key(&self, key: impl AsRef<str>) -> Request<Erase> {
+        self.request("erase", Erase(Command::EraseKey(text(key))))
+    }
+
+    /// Removes the instances that ended longer ago than this, so that their space is used again.
+    ///
+    /// It goes in slices, between which other requests are served. Each is on disk by itself, so a pruning that is
+    /// cut off keeps what it has done. It is safe to repeat, and makes no use of a request id.
+    pub fn prune(&self, older_than: Duration) -> Request<Prune> {
+        self.request("prune", Prune { older_than_ms: time::span_ms(older_than), watcher: Watcher::default() })
+    }
+}
+
+/// See [`Engine::erase`].
+pub struct Erase(Command);
+
+impl IntoFuture for Request<Erase> {
+    type Output = Result<Erased>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        self.envelope.send(Ok(self.kind.0), |reply| match reply.answer {
+            Answer::Erased { instances, messages } => Some(Erased { instances, messages }),
+            _ => None,
+        })
+    }
+}
+
+/// See [`Engine::prune`].
+pub struct Prune {
+    older_than_ms: u64,
+    watcher: Watcher,
+}
+
+impl Request<Prune> {
+    /// Is told after each slice how far it has come.
+    pub fn progress(mut self, watch: impl FnMut(Progress) + Send + 'static) -> Self {
+        self.kind.watcher = Watcher::new(watch);
+        self
+    }
+}
+
+impl IntoFuture for Request<Prune> {
+    type Output = Result<Pruned>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let (Envelope { engine, origin, name }, Prune { older_than_ms, mut watcher }) =
+            (self.envelope, self.kind);
+        let origin = Origin { request_id: None, ..origin };
+        Box::pin(async move {
+            let (mut total, mut up_to) = (Pruned { instances: 0, records: 0, held_by: None }, Position::MAX);
+            loop {
+                let envelope = Envelope { engine: engine.clone(), origin: origin.clone(), name };
+                let command = Command::Prune { older_than_ms, up_to, is_automatic: false };
+                let slice = envelope.send(Ok(command), |reply| match reply.answer {
+                    Answer::Pruned(slice) => Some(slice),
+                    _ => None,
+                });
+                let slice = slice.await?;
+                total.instances += slice.instances;
+                total.records += slice.records;
+                up_to = slice.up_to;
+                watcher.tell(slice.reached, up_to);
+                if slice.is_done {
+                    return Ok(Pruned { held_by: slice.held_by.as_deref().map(str::to_owned), ..total });
+                }
+            }
+        })
+    }
+}
