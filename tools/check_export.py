@@ -43,8 +43,8 @@ for line in map(json.loads, open(sys.argv[1], "rb")):
     if kinds[0] == 503:  # A checkpoint. Between its chain and its digest lie seven numbers, and perhaps two more.
         anchor, chain, _ = number(c := BytesIO(fields[0])), c.read(32), [number(c) for _ in range(6)]
         _, digest = [number(c) for _ in range(2 * number(c) + 1)], int.from_bytes(c.read(number(c)), "little")
-require(not (at := max(bare.values(), default=0)), at, "its data is missing, and no erasure follows")
-is_store, end, heads = not rows or rows[0][2] != ..., anchor, {anchor: chain}
+require(not (at := max(bare.values(), default=1)), at, "it or its data is missing, and no erasure follows")
+is_store, end, heads = rows[0][2] != ..., anchor, {anchor: chain}
 for at, own, given in rows:
     if at <= anchor:
         digest -= int.from_bytes(blake3(own).digest(length=2048), "little")
@@ -53,7 +53,7 @@ for at, own, given in rows:
         end, heads[at] = at, blake3(heads[end] + own).digest() if is_store else own
     require(given == (... if not is_store else heads[at].hex() if at > anchor else None), at, "the chain differs")
 require(digest % 2**16384 == 0, anchor, "the records up to here are not those that pruning has left")
-for position, _, noted in (head.lower().partition(":") for head in sys.argv[3:]):
+for position, noted in (head.lower().split(":") for head in sys.argv[3:]):
     flaw = "it has been pruned" if int(position) < anchor else "the export ends before it, or differs from the head"
     require(int(position) in heads and heads[int(position)].hex() == noted, position, flaw)
 print(f"ok: {len(rows)} records of {'a store' if is_store else 'one instance'}; head {end}:{heads[end].hex()}")

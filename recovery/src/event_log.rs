@@ -65,7 +65,7 @@ impl Reader {
                     }
                 }
                 InstanceEvent::StepSettled { node, status: StepStatus::Completed, .. }
-                    if is_activity(table.node(*node)) =>
+                    if !matches!(&*table.node(*node).element, "trigger" | "terminal") =>
                 {
                     log(*node, workers.remove(&(*node).into()).flatten())
                 }
@@ -81,8 +81,8 @@ fn is_activity(node: &NodeRow) -> bool {
     !(element.ends_with("Event") || element.ends_with("Gateway") || NOT_WORK.contains(&element))
 }
 
-/// The elements of pipelines and approval flows that stand for events and gateways.
-const NOT_WORK: [&str; 6] = ["trigger", "start", "end", "decision", "fork", "join"];
+/// The elements of approval flows that stand for events and gateways.
+const NOT_WORK: [&str; 5] = ["start", "end", "decision", "fork", "join"];
 
 /// A spreadsheet takes a cell for a formula by its first character, and some pass over blanks before that.
 fn cell(text: &str) -> String {

@@ -3,7 +3,10 @@
 mod approvals;
 mod bad_input;
 mod commands;
+mod damage;
+mod draw;
 mod exec;
+mod export;
 mod history;
 mod output;
 mod pipelines;
@@ -11,3 +14,4 @@ mod repair;
 mod repeat;
 mod sandbox;
 mod sigkill;
+mod upkeep;

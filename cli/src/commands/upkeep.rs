@@ -18,11 +18,12 @@ pub async fn erase(global: &Global, instance: Option<u64>, key: Option<String>) 
     };
     let erased = global.change(async |engine| Ok(global.signed(request(engine)).await?)).await?;
     let messages = count(erased.messages as usize, "message");
+    let and_messages = if erased.messages == 0 { String::new() } else { format!(", and of {messages}") };
     let sentence = match &erased.instances[..] {
         [] if erased.messages == 0 => "Its data was erased already.".into(),
         [] => format!("Erased the data of {messages}."),
-        [only] => format!("Erased the data of instance {only}, and of {messages}."),
-        all => format!("Erased the data of instances {}, and of {messages}.", output::some_of(all)),
+        [only] => format!("Erased the data of instance {only}{and_messages}."),
+        all => format!("Erased the data of instances {}{and_messages}.", output::some_of(all)),
     };
     global.answer(object! { instances: erased.instances, messages: erased.messages }, sentence);
     global.suggest("compact   # until then the bytes may lie in the file's free pages");
