@@ -166,6 +166,7 @@ pub enum Command {
     /// Write the journal to standard output: as JSON lines that can be checked, or as a CSV event log
     Export(Export),
     /// Remove the data of ended instances, and of their children, forks and messages
+    #[command(override_usage = "perdure erase [OPTIONS] <INSTANCE|--key <KEY>>")]
     Erase {
         #[arg(required_unless_present = "key", conflicts_with = "key")]
         instance: Option<u64>,

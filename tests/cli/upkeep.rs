@@ -94,7 +94,11 @@ async fn after_erase_and_compact_the_marker_is_nowhere_in_the_file() {
         [&json!(true), &json!("cancelled"), &json!({})]
     );
     assert_has(&s.ok(&["show", &id, "--at", head.as_str().unwrap().split(':').next().unwrap()]), "erased");
-    assert_has(&s.ok(&["history", &id]), "by manager (claimed), data erased");
+    let story = s.ok(&["history", &id]);
+    for words in ["by manager (claimed), data erased", "is created for (erased)", "its data is erased"] {
+        assert_has(&story, words);
+    }
+    assert!(!story.contains("``") && !story.contains("anyone"), "{story}");
     assert_has(&s.ok(&["list", "--state", "cancelled"]), "cancelled, erased");
 }
 

@@ -28,16 +28,17 @@ pub async fn history(global: &Global, of: &History) -> Result<()> {
         return visit(page, |record| record.position, |record| output::json(json::record(&record))).await;
     }
     let mut table = Table::new(["POSITION", "TIME", "NODE", "WHAT HAPPENED"]);
-    let mut has_trouble = false;
+    let (mut has_trouble, mut is_erased) = (false, false);
     let tell = |record: Record| {
         has_trouble |= record.events.iter().any(|event| style(event) == BAD);
+        is_erased |= record.erased;
         add(&mut table, &record, of.all);
     };
     visit(page, |record| record.position, tell).await?;
     table.finish("No records.");
     if let Some(id) = of.instance {
         global.suggest(format_args!("show {id} --at POSITION"));
-        if has_trouble {
+        if has_trouble && !is_erased {
             global.suggest(format_args!("history {id} --as-scenario --out DIR   # to repeat it as a test"));
         }
     }

@@ -152,7 +152,9 @@ pub fn suggest_next(global: &Global, instance: &Instance) {
         matches!(job.status, JobStatus::Ready | JobStatus::Abandoned) && BUILT_IN.contains(&&*job.job_type)
     };
     let cut_off = instance.jobs.iter().find(|job| job.status == JobStatus::Abandoned && !job.idempotent);
-    if instance.state == InstanceState::Suspended {
+    if instance.erased {
+        global.suggest(format_args!("history {id}"));
+    } else if instance.state == InstanceState::Suspended {
         global.suggest(format_args!("resume {id}"));
     } else if is_run && instance.state == InstanceState::Failed {
         match instance.parent {

@@ -188,13 +188,22 @@ impl Reading {
     }
 }
 
+/// Erased data reads as empty, which leaves holes in a sentence, and makes a task seem to have had no actors.
+fn mended(text: String) -> String {
+    match text.replace("``", "(erased)").replace(" anyone", " (erased)").trim_end() {
+        "set" => "set (erased)".into(),
+        text if text.ends_with(':') => format!("{text} (erased)"),
+        text => text.into(),
+    }
+}
+
 fn record(entry: Entry) -> Record {
     let event = |Told { kind, node, node_name, is_bookkeeping, text, details }| Event {
         kind,
         node_name: node_name.as_deref().map(str::to_owned),
         bookkeeping: is_bookkeeping,
         node: node.as_deref().map(str::to_owned),
-        text,
+        text: if entry.is_erased { mended(text) } else { text },
         details: details.into_iter().map(|(name, json)| (name, Json::written(&json))).collect(),
     };
     Record {
