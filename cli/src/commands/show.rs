@@ -36,6 +36,10 @@ pub fn print_heading(instance: &Instance) {
     let (title, state) = (paint(BOLD, format_args!("{noun} {id}")), paint(instances::style(*state), state));
     output::line(format_args!("{title} of {}, version {version}: {state}", escape(definition)));
     let facts = [
+        (
+            "data",
+            instance.erased.then(|| "erased; only the shape of what happened and its actors are left".into()),
+        ),
         ("key", instance.key.clone()),
         ("called by", instance.parent.map(|parent| format!("instance {parent}"))),
         ("fork of", instance.forked_from.map(|(source, at)| format!("instance {source} at position {at}"))),
@@ -148,7 +152,9 @@ pub fn suggest_next(global: &Global, instance: &Instance) {
         matches!(job.status, JobStatus::Ready | JobStatus::Abandoned) && BUILT_IN.contains(&&*job.job_type)
     };
     let cut_off = instance.jobs.iter().find(|job| job.status == JobStatus::Abandoned && !job.idempotent);
-    if instance.state == InstanceState::Suspended {
+    if instance.erased {
+        global.suggest(format_args!("history {id}"));
+    } else if instance.state == InstanceState::Suspended {
         global.suggest(format_args!("resume {id}"));
     } else if is_run && instance.state == InstanceState::Failed {
         match instance.parent {
