@@ -1,6 +1,6 @@
 //! The directory that is read from YAML.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read as _;
 use std::path::Path;
@@ -81,17 +81,14 @@ impl FileDirectory {
         let [users, departments] = fields(root, "a directory", ["users", "departments"])?;
 
         let departments = entries(departments, "a map of departments by name")?;
-        let defined: HashSet<_> = departments.iter().map(|entry| entry.key.trim()).collect();
+
         let mut directory = Self::default();
         for Entry { key: user, value, .. } in entries(users, "a map of users by id")? {
             let [department, roles] = fields(value, &format!("the user `{user}`"), ["department", "roles"])?;
             if let Some(department) = department {
                 let name = department.text().map_err(|_| department.expected("one department's name"))?;
-                let name = name.trim();
-                if !defined.contains(name) {
-                    return Err(department.mistake(format!("the user `{user}` is in the department `{name}`, which is not among `departments`; add it there")));
-                }
-                directory.department_of.insert(user.to_string(), name.to_owned());
+
+                directory.department_of.insert(user.to_string(), name.trim().to_owned());
             }
             for role in names(roles)? {
                 directory.holders.entry(role).or_default().push(user.to_string());

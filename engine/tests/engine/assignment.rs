@@ -144,7 +144,6 @@ fn a_mistake_in_a_directory_is_told_by_its_line() {
         (b"users: [u1]", "line 1: expected a map of users by id, found a list"),
         (b"users:\n  u1: sales", "line 2: expected the user `u1` as a map"),
         (b"users:\n  u1: {department: [a, b]}", "line 2: expected one department's name"),
-        (b"users:\n  u1: {department: sails}", "line 2: the user `u1` is in the department `sails`"),
         (b"departments:\n  a:\n    leaders: [{id: 1}]", "line 3: expected a name, found a map"),
         (b"users:\n  u1: {}\n  u1: {}", "line 3: `u1` is given twice"),
         (b"users: {}\n---\nusers: {}", "line 3: a second YAML document"),
