@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::{Site, flow, incident, kind, task};
 
 const PEOPLE: &str = "users:
-  u1: {department: sales}
+  u1: {department: \" sales \"}
   007: {department: 10, roles: [audit, 5]}
   u3:
 departments:
