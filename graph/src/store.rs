@@ -2,7 +2,7 @@
 
 use std::ops::Deref;
 
-use perdure_journal::{Answer, HookKinds, Position, Restoration, StoreEvent, StoreState, Stream};
+use perdure_journal::{Answer, HookKinds, Nonce, Position, Restoration, StoreEvent, StoreState, Stream};
 use serde::{Deserialize, Serialize};
 
 use crate::index::Row;
@@ -19,6 +19,8 @@ pub struct Horizon {
     /// In elapsed time: the latest that a record may have been written, and now.
     pub written_by_ms: i64,
     pub now_ms: i64,
+    /// The receipt of the pruning's own request. It is about to be issued anew, even if it has expired.
+    pub request: Option<Nonce>,
 }
 
 impl Deref for Store {
@@ -77,7 +79,12 @@ impl Turn<'_> {
                 written_by_ms = written_by_ms.saturating_sub(until - from);
             }
         }
-        let horizon = Horizon { up_to: up_to.min(self.first_position - 1), written_by_ms, now_ms };
+        let horizon = Horizon {
+            up_to: up_to.min(self.first_position - 1),
+            written_by_ms,
+            now_ms,
+            request: self.request,
+        };
         let pruned = self.view.prune(&mut state, horizon)?;
         if *state != **self.store()? {
             state.anchor.counters = self.counters;

@@ -57,7 +57,7 @@ pub struct Turn<'a> {
     dirty: Dirty,
     pub(crate) first_position: Position,
     next_position: Position,
-    request: Option<Nonce>,
+    pub(crate) request: Option<Nonce>,
 }
 
 /// A stream that the command has checked out.

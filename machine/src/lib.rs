@@ -188,8 +188,10 @@ impl<T> Machine<T> {
         self.held.len() >= COMMANDS_PER_BATCH || self.view.overlay.staged_bytes() >= BYTES_PER_BATCH
     }
 
+    /// A file that has failed a read is of no more use. A commit then fails too, and has the driver open it anew.
     pub fn has_changes(&self) -> bool {
-        self.view.overlay.staged_bytes() > 0
+        let overlay = &self.view.overlay;
+        overlay.staged_bytes() > 0 || overlay.committed.as_ref().is_some_and(Snapshot::has_failed)
     }
 
     /// Has the next batch write how far named listeners have come. None forgets one.

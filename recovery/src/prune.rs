@@ -20,7 +20,7 @@ struct Slice<'a, 't> {
     table_of: TableOf<'t>,
     removal: &'a mut Removal,
     removed: BTreeMap<Position, Hash>,
-    now_ms: i64,
+    horizon: Horizon,
 }
 
 /// One slice. It leaves `store` as it is if there is nothing to remove.
@@ -34,7 +34,7 @@ pub fn prune(
     let old_anchor = store.anchor.position;
     let (mut passed, is_cut_short) = old_records(source, old_anchor, horizon)?;
     let reached = old_anchor + passed.len() as u64;
-    let mut slice = Slice { source, table_of, removal, removed: BTreeMap::new(), now_ms: horizon.now_ms };
+    let mut slice = Slice { source, table_of, removal, removed: BTreeMap::new(), horizon };
     let mut needed = if is_cut_short { passed.len() } else { 0 };
     for (at, record) in passed.iter().enumerate().filter(|(_, record)| record.header.stream != Stream::Store)
     {
@@ -117,7 +117,9 @@ impl Slice<'_, '_> {
 
     fn remove_if_finished(&mut self, stream: Stream, last: Record) -> Result<bool, Fault> {
         let state = load::load_at(self.source, stream, last.header.position, self.table_of)?.state;
-        if !state.is_finished(self.now_ms) {
+        if !state.is_finished(self.horizon.now_ms)
+            || self.horizon.request.map(Stream::Receipt) == Some(stream)
+        {
             return Ok(false);
         }
         let records = load::records_up_to(self.source, last, 0)?;
