@@ -55,6 +55,7 @@ def edits(line: Line) -> Iterator[Line]:
             changed = bytearray.fromhex(digits)
             changed[at] ^= 1 << at % 8
             yield line | {"raw": line["raw"] | {part: changed.hex()}}
+    yield line | {"raw": line["raw"] | {"added": ""}}
     yield line | {"position": line["position"] + 1}
     yield line | {"time": line["time"][:-2] + str(9 - int(line["time"][-2])) + "Z"}
     yield line | {"actor": None if line["actor"] else "u2"}

@@ -13,18 +13,18 @@ def number(part: BytesIO) -> int:
 
 def require(holds: object, position: object, flaw: str) -> None:
     if not holds:
-        sys.exit(f"position {position}: {flaw}")
+        sys.exit(flaw if position is None else f"position {position}: {flaw}")
 
-if len(sys.argv) != 2 and sys.argv[2:-1] != ["--head"]:
-    sys.exit(__doc__)
+require(len(sys.argv) == 2 or sys.argv[2:-1] == ["--head"], None, str(__doc__))
 at, anchor, chain, digest, rows, bare = 0, 0, bytes(32), 0, list[tuple[int, bytes, object]](), dict[str, int]()
 sys.excepthook = lambda _, error, __: print(f"position {at} or the next: unreadable: {error!r}", file=sys.stderr)
-for line in map(json.loads, open(sys.argv[1], "rb")):
+for text in open(sys.argv[1], "rb"):  # A key that stands twice makes its object unreadable.
+    line = json.loads(text, object_pairs_hook=lambda pairs: dict(pairs) if len(dict(pairs)) == len(pairs) else None)
     at, raw, last = line["position"], line.pop("raw"), at
-    header, facts, data, erased = (bytes.fromhex(raw[part]) for part in ("header", "facts", "data", "erased"))
+    header, facts, data, erased = (bytes.fromhex(raw.pop(part)) for part in ("header", "facts", "data", "erased"))
     data_hash = erased + blake3(data).digest() if data else erased or bytes(32)
     own = blake3(at.to_bytes(8, "big") + blake3(facts).digest() + data_hash + header).digest()
-    require(at > last and own.hex() == line.pop("hash"), at, "it is out of order, or its bytes do not give its hash")
+    require(at > last and not raw and own.hex() == line.pop("hash"), at, "it is out of order, or not as its hash says")
     h, f, d = BytesIO(header), BytesIO(facts), BytesIO(data[16:] or b"\0")
     _command, wall, _elapsed, tag = (number(h) for _ in range(4))
     stream = ("store", "definition ", "instance ", "message ", "receipt ")[tag]

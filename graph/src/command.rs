@@ -297,3 +297,44 @@ impl Request {
         own.into_iter().chain(common).filter_map(|(what, name)| Some((what, name?)))
     }
 }
+
+/// Which of a command's records keep its reason. That is erased with what it was given for, so others must not have it.
+#[derive(Clone, Copy)]
+pub enum ReasonFor {
+    DefinitionsAndStore,
+    InstancesAndMessages,
+    Instance(InstanceId),
+    /// The one that it makes, or whose job or task it names.
+    FirstInstance,
+}
+
+impl Command {
+    pub fn reason_is_for(&self) -> ReasonFor {
+        use Command::*;
+        match self {
+            Deploy { .. } | Undeploy(_) | Disable(_) | Enable(_) | SwitchTrigger { .. } | Prune { .. } => {
+                ReasonFor::DefinitionsAndStore
+            }
+            Publish(_) | Signal { .. } | Lease { .. } | Erase(_) | EraseKey(_) => {
+                ReasonFor::InstancesAndMessages
+            }
+            Retry(instance) | Cancel(instance) => ReasonFor::Instance(*instance),
+            _ => ReasonFor::FirstInstance,
+        }
+    }
+}
+
+impl ReasonFor {
+    /// To be asked of each record in turn.
+    pub fn goes_to(&mut self, stream: Stream) -> bool {
+        if let (Self::FirstInstance, Stream::Instance(first)) = (*self, stream) {
+            *self = Self::Instance(first);
+        }
+        match (*self, stream) {
+            (Self::DefinitionsAndStore, Stream::Definition(_) | Stream::Store) => true,
+            (Self::InstancesAndMessages, Stream::Instance(_) | Stream::Message(_)) => true,
+            (Self::Instance(id), Stream::Instance(found)) => id == found,
+            _ => false,
+        }
+    }
+}

@@ -14,22 +14,29 @@ use crate::{Error, Fault, Refusal, State, Turn};
 struct Reach {
     instances: BTreeSet<InstanceId>,
     messages: BTreeSet<MessageId>,
+    /// Each with whether it is an instance's own, and not only one that it has waited by.
+    keys: BTreeSet<(Text, bool)>,
 }
 
 impl Turn<'_> {
     pub(crate) fn erase_instance(&mut self, instance: InstanceId) -> Result<Answer, Error> {
-        let key = self.existing(instance)?.instance().key.clone();
         let mut reach = self.reach(vec![instance])?;
-        // Those that were meant for it, and ran out of time. The others of its key may be a later instance's.
-        for id in key.map(|key| self.ids(&prefix::messages_keyed(&key))).transpose()?.unwrap_or_default() {
-            let message = self.message(id)?;
-            reach.messages.extend((!message.is_kept && !message.was_taken).then_some(id));
+        if reach.instances.is_empty() {
+            return Err(Refusal::no_instance(instance, self.counters.instance).into());
+        }
+        // Those that were meant for it, and that nothing took. While a key is in use, they may be meant for that instance.
+        for (key, is_own) in std::mem::take(&mut reach.keys) {
+            let is_free = is_own && query::first(self.index(), &prefix::keyed(&key).byte(0))?.is_none();
+            for id in self.ids(&prefix::messages_keyed(&key))? {
+                let message = self.message(id)?;
+                reach.messages.extend((!message.was_taken && (is_free || !message.is_kept)).then_some(id));
+            }
         }
         Ok(self.erase(reach)?)
     }
 
     pub(crate) fn erase_key(&mut self, key: &Text) -> Result<Answer, Error> {
-        let instances = self.ids(&prefix::keyed(key))?;
+        let instances = [self.ids(&prefix::keyed(key))?, self.ids(&prefix::forks_of_key(key))?].concat();
         let mut reach = self.reach(instances)?;
         reach.messages.extend(self.ids(&prefix::messages_keyed(key))?);
         if reach.instances.is_empty() && reach.messages.is_empty() {
@@ -48,10 +55,15 @@ impl Turn<'_> {
     /// The instances, with their children, forks and messages. All must have ended.
     fn reach(&mut self, mut instances: Vec<InstanceId>) -> Result<Reach, Error> {
         use InstanceEvent::*;
-        let mut reach = Reach::default();
+        let (mut reach, mut seen) = (Reach::default(), BTreeSet::new());
         while let Some(id) = instances.pop() {
-            // A child may have been pruned.
-            let Some(run) = self.find_run(id)?.filter(|_| reach.instances.insert(id)) else { continue };
+            if !seen.insert(id) {
+                continue;
+            }
+            instances.extend(self.ids(&prefix::forks(id))?);
+            // It may have been pruned.
+            let Some(run) = self.find_run(id)? else { continue };
+            reach.instances.insert(id);
             let instance = run.instance();
             if !instance.state.has_ended() {
                 let whose = match instance.cause {
@@ -65,18 +77,16 @@ impl Turn<'_> {
                 .into());
             }
             let events = self.view.past(id, Position::MAX)?.map(|past| past.events).unwrap_or_default();
-            for event in events.rsplit(|event| *event == Forked {}).next().unwrap_or_default() {
+            for event in events.rsplit(|event| matches!(event, Forked { .. })).next().unwrap_or_default() {
                 match *event {
                     ChildStarted { child, .. } => instances.push(child),
-                    Started { cause: Cause::Starter { message, .. }, .. }
-                    | WaiterFired { message, .. }
-                    | WaiterPrimed { message, .. } => reach.messages.extend(message),
+                    Started { key: Some(ref key), .. } => _ = reach.keys.insert((key.clone(), true)),
+                    WaiterOpened { key: Some(ref key), .. } => _ = reach.keys.insert((key.clone(), false)),
                     MessageJoined { message, .. } => _ = reach.messages.insert(message),
                     _ => {}
                 }
             }
-            instances.extend(self.ids(&prefix::forks(id))?);
-            reach.messages.extend(self.ids(&prefix::thrown(id))?);
+            reach.messages.extend(self.ids(&prefix::messages_of(id))?);
         }
         Ok(reach)
     }

@@ -13,6 +13,7 @@ impl Turn<'_> {
     pub(crate) fn fork(&mut self, source: InstanceId, at: Position) -> Result<Answer, Error> {
         let run = self.existing(source)?;
         let (definition, template) = (run.instance().definition, run.template.clone());
+        let source_key = run.instance().key.clone();
         if run.instance().erased_at.is_some() {
             return Err(Refusal::conflict(format!(
                 "instance {source} cannot be forked: its data was erased"
@@ -43,7 +44,7 @@ impl Turn<'_> {
         self.counters.instance += 1;
         let id = self.counters.instance;
         let slot = self.create(Stream::Instance(id), Some(template.clone()));
-        for event in events.into_iter().chain([InstanceEvent::Forked {}]) {
+        for event in events.into_iter().chain([InstanceEvent::Forked { source, source_key }]) {
             if let (State::Instance(instance), stamp) = self.record(slot, &event) {
                 instance.apply(event, stamp, &template.table);
             }

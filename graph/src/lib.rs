@@ -29,7 +29,9 @@ mod turn;
 mod variables;
 mod view;
 
-pub use command::{Act, Command, Effect, JobResult, Origin, Publish, Refusal, Request, Usage, Worker};
+pub use command::{
+    Act, Command, Effect, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Usage, Worker,
+};
 pub use definition::Definition;
 pub use hooks::{Hooks, Visit};
 pub use instance::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};

@@ -13,7 +13,11 @@ impl Turn<'_> {
     pub(crate) fn restore(&mut self, backup: Position) -> Result<(), Fault> {
         match self.store()?.restoration {
             Some(last) if last.backup == backup => Ok(()),
-            _ => self.emit_store(StoreEvent::Restored { backup, last_instance: self.counters.instance }),
+            _ => self.emit_store(StoreEvent::Restored {
+                backup,
+                last_instance: self.counters.instance,
+                last_message: self.counters.message,
+            }),
         }
     }
 }
@@ -44,6 +48,8 @@ pub(crate) fn may_have_run(run: &mut Run, mut token: TokenId) -> Result<bool, Fa
         }
         match run.instance().cause {
             _ if id <= restoration.last_instance => return Ok(true),
+            // The backup held its message, so it has been started there too.
+            Cause::Starter { message: Some(held), .. } => return Ok(held <= restoration.last_message),
             Cause::Call { instance, token: call, .. } => (id, token) = (instance, call),
             _ => return Ok(false),
         }

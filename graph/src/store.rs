@@ -37,8 +37,8 @@ impl Store {
         match event {
             StoreEvent::HooksRemembered { kinds } => self.0.hooks = kinds,
             StoreEvent::Checkpoint { state } => self.0 = state,
-            StoreEvent::Restored { backup, last_instance } => {
-                self.0.restoration = Some(Restoration { backup, last_instance })
+            StoreEvent::Restored { backup, last_instance, last_message } => {
+                self.0.restoration = Some(Restoration { backup, last_instance, last_message })
             }
             StoreEvent::LongDowntime { excess_ms } => self.0.uncounted_ms.push((now_ms - excess_ms, now_ms)),
             StoreEvent::ClockCorrected { .. } | StoreEvent::HooksBypassed { .. } => {}

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use perdure_graph::index::{Place, Row};
 use perdure_graph::{
-    Change, Changes, Command, Decided, Effect, JobResult, Origin, Refusal, Request, Turn, Worker,
+    Change, Changes, Command, Decided, Effect, JobResult, Origin, ReasonFor, Refusal, Request, Turn, Worker,
 };
 use perdure_journal::{Header, InstanceId, Link, Nonce, RefusalKind, Stream, Time, WorkId};
 use perdure_recovery::{Source, rows};
@@ -114,7 +114,7 @@ impl<T> Machine<T> {
         time: Time,
         suspects: &mut Vec<InstanceId>,
     ) -> Result<Reply, Failure> {
-        let origin = request.origin.clone();
+        let (origin, reason_for) = (request.origin.clone(), request.command.reason_is_for());
         let Self { view, limits, hooks, random, secret, tip, .. } = self;
         let mut turn = Turn::new(view, limits, hooks.as_deref(), random, secret, time, tip);
         let decided = match catch_unwind(AssertUnwindSafe(|| turn.decide(request))) {
@@ -127,7 +127,7 @@ impl<T> Machine<T> {
         let Decided { answer, offers, effects, changes, counters, request } =
             decided.inspect_err(|_| self.view.undo_command())?;
         self.tip.counters = counters;
-        self.seal(changes, &origin, request, time);
+        self.seal(changes, &origin, reason_for, request, time);
         self.view.keep_command();
         for effect in effects {
             match effect {
@@ -141,12 +141,16 @@ impl<T> Machine<T> {
     }
 
     /// Stages a record for each stream that has changed, and gives every state back to the cache.
-    fn seal(&mut self, changes: Changes, origin: &Origin, request: Option<Nonce>, time: Time) {
+    fn seal(
+        &mut self,
+        changes: Changes,
+        origin: &Origin,
+        mut reason_for: ReasonFor,
+        request: Option<Nonce>,
+        time: Time,
+    ) {
         let command = self.tip.position + 1;
-        // A reason is erased with the instance that it was given for, so the streams that outlive that do not keep it.
-        let has_instance = changes
-            .iter()
-            .any(|change| matches!(change.stream, Stream::Instance(_)) && !change.draft.is_empty());
+
         for Change { stream, state, draft } in changes {
             let mut end = self.view.end_of(stream);
             if !draft.is_empty() {
@@ -161,11 +165,7 @@ impl<T> Machine<T> {
                     actor: origin.actor.clone(),
                     request,
                 };
-                let keeps_reason = match stream {
-                    Stream::Instance(_) | Stream::Message(_) => true,
-                    Stream::Store | Stream::Definition(_) => !has_instance,
-                    Stream::Receipt(_) => false,
-                };
+                let keeps_reason = reason_for.goes_to(stream);
                 let (bytes, hash) =
                     draft.seal(&header, origin.reason.as_ref().filter(|_| keeps_reason), || {
                         self.random.bytes()

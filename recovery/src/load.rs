@@ -114,7 +114,8 @@ pub(crate) fn all_records(source: &dyn Source, stream: Stream) -> Result<Vec<Rec
 /// A record's events, without those that a fork has copied from its source.
 pub(crate) fn own_events(record: &Record) -> Result<Vec<InstanceEvent>, Fault> {
     let mut events = record.events()?;
-    events.drain(..events.iter().rposition(|event| *event == InstanceEvent::Forked {}).unwrap_or(0));
+    events
+        .drain(..events.iter().rposition(|event| matches!(event, InstanceEvent::Forked { .. })).unwrap_or(0));
     Ok(events)
 }
 

@@ -47,7 +47,7 @@ impl Reader {
 fn kind_of(event: InstanceEvent) -> Option<NoticeKind> {
     use InstanceEvent::*;
     Some(match event {
-        Started { .. } | Forked {} => NoticeKind::Started,
+        Started { .. } | Forked { .. } => NoticeKind::Started,
         TaskCreated { task, .. } => NoticeKind::TaskCreated(task),
         TaskActed { task, action, .. } if action.ends_task() => NoticeKind::TaskCompleted(task, action),
         Ended { state } => NoticeKind::Ended(state),

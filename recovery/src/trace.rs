@@ -29,7 +29,8 @@ impl Reader {
         let records = load::all_records(&self.source, Stream::Instance(id))?;
         for record in records.iter().take_while(|record| record.header.position <= up_to) {
             let (header, events) = (&record.header, record.events()?);
-            let copied = events.iter().rposition(|event| *event == InstanceEvent::Forked {}).unwrap_or(0);
+            let copied =
+                events.iter().rposition(|event| matches!(event, InstanceEvent::Forked { .. })).unwrap_or(0);
             load::applying(record, || {
                 for (at, event) in events.into_iter().enumerate() {
                     if let InstanceEvent::Started { definition, version: number, .. } = event {

@@ -288,6 +288,9 @@ impl Check<'_> {
         };
         let flaw = if stored.position != found.position {
             format!("the journal ends at {}, but its tip says {}", found.position, stored.position)
+        } else if !self.lost.is_empty() {
+            // No chain leads past a record that is lost.
+            return Ok(());
         } else if stored.chain != found.chain {
             "the chain of the records' hashes does not lead to the hash in the tip".into()
         } else if stored != (Tip { counters: stored.counters, ..found }) {

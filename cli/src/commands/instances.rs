@@ -75,7 +75,11 @@ pub async fn repair(
 }
 
 pub async fn fork(global: &Global, original: u64, position: u64) -> Result<()> {
-    let id = global.change(async |engine| Ok(global.signed(engine.fork(original, position)).await?)).await?;
+    let fork = async |engine: &perdure::Engine| {
+        Ok(engine.instance(global.signed(engine.fork(original, position)).await?).await?)
+    };
+    let fork = global.change(fork).await?;
+    let (id, position) = (fork.id, fork.forked_from.map_or(position, |(_, position)| position));
     let sentence =
         format!("Forked instance {id} from instance {original} at position {position}. It is suspended.");
     global.answer(object! { instance: id, forked_from: original, at: position }, sentence);

@@ -143,12 +143,17 @@ pub enum Row {
         name: Text,
         message: MessageId,
     },
+    ForkOfKey {
+        key: Text,
+        instance: InstanceId,
+    },
     /// The next two are there for as long as the message's records are.
     MessageKey {
         key: Text,
         message: MessageId,
     },
-    Thrown {
+    /// The instance has thrown or taken it.
+    MessageOf {
         instance: InstanceId,
         message: MessageId,
     },
@@ -231,13 +236,14 @@ impl Row {
             }
             Self::Copy { user, is_read, instance } => prefix::copies(user, *is_read).number(*instance),
             Self::Initiated { user, instance } => prefix::initiated(user).number(*instance),
+            Self::ForkOfKey { key, instance } => prefix::forks_of_key(key).number(*instance),
             Self::Fork { source, instance } => prefix::forks(*source).number(*instance),
             Self::Message { name, message } => prefix::messages().text(name).number(*message),
             Self::Held { definition, name, key, message } => {
                 prefix::held(*definition, name, key.as_deref()).number(*message)
             }
             Self::MessageKey { key, message } => prefix::messages_keyed(key).number(*message),
-            Self::Thrown { instance, message } => prefix::thrown(*instance).number(*message),
+            Self::MessageOf { instance, message } => prefix::messages_of(*instance).number(*message),
             Self::ReceiptExpiry { at_ms, receipt } => {
                 prefix::receipt_expiries().number(at_ms.cast_unsigned()).bytes(receipt)
             }
@@ -384,11 +390,15 @@ pub mod prefix {
         Key::new(b'1').number(source)
     }
 
+    pub fn forks_of_key(key: &str) -> Key {
+        Key::new(b'7').text(key)
+    }
+
     pub fn messages_keyed(key: &str) -> Key {
         Key::new(b'2').text(key)
     }
 
-    pub fn thrown(instance: InstanceId) -> Key {
+    pub fn messages_of(instance: InstanceId) -> Key {
         Key::new(b'3').number(instance)
     }
 

@@ -42,7 +42,8 @@ impl Instance {
             Suspended {} => self.state = InstanceState::Suspended,
             Resumed {} => self.state = InstanceState::Active,
             Erased {} => self.erased_at = Some(stamp.position),
-            Forked {} => {
+            Forked { source, source_key } => {
+                self.sources.push((source, source_key));
                 self.state = InstanceState::Suspended;
                 self.done.clear();
                 self.copies.clear();

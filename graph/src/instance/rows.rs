@@ -109,8 +109,9 @@ impl Instance {
         if let Some(user) = self.initiator.clone().filter(|_| !matches!(self.cause, Cause::Call { .. })) {
             rows.push(Row::Initiated { user, instance });
         }
-        if let Cause::Fork { instance: source, .. } = self.cause {
-            rows.push(Row::Fork { source, instance });
+        for (source, key) in &self.sources {
+            rows.push(Row::Fork { source: *source, instance });
+            rows.extend(key.clone().map(|key| Row::ForkOfKey { key, instance }));
         }
         if self.is_runnable() {
             rows.push(Row::Runnable { instance });

@@ -32,9 +32,10 @@ pub struct Message {
     pub(crate) claims: BTreeMap<DefinitionId, Claim>,
     /// The definitions that have had it, and never take it again.
     settled: BTreeSet<DefinitionId>,
-    /// These outlast it, so that an erasure finds it: its own key and all that were derived, and who threw it.
+    /// These outlast it, so that an erasure finds it: its own key and all that were derived, and the instances
+    /// that threw or took it.
     keys: BTreeSet<Text>,
-    thrower: Option<InstanceId>,
+    instances: BTreeSet<InstanceId>,
     pub(crate) was_taken: bool,
     pub(crate) erased_at: Option<Position>,
 }
@@ -59,7 +60,7 @@ impl Message {
                 let expires_ms = Some(stamp.time.after(ttl_ms));
                 *self = Self {
                     keys: key.iter().cloned().collect(),
-                    thrower,
+                    instances: thrower.into_iter().collect(),
                     name,
                     key,
                     variables,
@@ -77,7 +78,10 @@ impl Message {
                 self.claims.insert(definition, Claim { standing, key });
             }
             Taken { definition, .. } | Dropped { definition } => {
-                self.was_taken |= matches!(event, Taken { .. });
+                if let Taken { instance, .. } = event {
+                    self.instances.insert(instance);
+                    self.was_taken = true;
+                }
                 self.claims.remove(&definition);
                 self.settled.insert(definition);
             }
@@ -93,7 +97,7 @@ impl Message {
         let message = self.id;
         let mut rows: Vec<_> =
             self.keys.iter().map(|key| Row::MessageKey { key: key.clone(), message }).collect();
-        rows.extend(self.thrower.map(|instance| Row::Thrown { instance, message }));
+        rows.extend(self.instances.iter().map(|&instance| Row::MessageOf { instance, message }));
         if !self.is_kept {
             return rows;
         }

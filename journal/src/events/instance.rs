@@ -22,7 +22,7 @@ events! {
         6 IncidentRaised { token: TokenId, kind: IncidentKind } data { message: Text },
         7 IncidentResolved { token: TokenId },
         /// The events before this one are copies of another instance's. From here on it is its own, and suspended.
-        8 Forked {},
+        8 Forked { source: InstanceId } data { source_key: Option<Text> },
         /// The data of all its earlier records is dropped.
         9 Erased {},
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, InstanceId, Position, Tip};
+use crate::{Digest, InstanceId, MessageId, Position, Tip};
 
 events! {
     StoreEvent {
@@ -15,7 +15,7 @@ events! {
         /// Records have been pruned. It restates the stream, whose earlier records can then go too.
         503 Checkpoint { state: Box<StoreState> },
         /// The store is a backup, and is written to for the first time since that was taken.
-        504 Restored { backup: Position, last_instance: InstanceId },
+        504 Restored { backup: Position, last_instance: InstanceId, last_message: MessageId },
         /// The downtime that has just ended was so much longer than retention counts.
         505 LongDowntime { excess_ms: i64 },
     }
@@ -40,6 +40,7 @@ pub struct Restoration {
     /// The last position that the backup has.
     pub backup: Position,
     pub last_instance: InstanceId,
+    pub last_message: MessageId,
 }
 
 /// Which of the host's functions have a say in how instances run.

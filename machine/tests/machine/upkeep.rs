@@ -1,7 +1,7 @@
 //! Erasing, pruning, retention and restored backups.
 
 use perdure_graph::{Command, Origin, Publish, Request};
-use perdure_journal::{Answer, IncidentKind, InstanceState, Parts, Position, Pruned, Stream};
+use perdure_journal::{Answer, DeployOptions, IncidentKind, InstanceState, Parts, Position, Pruned, Stream};
 use perdure_machine::{Failure, Settings};
 use perdure_store::Batch;
 
@@ -28,6 +28,28 @@ fn rewrite(rig: &Rig, position: Position, bytes: Option<Vec<u8>>) {
 
 fn with_id(command: Command, id: &str) -> Request {
     Request { command, origin: Origin { request_id: Some(id.into()), reason: Some(id.into()), actor: None } }
+}
+
+fn has_marker(rig: &Rig) -> bool {
+    let rows = rows_of(rig.store()).into_iter().map(|(key, value)| [key, value].concat());
+    records(rig)
+        .into_iter()
+        .map(|(_, bytes)| bytes)
+        .chain(rows)
+        .any(|bytes| bytes.windows(6).any(|bytes| bytes == b"marker"))
+}
+
+fn keyed(definition: &str, key: &str) -> Command {
+    Command::Start {
+        definition: definition.into(),
+        key: Some(key.into()),
+        at: None,
+        variables: variables(&[("name", &format!("{key:?}"))]),
+    }
+}
+
+fn message(key: &str) -> Command {
+    Command::Publish(Publish { name: "m0".into(), key: Some(key.into()), ..Publish::default() })
 }
 
 fn refusal(answer: Result<Answer, Failure>) -> String {
@@ -66,14 +88,77 @@ fn an_erasure_by_key_reaches_messages_children_forks_reasons_and_refusals() {
         rig.ask(Command::EraseKey("marker".into())),
         Ok(Answer::Erased { instances: vec![1, 2, 3], messages: 2 })
     );
-    let mut all: Vec<u8> = records(&rig).into_iter().flat_map(|(_, bytes)| bytes).collect();
-    all.extend(rows_of(rig.store()).into_iter().flat_map(|(key, value)| [key, value].concat()));
-    assert!(!all.windows(6).any(|bytes| bytes == b"marker"));
+    assert!(!has_marker(&rig));
     assert_eq!(rig.reader().verify(Some(head)).unwrap().problems, []);
     rig.assert_sound();
     assert_eq!((rig.instance(1).state, rig.instance(1).passed.len()), (InstanceState::Cancelled, 2));
     assert!(refusal(rig.ask(with_id(keyed, "marker 2"))).contains("refused before"));
     assert!(refusal(rig.ask(Command::Fork { instance: 1, at: 5 })).contains("erased"));
+}
+
+#[test]
+fn an_instance_is_erased_with_the_messages_that_it_took_or_that_wait_under_its_key() {
+    let mut rig = Rig::new();
+    rig.deploy(&chain("takes", &[START, RECEIVE, JOB]));
+    rig.deploy(&chain("could take", &[START, RECEIVE]));
+    rig.ask(keyed("takes", "marker")).unwrap();
+    for command in [message("marker"), message("marker"), message("another's"), Command::Cancel(1)] {
+        rig.ask(command).unwrap();
+    }
+    assert_eq!(rig.ask(Command::Erase(1)), Ok(Answer::Erased { instances: vec![1], messages: 2 }));
+    assert!(!has_marker(&rig));
+    assert_eq!(rig.reader().held_messages(), Ok(1));
+    rig.assert_sound();
+}
+
+#[test]
+fn forks_are_erased_with_a_source_that_has_been_pruned() {
+    for erase in [Command::Erase(1), Command::EraseKey("marker".into())] {
+        let mut rig = Rig::new();
+        rig.deploy(&chain("main", &[START, JOB]));
+        rig.ask(keyed("main", "marker")).unwrap();
+        for instance in [1, 2] {
+            rig.ask(Command::Fork { instance, at: Position::MAX }).unwrap();
+            rig.ask(Command::Cancel(instance)).unwrap();
+        }
+        assert_eq!(prune(&mut rig, 0).instances, 2);
+        rig.ask(Command::Cancel(3)).unwrap();
+        assert_eq!(rig.ask(erase), Ok(Answer::Erased { instances: vec![3], messages: 0 }));
+        assert!(!has_marker(&rig));
+        rig.assert_sound();
+    }
+}
+
+/// One instance at work, and a message that waits for room to start the next.
+fn with_one_in_line() -> Rig {
+    let mut rig = Rig::new();
+    let model =
+        chain("main", &[r#"<startEvent><messageEventDefinition messageRef="m0"/></startEvent>"#, PAYMENT]);
+    for command in [
+        deployment(&model, DeployOptions { max_active: Some(1), ..DeployOptions::default() }),
+        message("a"),
+        message("b"),
+    ] {
+        rig.ask(command).unwrap();
+    }
+    rig
+}
+
+#[test]
+fn a_reason_stays_out_of_the_instances_that_its_command_only_sets_off() {
+    let mut rig = with_one_in_line();
+    rig.ask(with_id(Command::Cancel(1), "marker")).unwrap();
+    assert!(has_marker(&rig) && !rig.has_ended(2));
+    rig.ask(Command::Erase(1)).unwrap();
+    assert!(!has_marker(&rig));
+}
+
+#[test]
+fn a_message_that_a_backup_held_may_have_been_paid_for() {
+    let mut rig = with_one_in_line();
+    rig.restore_from_backup();
+    rig.ask(Command::Cancel(1)).unwrap();
+    assert_eq!(rig.incidents(2), [IncidentKind::Interrupted]);
 }
 
 #[test]

@@ -53,7 +53,7 @@ impl Teller<'_> {
                 told("ended", format!("the instance is {}", state.name())).with("state", state.name())
             }
             Erased {} => told("erased", "its data is erased"),
-            Forked {} => told("forked", "from here on it is its own, and suspended"),
+            Forked { .. } => told("forked", "from here on it is its own, and suspended"),
             Moved { from, to } => {
                 let (text, to) =
                     (format!("the token is moved to {}", self.called(*to)), &self.table.node(*to).id);

@@ -44,7 +44,7 @@ impl Reader {
                     }
                 }
                 InstanceEvent::RunBegan { .. } | InstanceEvent::NodeEntered { .. } => arrival = None,
-                InstanceEvent::Forked {} => {
+                InstanceEvent::Forked { .. } => {
                     // The first is the fork's own start.
                     for copied in story.iter_mut().skip(1).filter(|copied| !copied.has("copied")) {
                         *copied = copied.clone().with("copied", true).bookkeeping();
