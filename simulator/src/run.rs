@@ -156,14 +156,7 @@ impl Run {
                 self.set_clock(ms);
             }
             28..30 => self.cut_power(),
-            30..36 => {
-                self.flush();
-                self.look_from_outside();
-                if self.process.is_none() && self.random.bool() {
-                    self.cut_power();
-                }
-            }
-            36..50 => self.disk.mend(),
+            30..50 => self.disk.mend(),
             50..56 => self.ask(Command::Lease { job_type: "pay".into(), lease_ms: MINUTE as u64, most: 1 }),
             _ => {}
         }

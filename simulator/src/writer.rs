@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use perdure_graph::{Fault, Request};
+use perdure_graph::{Command, Fault, Request};
 use perdure_machine::{Failure, Machine};
 use perdure_recovery::{Reader, fault_of};
 use perdure_store::{Batch, Options, Snapshot, Store};
@@ -31,8 +31,11 @@ enum UnderWay {
 
 impl Run {
     pub fn submit(&mut self, request: Request) {
-        let command = format!("{:?}", request.command);
-        self.note(format_args!("asks {:?}: {command:.160}", request.origin.request_id));
+        let command = match &request.command {
+            Command::Deploy { definitions, .. } => format!("Deploy({})", definitions[0].id),
+            command => format!("{command:?}"),
+        };
+        self.note(format_args!("asks {:?}: {command}", request.origin.request_id));
         match &mut self.process {
             Some(Process { machine, store: Some(_), .. }) => {
                 machine.submit(request.clone(), request, self.clock)
@@ -140,6 +143,16 @@ impl Run {
             }
             if self.store().is_some() {
                 return;
+            }
+            if self.process.is_none()
+                && self.ledger.journal_bytes > 0
+                && self.has_faults
+                && self.random.u8(..6) == 0
+            {
+                self.look_from_outside();
+                if self.random.bool() {
+                    self.cut_power();
+                }
             }
             self.prepare_opening();
             let opened = if self.process.is_some() { self.reopen() } else { self.start_process() };

@@ -113,7 +113,7 @@ impl Fresh {
         let Self { store, file, destination } = self;
         drop(store);
         file.disk.rename_to_new(&file.path, &destination)?;
-        Ok(file.disk.sync_folder(folder_of(&destination))?)
+        Ok(file.disk.sync_name(&destination)?)
     }
 
     /// Puts it in the place of a store, whose lock `writer` holds until then.
@@ -121,7 +121,7 @@ impl Fresh {
         let Self { store, file, destination } = self;
         drop(store);
         file.disk.rename_over(&file.path, &destination)?;
-        file.disk.sync_folder(folder_of(&destination))?;
+        file.disk.sync_name(&destination)?;
         writer.abandon();
         Ok(())
     }

@@ -2,7 +2,10 @@
 
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
-use std::io;
+use std::io::{
+    self,
+    ErrorKind::{InvalidInput, PermissionDenied, Unsupported},
+};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -34,8 +37,8 @@ pub(crate) trait FileSystem: Send + Sync {
     fn rename_over_blank(&self, from: &Path, to: &Path) -> io::Result<()>;
     /// The file takes on the owner and the permissions of the one that it replaces.
     fn rename_over(&self, from: &Path, to: &Path) -> io::Result<()>;
-    /// Makes the names in it last.
-    fn sync_folder(&self, folder: &Path) -> io::Result<()>;
+    /// Makes the file's name last, by syncing its folder.
+    fn sync_name(&self, path: &Path) -> io::Result<()>;
     fn uuid(&self) -> Uuid;
 }
 
@@ -116,8 +119,15 @@ impl FileSystem for Real {
         fs::rename(from, to)
     }
 
-    fn sync_folder(&self, folder: &Path) -> io::Result<()> {
-        if cfg!(unix) { File::open(folder)?.sync_all() } else { Ok(()) }
+    fn sync_name(&self, path: &Path) -> io::Result<()> {
+        if !cfg!(unix) {
+            return Ok(());
+        }
+        match File::open(folder_of(&path.canonicalize()?)).and_then(|folder| folder.sync_all()) {
+            // Some folders may not be read, and some file systems cannot sync one.
+            Err(error) if matches!(error.kind(), PermissionDenied | InvalidInput | Unsupported) => Ok(()),
+            synced => synced,
+        }
     }
 
     fn uuid(&self) -> Uuid {

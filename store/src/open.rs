@@ -48,6 +48,8 @@ impl Store {
             if before.id != disk.status(path)?.id {
                 return Err(Error::Busy);
             }
+            // Whoever gave the file its name may have been killed before that was on disk.
+            disk.sync_name(path)?;
             Ok(store)
         })
     }
@@ -112,6 +114,9 @@ fn recover_in_memory(disk: &Disk, path: &Path, options: Options) -> Result<Handl
         Ok(_) | Err(DatabaseError::RepairAborted) => {}
         Err(error) => return Err(error.into()),
     }
+    // The writer's last commit may be in the cache alone, and what is seen of it must outlast a loss of power.
+    // Not every system syncs a file that is open to read.
+    let _ = file.sync_data();
     let length = file.len().map_err(io::Error::from)?;
     let overlay = Overlay::new(file, length);
     let database = Builder::new().set_cache_size(options.cache_bytes).create_with_backend(overlay)?;
@@ -147,7 +152,7 @@ fn create_if_missing(disk: &Disk, path: &Path, options: Options) -> Result<(), E
     };
     match named {
         Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error.into()),
-        _ => Ok(disk.sync_folder(folder)?),
+        _ => Ok(()),
     }
 }
 

@@ -224,3 +224,14 @@ fn a_restored_backup_interrupts_each_payment_that_an_earlier_instance_has_or_rea
     assert_eq!(rig.running.iter().map(|offer| offer.place.instance).collect::<Vec<_>>(), [has, later, run]);
     rig.assert_sound();
 }
+
+#[test]
+fn a_pruning_whose_request_id_has_expired_keeps_its_own_receipt() {
+    let mut rig = Rig::new();
+    let command = Command::Prune { older_than_ms: 0, up_to: Position::MAX, is_automatic: false };
+    for _ in 0..3 {
+        rig.ask(with_id(command.clone(), "daily")).unwrap();
+        rig.assert_sound();
+        rig.wait(2 * DAY);
+    }
+}

@@ -131,7 +131,7 @@ impl FileSystem for SimulatedDisk {
         self.rename(from, to, |_| true)
     }
 
-    fn sync_folder(&self, _: &Path) -> io::Result<()> {
+    fn sync_name(&self, _: &Path) -> io::Result<()> {
         self.state().call(Call::Sync, false, |state| {
             state.folder.sync();
             Ok(())

@@ -192,7 +192,7 @@ impl SimulatedDisk {
 
     /// As an operator would, with `mv` and then `sync`.
     pub fn move_file(&self, from: &Path, to: &Path) -> io::Result<()> {
-        self.spared(|| self.rename_over(from, to).and_then(|()| self.sync_folder(to)))
+        self.spared(|| self.rename_over(from, to).and_then(|()| self.sync_name(to)))
     }
 
     /// A checksum of every call so far, with the bytes written.
