@@ -57,10 +57,11 @@ fn offer(run: &mut Run, place: Place) {
 }
 
 pub(crate) fn hand_to_handler(turn: &mut Turn, place: Place) -> Result<(), Error> {
-    let mut run = turn.run(place.instance)?;
+    let not_on_offer = || Refusal::conflict(format!("job {} is not on offer", place.id));
+    let mut run = turn.find_run(place.instance)?.ok_or_else(not_on_offer)?;
     let job =
         open_at(run.instance(), place).filter(|job| job.is_on_offer(run.instance(), run.token(place.token)));
-    let job = job.ok_or_else(|| Refusal::conflict(format!("job {} is not on offer", place.id)))?;
+    let job = job.ok_or_else(not_on_offer)?;
     if !job.idempotent || body::time_limit_ms(&run, place.token).is_some() {
         run.emit(InstanceEvent::JobHandedOut { token: place.token, lease: None });
         body::limit_time(&mut run, place.token);
