@@ -147,6 +147,10 @@ pub fn finished_steps_stand(before: &Instance, after: &Instance) {
 fn nothing_is_overdue(reader: &Reader, time: Time) {
     assert_eq!(query::first(reader.index(), &prefix::runnable()).unwrap(), None);
     for (by_wall_clock, now_ms) in [(false, time.elapsed_ms), (true, time.wall_ms)] {
+        // A wall clock that has not been set fires nothing.
+        if by_wall_clock && !time.is_trusted() {
+            continue;
+        }
         let first = query::timers(reader.index(), by_wall_clock, &[], 1).unwrap().pop();
         assert!(first.as_ref().is_none_or(|timer| timer.due_ms > now_ms), "{first:?} has not fired");
     }

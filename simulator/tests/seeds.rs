@@ -1,8 +1,10 @@
 //! Seeds that must pass, and that between them must come to every kind of fault.
 
-use std::ops::Range;
+use std::thread;
 
 use perdure_simulator::{Simulator, Tally};
+
+const SEEDS: u64 = 200;
 
 fn pass(seeds: impl Iterator<Item = u64>) -> Tally {
     let (simulator, mut tally) = (Simulator::default(), Tally::default());
@@ -19,8 +21,12 @@ fn pass(seeds: impl Iterator<Item = u64>) -> Tally {
 }
 
 /// Runs in which nothing happened would pass too.
-fn pass_and_reach_everything(seeds: Range<u64>) {
-    let Tally { faults, events } = pass(seeds);
+#[test]
+fn the_first_seeds_pass_and_reach_everything() {
+    let halves = [1, 2].map(|first| thread::spawn(move || pass((first..=SEEDS).step_by(2))));
+    let mut tally = Tally::default();
+    halves.into_iter().for_each(|half| tally += half.join().expect("no seed fails"));
+    let Tally { faults, events } = tally;
     let kinds = "boot_in_1970 clock_jump duplicate_request duplicate_worker false_error flipped_bit full_disk \
                  io_error kill power_loss slow_worker vanished_worker";
     assert_eq!(Vec::from_iter(faults.into_keys()), Vec::from_iter(kinds.split(' ')));
@@ -31,20 +37,27 @@ fn pass_and_reach_everything(seeds: Range<u64>) {
 }
 
 #[test]
-fn the_first_hundred_seeds_pass() {
-    pass_and_reach_everything(1..101);
-}
-
-#[test]
-fn the_second_hundred_seeds_pass() {
-    pass_and_reach_everything(101..201);
-}
-
-#[test]
 fn a_seed_repeats_its_run_to_the_byte() {
     let trace = |seed| Simulator::default().run(seed, false).trace;
     for seed in 1..5 {
         assert_eq!(trace(seed), trace(seed), "seed {seed}");
     }
     assert_ne!(trace(1), trace(2));
+}
+
+/// A seed's run shifts with the code, so `disk.rs` and the machine's tests have each of these bugs by itself too.
+#[test]
+fn the_seeds_that_once_failed_pass() {
+    let seeds = [
+        2,    // A failed read left the file unusable, and nothing opened it anew.
+        3,    // Closing a damaged file aborted the process.
+        6,    // A flipped bit changed the secret.
+        51,   // A reader saw a killed writer's unsynced commit.
+        117,  // A pruning removed the receipt of its own request.
+        234,  // A killed compaction's rename was never synced.
+        246,  // Nor was that of a new store.
+        2388, // Taking a pruned instance's job was called damage.
+        951,  // A check took a timer for overdue by a wall clock in 1970.
+    ];
+    pass(seeds.into_iter());
 }
