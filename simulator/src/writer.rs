@@ -26,7 +26,7 @@ pub(crate) struct Process {
 /// The batch that has been taken.
 enum UnderWay {
     Unwritten(Arc<Batch>),
-    Written(Result<Snapshot, Fault>),
+    Written(Result<Box<Snapshot>, Fault>),
 }
 
 impl Run {
@@ -73,7 +73,7 @@ impl Run {
         if let Some(under_way) = self.up().under_way.take() {
             let snapshot = match under_way {
                 UnderWay::Unwritten(batch) => self.commit(&batch),
-                UnderWay::Written(outcome) => outcome,
+                UnderWay::Written(outcome) => outcome.map(|snapshot| *snapshot),
             };
             self.release(Some(snapshot?))?;
         }
@@ -87,7 +87,7 @@ impl Run {
         }
         self.tally.event("overlapped_commits");
         let under_way = if self.random.bool() {
-            UnderWay::Written(self.commit(&batch))
+            UnderWay::Written(self.commit(&batch).map(Box::new))
         } else {
             UnderWay::Unwritten(batch)
         };
