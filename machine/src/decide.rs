@@ -58,7 +58,7 @@ impl<T> Machine<T> {
             self.execute_own(Stream::Instance(place.instance), Command::HandOut(place).into(), time)?;
         let offer = reply.offers.first();
         let offer = offer.ok_or_else(|| Refusal::conflict(format!("job {} is not on offer", place.id)))?;
-        self.view.dispatch.begin(place.id, offer.job_type.clone());
+        self.view.dispatch.begin(place.id, offer.job_type.clone(), offer.idempotent);
         Ok(reply)
     }
 
@@ -77,6 +77,7 @@ impl<T> Machine<T> {
             } else if let Failure::Refused(Refusal {
                 kind: RefusalKind::Limit | RefusalKind::Invalid, ..
             }) = failure
+                && self.view.dispatch.is_running_idempotent(place.id)
             {
                 // Asked again it would answer the same, so this costs an attempt.
                 let result = JobResult::Failed { message: cause.into(), backoff_ms: None };

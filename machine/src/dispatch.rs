@@ -16,12 +16,18 @@ pub(crate) struct Dispatch {
     cursors: BTreeMap<Text, WorkId>,
     /// The index may have jobs that no cursor is before.
     is_stale: bool,
-    /// Each with its type and the pool whose slot it has.
-    running: BTreeMap<WorkId, (Text, Option<usize>)>,
+    running: BTreeMap<WorkId, Running>,
     /// Those that no handler has yet, since their batch is not on disk.
     uncommitted: Vec<WorkId>,
     /// How many of those are in the batch that has been taken.
     taken: usize,
+}
+
+struct Running {
+    job_type: Text,
+    /// Whose slot it has.
+    pool: Option<usize>,
+    is_idempotent: bool,
 }
 
 /// The slots of one handler.
@@ -55,6 +61,10 @@ impl Dispatch {
 
     pub fn is_running(&self, job: WorkId) -> bool {
         self.running.contains_key(&job)
+    }
+
+    pub fn is_running_idempotent(&self, job: WorkId) -> bool {
+        self.running.get(&job).is_some_and(|running| running.is_idempotent)
     }
 
     pub fn running(&self) -> usize {
@@ -116,15 +126,15 @@ impl Dispatch {
         has_room
     }
 
-    pub fn begin(&mut self, job: WorkId, job_type: Text) {
+    pub fn begin(&mut self, job: WorkId, job_type: Text, is_idempotent: bool) {
         let pool = self.pool(&job_type).inspect(|pool| self.pools[*pool].used += 1);
-        self.running.insert(job, (job_type, pool));
+        self.running.insert(job, Running { job_type, pool, is_idempotent });
         self.uncommitted.push(job);
     }
 
     /// Frees the job's slot, and gives its type if it was running.
     pub fn finish(&mut self, job: WorkId) -> Option<Text> {
-        let (job_type, pool) = self.running.remove(&job)?;
+        let Running { job_type, pool, .. } = self.running.remove(&job)?;
         pool.inspect(|pool| self.pools[*pool].used -= 1);
         Some(job_type)
     }

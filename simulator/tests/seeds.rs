@@ -57,6 +57,7 @@ fn the_seeds_that_once_failed_pass() {
         234,  // A killed compaction's rename was never synced.
         246,  // Nor was that of a new store.
         2388, // Taking a pruned instance's job was called damage.
+        7353, // A refused result let an interrupted job run again.
         951,  // A check took a timer for overdue by a wall clock in 1970.
     ];
     pass(seeds.into_iter());

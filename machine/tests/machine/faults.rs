@@ -120,3 +120,17 @@ fn a_stream_that_cannot_be_read_is_set_aside() {
     assert_eq!(rig.machine.next_work_in(rig.clock), None);
     assert!(matches!(rig.ask(Command::Cancel(ids[0])), Err(Failure::Fault(Fault::Damaged(_)))));
 }
+
+#[test]
+fn a_refused_result_does_not_put_an_interrupted_payment_on_offer_again() {
+    let mut rig = Rig::new();
+    let payment = r#"<serviceTask perdure:idempotent="false"><extensionElements>
+        <zeebe:taskDefinition type="pay" retries="3"/></extensionElements></serviceTask>"#;
+    rig.deploy(&chain("p", &[START, payment]));
+    rig.machine.serve(None, 1);
+    let (id, place) = (rig.start("p"), rig.running[0].place);
+    let result = JobResult::Panicked("gone".into());
+    rig.ask(Command::Report { job: place.id, worker: perdure_graph::Worker::Anyone, result }).unwrap();
+    assert!(rig.ask(report(place, JobResult::Output { output: None, route: None })).is_err());
+    assert_eq!((rig.incidents(id), rig.running.len()), (vec![IncidentKind::Interrupted], 1));
+}
