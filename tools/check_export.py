@@ -22,8 +22,8 @@ for text in open(sys.argv[1], "rb"):  # A key that stands twice makes its object
     line = json.loads(text, object_pairs_hook=lambda pairs: dict(pairs) if len(dict(pairs)) == len(pairs) else None)
     at, raw, last = line["position"], line.pop("raw"), at
     header, facts, data, erased = (bytes.fromhex(raw.pop(part)) for part in ("header", "facts", "data", "erased"))
-    data_hash = erased + blake3(data).digest() if data else erased or bytes(32)
-    own = blake3(at.to_bytes(8, "big") + blake3(facts).digest() + data_hash + header).digest()
+    numbers = b"".join(each.to_bytes(8, "big") for each in (at, len(header), len(facts)))
+    own = blake3(numbers + header + facts + erased + (blake3(data).digest() if data else b"")).digest()
     require(at > last and not raw and own.hex() == line.pop("hash"), at, "it is out of order, or not as its hash says")
     h, f, d = BytesIO(header), BytesIO(facts), BytesIO(data[16:] or b"\0")
     _command, wall, _elapsed, tag = (number(h) for _ in range(4))

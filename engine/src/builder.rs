@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::hooks::Hooks;
 use crate::runtime::{Callback, Config, Handlers, LOCK_TIMEOUT};
 use crate::{
-    Directory, Engine, Interceptor, Job, JobError, Limits, Notice, Result, StepOutput, Visit, bodies,
+    Directory, Engine, Interceptor, Job, JobError, Limits, Notice, Profile, Result, StepOutput, Visit, bodies,
 };
 
 /// Sets an [`Engine`] up. It comes from [`Engine::builder`].
@@ -27,6 +27,7 @@ impl Builder {
             listeners: Default::default(),
             concurrency: 256,
             event_names: None,
+            profile: Profile::default(),
             create: true,
             read_only: false,
             lock_timeout: LOCK_TIMEOUT,
@@ -253,9 +254,16 @@ impl Builder {
         self
     }
 
-    /// Roughly how much memory may hold instances and definitions. The rest are read from the file when touched.
+    /// Roughly how much memory may hold instances and definitions, half each: 32 MiB by default. The rest are read
+    /// from the file when touched.
     pub fn cache_bytes(mut self, bytes: usize) -> Self {
         self.config.machine.cache_bytes = bytes;
+        self
+    }
+
+    /// How the file is written.
+    pub fn profile(mut self, profile: Profile) -> Self {
+        self.config.profile = profile;
         self
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use perdure_graph::{JobResult, Limits, Offer, Refusal, WITH};
@@ -24,7 +24,7 @@ pub struct Job(Arc<Attempt>);
 
 struct Attempt {
     offer: Offer,
-    idempotency_key: [u8; uuid::fmt::Hyphenated::LENGTH],
+    idempotency_key: OnceLock<String>,
     cancelled: SetOnce<()>,
 }
 
@@ -108,7 +108,10 @@ impl Job {
     /// A UUID that is the same for every attempt, and unlike that of any other job in any store.
     /// Give it to the service that you call.
     pub fn idempotency_key(&self) -> &str {
-        str::from_utf8(&self.0.idempotency_key).expect("a UUID is ASCII")
+        // With the marks of version 4, which some services insist on.
+        let uuid =
+            || uuid::Builder::from_random_bytes(self.offer().idempotency_key()).into_uuid().to_string();
+        self.0.idempotency_key.get_or_init(uuid)
     }
 
     /// Counted from 1.
@@ -135,13 +138,7 @@ impl Job {
     }
 
     pub(crate) fn new(offer: Offer) -> Self {
-        let mut idempotency_key = [0; _];
-        // With the marks of version 4, which some services insist on.
-        uuid::Builder::from_random_bytes(offer.idempotency_key)
-            .into_uuid()
-            .hyphenated()
-            .encode_lower(&mut idempotency_key);
-        Self(Arc::new(Attempt { offer, idempotency_key, cancelled: SetOnce::new() }))
+        Self(Arc::new(Attempt { offer, idempotency_key: OnceLock::new(), cancelled: SetOnce::new() }))
     }
 
     /// A header that the engine has written as a JSON list.

@@ -220,7 +220,7 @@ pub struct Usage {
 pub enum Effect {
     JobReady {
         job_type: Text,
-        job: WorkId,
+        place: Place,
     },
     /// Whoever still works on it may stop.
     JobEnded(WorkId),

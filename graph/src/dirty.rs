@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use smallvec::SmallVec;
-
 use crate::instance::{Part, Rows};
 
 /// A slot of the turn, and a part of its stream.
@@ -11,10 +9,10 @@ type Changed = (usize, Part);
 
 const FEW: usize = 6;
 
-/// Most commands change a few parts, and these cost no allocation.
+/// Most commands change a few parts, and these need no tree.
 #[derive(Default)]
 pub(crate) struct Dirty {
-    few: SmallVec<[(Changed, Rows); FEW]>,
+    few: Vec<(Changed, Rows)>,
     more: BTreeMap<Changed, Rows>,
 }
 
@@ -30,6 +28,6 @@ impl Dirty {
     }
 
     pub fn pop(&mut self) -> Option<(Changed, Rows)> {
-        self.more.pop_first().or_else(|| self.few.pop())
+        if self.more.is_empty() { self.few.pop() } else { self.more.pop_first() }
     }
 }

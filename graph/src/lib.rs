@@ -21,6 +21,7 @@ mod receipt;
 mod restore;
 mod run;
 mod signal;
+mod small;
 mod state;
 mod store;
 mod template;
@@ -28,6 +29,7 @@ mod timers;
 mod turn;
 mod variables;
 mod view;
+mod workbench;
 
 pub use command::{
     Act, Command, Effect, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Usage, Worker,
@@ -46,9 +48,11 @@ pub use perdure_journal::{Starter, Version};
 pub use pipeline::body::WITH;
 pub use pipeline::{Progress, StepProgress};
 pub use random::Random;
+pub use small::{SmallMap, SmallSet};
 pub use state::{Stamp, State};
 pub use store::{Horizon, Store};
 pub use template::Template;
-pub use turn::{Change, Changes, Decided, Turn};
+pub use turn::{Decided, Setup, Turn};
 pub use variables::Locals;
 pub use view::{Error, Fault, Index, Past, View};
+pub use workbench::{Change, Workbench};

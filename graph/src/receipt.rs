@@ -59,7 +59,7 @@ impl Turn<'_> {
     pub(crate) fn receipt(&mut self, id: Nonce) -> Result<Option<Receipt>, Fault> {
         Ok(match self.find(Stream::Receipt(id))?.map(|slot| &self.slots[slot].state) {
             Some(State::Receipt(receipt)) if receipt.expires_ms > self.time.elapsed_ms => {
-                Some(receipt.clone())
+                Some(Receipt::clone(receipt))
             }
             _ => None,
         })

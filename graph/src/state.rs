@@ -26,11 +26,11 @@ impl From<&Header> for Stamp {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum State {
-    Store(Store),
+    Store(Box<Store>),
     Definition(Box<Definition>),
     Instance(Box<Instance>),
     Message(Box<Message>),
-    Receipt(Receipt),
+    Receipt(Box<Receipt>),
 }
 
 impl State {
@@ -40,11 +40,11 @@ impl State {
     /// Before the stream's first event.
     pub fn blank(stream: Stream) -> Self {
         match stream {
-            Stream::Store => Self::Store(Store::default()),
+            Stream::Store => Self::Store(Box::default()),
             Stream::Definition(id) => Self::Definition(Box::new(Definition::blank(id))),
             Stream::Instance(id) => Self::Instance(Box::new(Instance::blank(id))),
             Stream::Message(id) => Self::Message(Box::new(Message::blank(id))),
-            Stream::Receipt(id) => Self::Receipt(Receipt::blank(id)),
+            Stream::Receipt(id) => Self::Receipt(Box::new(Receipt::blank(id))),
         }
     }
 

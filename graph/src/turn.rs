@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
 use perdure_journal::{
     Answer, Counters, DefinitionEvent, DefinitionId, Draft, Event, InstanceId, InstanceState, MessageEvent,
     MessageId, Nonce, Position, StoreEvent, Stream, Text, Time, Tip, WorkId,
@@ -20,10 +18,11 @@ use crate::pipeline::failure;
 use crate::run::{Agenda, Run};
 use crate::{
     Command, Definition, Effect, Error, Fault, Hooks, Index, Limits, Message, Offer, Random, Refusal,
-    Request, Stamp, State, Template, View, restore,
+    Request, Stamp, State, Template, View, Workbench, restore,
 };
 
 const FIRST_SLOTS: usize = 8;
+const FEW_ROWS: usize = 8;
 
 /// All that one command touches. It may be dropped at any point, if what it has staged is dropped too.
 pub struct Turn<'a> {
@@ -37,16 +36,17 @@ pub struct Turn<'a> {
     pub(crate) schedule_time: Time,
     pub(crate) counters: Counters,
     pub(crate) actor: Option<Text>,
-    pub(crate) effects: Vec<Effect>,
+    pub(crate) effects: &'a mut Vec<Effect>,
     pub(crate) offers: Vec<Offer>,
     /// The streak of the token that acts now, or 0 if the cause came from outside.
     pub(crate) streak: u32,
     pub(crate) steps_left: u32,
     /// The instances that have something to do, by their slots.
-    pub(crate) awake: VecDeque<usize>,
+    pub(crate) awake: &'a mut VecDeque<usize>,
     /// What is to be done once they have done it.
     pub(crate) errands: VecDeque<Errand>,
-    pub(crate) slots: SmallVec<[Slot; 2]>,
+    pub(crate) slots: &'a mut Vec<Slot>,
+    drafts: &'a mut Vec<Draft>,
     /// No held message up to these is left under each prefix, which spares going over the removed rows again.
     pub(crate) held_cursors: BTreeMap<Key, MessageId>,
     /// The instance that was last at work.
@@ -54,7 +54,7 @@ pub struct Turn<'a> {
     /// Of the slots past the first few, which most commands never have.
     by_stream: BTreeMap<Stream, usize>,
     /// The rows that each changed part had when the index was last brought up to date.
-    dirty: Dirty,
+    dirty: &'a mut Dirty,
     pub(crate) first_position: Position,
     next_position: Position,
     pub(crate) request: Option<Nonce>,
@@ -69,9 +69,10 @@ pub(crate) struct Slot {
     pub is_awake: bool,
     /// Most turns need none.
     pub agenda: Option<Box<Agenda>>,
-    draft: Draft,
+    /// Its place among the drafts.
+    pub draft: usize,
     /// Of its new record, once it has an event.
-    position: Option<Position>,
+    pub position: Option<Position>,
 }
 
 pub(crate) enum Errand {
@@ -81,58 +82,57 @@ pub(crate) enum Errand {
     Dequeue { definition: DefinitionId, key: Text, after: MessageId },
 }
 
+/// The rest of a turn's outcome is on its [`Workbench`].
 pub struct Decided {
     pub answer: Result<Answer, Refusal>,
     pub offers: Vec<Offer>,
-    pub effects: Vec<Effect>,
-    /// Every stream that was checked out: those with a new record in the order of these, after the others.
-    pub changes: Changes,
     pub counters: Counters,
     /// The keyed hash of the request id.
     pub request: Option<Nonce>,
 }
 
-pub type Changes = SmallVec<[Change; 2]>;
-
-pub struct Change {
-    pub stream: Stream,
-    pub state: State,
-    /// Empty if the stream was only read.
-    pub draft: Draft,
+/// What all turns of one engine go by.
+pub struct Setup {
+    pub limits: Limits,
+    pub hooks: Option<Arc<dyn Hooks>>,
+    /// Keys the hashes that stand for request ids and message ids.
+    pub secret: [u8; 32],
 }
 
 impl<'a> Turn<'a> {
     /// The command's records will follow `tip`.
     pub fn new(
         view: &'a mut dyn View,
-        limits: &'a Limits,
-        hooks: Option<&'a dyn Hooks>,
+        bench: &'a mut Workbench,
+        Setup { limits, hooks, secret }: &'a Setup,
         random: &'a mut Random,
-        secret: &'a [u8; 32],
         time: Time,
         tip: &Tip,
     ) -> Self {
+        bench.clear();
+        let Workbench { slots, drafts, effects, awake, dirty } = bench;
         Self {
             view,
             limits,
-            hooks,
+            hooks: hooks.as_deref(),
             random,
             secret,
             time,
             schedule_time: Time { wall_ms: time.wall_ms.max(tip.furthest_wall_ms), ..time },
             counters: tip.counters,
             actor: None,
-            effects: Vec::new(),
+            effects,
             offers: Vec::new(),
             streak: 0,
             steps_left: STEPS_PER_TURN,
-            awake: VecDeque::new(),
+            awake,
             errands: VecDeque::new(),
-            slots: SmallVec::new(),
+            slots,
+            drafts,
             held_cursors: BTreeMap::new(),
             suspect: None,
             by_stream: BTreeMap::new(),
-            dirty: Dirty::default(),
+            dirty,
             first_position: tip.position + 1,
             next_position: tip.position + 1,
             request: None,
@@ -147,16 +147,10 @@ impl<'a> Turn<'a> {
             Err(Error::Fault(fault)) => return Err(fault),
         };
         self.update_index();
-        self.slots.sort_by_key(|slot| slot.position);
-        let mut changes = Changes::new();
-        self.slots
-            .drain(..)
-            .for_each(|Slot { stream, state, draft, .. }| changes.push(Change { stream, state, draft }));
         Ok(Decided {
             answer,
             offers: std::mem::take(&mut self.offers),
-            effects: std::mem::take(&mut self.effects),
-            changes,
+
             counters: self.counters,
             request: self.request,
         })
@@ -317,13 +311,17 @@ impl<'a> Turn<'a> {
         if self.slots.len() >= FIRST_SLOTS {
             self.by_stream.insert(stream, self.slots.len());
         }
+        match self.drafts.get_mut(self.slots.len()) {
+            Some(draft) => draft.clear(),
+            None => self.drafts.push(Draft::default()),
+        }
         self.slots.push(Slot {
             stream,
             state,
             template,
             is_awake: false,
             agenda: None,
-            draft: Draft::default(),
+            draft: self.slots.len(),
             position: None,
         });
         self.slots.len() - 1
@@ -379,8 +377,7 @@ impl<'a> Turn<'a> {
     pub(crate) fn emit_definition(&mut self, id: DefinitionId, event: DefinitionEvent) -> Result<(), Fault> {
         let slot = self.open(Stream::Definition(id))?;
         // A restatement begins its record.
-        let restated =
-            if self.slots[slot].draft.is_empty() { self.definition(id)?.restatement() } else { None };
+        let restated = if self.drafts[slot].is_empty() { self.definition(id)?.restatement() } else { None };
         for event in restated.into_iter().chain([event]) {
             if let (State::Definition(definition), stamp) = self.record(slot, &event) {
                 definition.apply(event, stamp);
@@ -405,7 +402,7 @@ impl<'a> Turn<'a> {
             self.next_position += 1;
             self.next_position - 1
         });
-        slot.draft.push(event);
+        self.drafts[slot.draft].push(event);
         (&mut slot.state, Stamp { position, command: self.first_position, time: self.time })
     }
 
@@ -450,15 +447,18 @@ impl<'a> Turn<'a> {
     pub(crate) fn update_index(&mut self) {
         while let Some(((slot, part), before)) = self.dirty.pop() {
             let after = rows_of(&self.slots[slot].state, part);
-            if before == after {
+            // Most parts have few rows. Of a part with many, the view nets out those that are removed and added again.
+            let are_few = before.len() <= FEW_ROWS && after.len() <= FEW_ROWS;
+            if !are_few && before == after {
                 continue;
             }
-            // The view nets out a row that is removed and added again.
-            before.iter().for_each(|row| self.view.stage(row.key(), false));
-            for row in after {
+            for row in before.iter().filter(|row| !(are_few && after.contains(row))) {
+                self.view.stage(row.key(), false);
+            }
+            for row in after.iter().filter(|row| !(are_few && before.contains(row))) {
                 self.view.stage(row.key(), true);
                 if let Row::ReadyJob { job_type, place } = row {
-                    self.effects.push(Effect::JobReady { job_type, job: place.id });
+                    self.effects.push(Effect::JobReady { job_type: job_type.clone(), place: *place });
                 }
             }
         }

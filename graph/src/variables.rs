@@ -1,12 +1,12 @@
 //! Variables as an instance holds them: JSON text, which is parsed only when an expression asks for it.
 
-use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use perdure_expr::Value;
 use perdure_journal::{Text, Variables};
 use serde::{Deserialize, Serialize};
 
+use crate::SmallMap;
 use crate::limits::STORED;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ impl PartialEq for Variable {
 
 /// The variables of one scope.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Locals(BTreeMap<Text, Variable>);
+pub struct Locals(SmallMap<Text, Variable, 0>);
 
 impl Locals {
     pub fn is_empty(&self) -> bool {

@@ -47,7 +47,7 @@ pub trait Index {
 
 /// The store as the commands before this one have left it, committed or not.
 pub trait View: Index {
-    /// Hands over a stream's state, if it has any records. [`Decided`](crate::Decided) gives it back.
+    /// Hands over a stream's state, if it has any records. The [`Workbench`](crate::Workbench) gives it back.
     fn check_out(&mut self, stream: Stream) -> Result<Option<State>, Fault>;
 
     fn definition_id(&mut self, name: &str) -> Result<Option<DefinitionId>, Fault>;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Malformed;
 
 const CONFIG: Configuration = standard();
+const ONE_BYTE: u64 = 250;
 
 pub fn put<T: Serialize>(out: &mut Vec<u8>, value: &T) {
     bincode::serde::encode_into_std_write(value, out, CONFIG).expect("stored types encode into memory");
@@ -34,9 +35,27 @@ pub fn from_bytes<'a, T: Deserialize<'a>>(mut input: &'a [u8]) -> Result<T, Malf
     }
 }
 
+/// As `put`. Most numbers are small, and bincode writes those as themselves.
+#[inline]
+pub fn put_number(out: &mut Vec<u8>, number: u64) {
+    if number <= ONE_BYTE { out.push(number as u8) } else { put(out, &number) }
+}
+
+#[inline]
+pub fn take_number(input: &mut &[u8]) -> Result<u64, Malformed> {
+    match input.split_first() {
+        Some((&small, rest)) if u64::from(small) <= ONE_BYTE => {
+            *input = rest;
+            Ok(small.into())
+        }
+        _ => take(input),
+    }
+}
+
 /// Writes a length, then the bytes.
-pub(crate) fn put_frame(out: &mut Vec<u8>, bytes: &[u8]) {
-    put(out, &(bytes.len() as u64));
+#[inline]
+pub fn put_frame(out: &mut Vec<u8>, bytes: &[u8]) {
+    put_number(out, bytes.len() as u64);
     out.extend_from_slice(bytes);
 }
 
@@ -45,14 +64,14 @@ pub(crate) fn put_frame_with(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)
     out.push(0);
     let start = out.len();
     write(out);
-    match out.len() - start {
-        // bincode writes these as themselves.
-        length @ ..=250 => out[start - 1] = length as u8,
-        length => drop(out.splice(start - 1..start, to_bytes(&(length as u64)))),
+    match (out.len() - start) as u64 {
+        length @ ..=ONE_BYTE => out[start - 1] = length as u8,
+        length => drop(out.splice(start - 1..start, to_bytes(&length))),
     }
 }
 
-pub(crate) fn take_frame<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Malformed> {
-    let length = usize::try_from(take::<u64>(input)?).ok();
+#[inline]
+pub fn take_frame<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Malformed> {
+    let length = usize::try_from(take_number(input)?).ok();
     length.and_then(|length| input.split_off(..length)).ok_or_else(|| Malformed("it is cut short".into()))
 }

@@ -1,14 +1,14 @@
 //! A record: one command's events for one stream.
 //!
-//! Stored, it is three frames (header, facts, data) and a check. Its hash covers its position, its header, and
-//! the hashes of the other two parts. The header holds the hash of the stream's previous record, and the
+//! Stored, it is three frames (header, facts, data) and a check. Its hash covers its position, its header, its facts
+//! and the hash of its data. The header holds the hash of the stream's previous record, and the
 //! [`Tip`](crate::Tip) chains the hashes of all records. An erased record has no data, and that
 //! part's hash before the check.
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use crate::codec::{from_bytes, put, put_frame, put_frame_with, take, take_frame};
+use crate::codec::{from_bytes, put, put_frame, put_frame_with, put_number, take, take_frame};
 use crate::{Event, Malformed, Nonce, Position, Stream, Text, Time};
 
 pub type Hash = [u8; 32];
@@ -17,6 +17,7 @@ pub type Hash = [u8; 32];
 /// in the stream's next record and in the chain.
 const CHECK_BYTES: usize = 8;
 const SALT_BYTES: usize = 16;
+const KEPT_BYTES: usize = 4096;
 /// Few headers are longer, with the lengths of the three frames.
 const LONG_HEADER_BYTES: usize = 96;
 /// `Restated` and `Checkpoint`.
@@ -69,15 +70,18 @@ impl Header {
     }
 }
 
-fn hash_of_data(data: &[u8]) -> Hash {
-    if data.is_empty() { Hash::default() } else { *blake3::hash(data).as_bytes() }
+fn hash_of_data(data: &[u8]) -> Option<Hash> {
+    (!data.is_empty()).then(|| *blake3::hash(data).as_bytes())
 }
 
-fn hash_of(position: Position, header: &[u8], facts: &[u8], data_hash: &Hash) -> Hash {
-    let mut hashed = SmallVec::<[u8; 192]>::new();
-    [&position.to_be_bytes()[..], blake3::hash(facts).as_bytes(), data_hash, header]
-        .iter()
-        .for_each(|part| hashed.extend_from_slice(part));
+fn hash_of(position: Position, header: &[u8], facts: &[u8], data_hash: Option<Hash>) -> Hash {
+    let numbers = [position, header.len() as u64, facts.len() as u64].map(u64::to_be_bytes);
+    let mut hashed = SmallVec::<[u8; 256]>::from_slice(numbers.as_flattened());
+    hashed.extend_from_slice(header);
+    hashed.extend_from_slice(facts);
+    if let Some(data_hash) = data_hash {
+        hashed.extend_from_slice(&data_hash);
+    }
     *blake3::hash(&hashed).as_bytes()
 }
 
@@ -91,16 +95,21 @@ pub struct Draft {
 
 impl Draft {
     pub fn push(&mut self, event: &impl Event) {
-        if self.facts.is_empty() {
-            // Enough for most commands, which spares growing in small steps.
-            (self.facts, self.data) = (Vec::with_capacity(120), Vec::with_capacity(56));
-        }
-        put(&mut self.facts, &event.kind());
+        put_number(&mut self.facts, event.kind().into());
         put_frame_with(&mut self.facts, |facts| self.has_data |= event.encode(facts, &mut self.data));
     }
 
     pub fn is_empty(&self) -> bool {
         self.facts.is_empty()
+    }
+
+    /// Makes it empty, and keeps the memory that most commands need.
+    pub fn clear(&mut self) {
+        self.has_data = false;
+        for part in [&mut self.facts, &mut self.data] {
+            part.clear();
+            part.shrink_to(KEPT_BYTES);
+        }
     }
 
     /// The bytes to store, and their hash. Data that is all defaults is left out, since absent data reads so.
@@ -120,7 +129,7 @@ impl Draft {
         let mut bytes = Vec::with_capacity(LONG_HEADER_BYTES + self.facts.len() + data.len() + CHECK_BYTES);
         put_frame_with(&mut bytes, |bytes| put(bytes, &header.stored()));
         let head = take_frame(&mut &bytes[..]).expect("it has just been written");
-        let hash = hash_of(header.position, head, &self.facts, &hash_of_data(&data));
+        let hash = hash_of(header.position, head, &self.facts, hash_of_data(&data));
         [&self.facts, &data].iter().for_each(|part| put_frame(&mut bytes, part));
         bytes.extend_from_slice(&hash[..CHECK_BYTES]);
         (bytes, hash)
@@ -142,7 +151,7 @@ impl<'a> Parts<'a> {
     pub fn of(mut bytes: &'a [u8]) -> Result<Self, Malformed> {
         let (header, facts, data) =
             (take_frame(&mut bytes)?, take_frame(&mut bytes)?, take_frame(&mut bytes)?);
-        Ok(match bytes.split_first_chunk().filter(|(hash, _)| data.is_empty() && **hash != Hash::default()) {
+        Ok(match bytes.split_first_chunk().filter(|_| data.is_empty()) {
             Some((hash, check)) => Self { header, facts, data, erased: Some(*hash), check },
             None => Self { header, facts, data, erased: None, check: bytes },
         })
@@ -150,10 +159,10 @@ impl<'a> Parts<'a> {
 
     /// The same record without its data, unless it has none.
     pub fn to_erased(&self) -> Option<Vec<u8>> {
-        (!self.data.is_empty()).then(|| {
+        hash_of_data(self.data).map(|data_hash| {
             let mut bytes = Vec::new();
             [self.header, self.facts, &[]].iter().for_each(|part| put_frame(&mut bytes, part));
-            [&bytes, &hash_of_data(self.data)[..], self.check].concat()
+            [&bytes, &data_hash[..], self.check].concat()
         })
     }
 }
@@ -175,7 +184,7 @@ pub struct Record {
 impl Record {
     pub fn read(position: Position, bytes: &[u8]) -> Result<Self, Malformed> {
         let Parts { header, facts, data, erased, check } = Parts::of(bytes)?;
-        let hash = hash_of(position, header, facts, &erased.unwrap_or_else(|| hash_of_data(data)));
+        let hash = hash_of(position, header, facts, erased.or_else(|| hash_of_data(data)));
         if *check != hash[..CHECK_BYTES] {
             return Err(Malformed("its hash does not match its bytes".into()));
         }

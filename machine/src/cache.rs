@@ -2,14 +2,18 @@
 
 use std::hash::Hash;
 
-use lru::LruCache;
+use foldhash::HashMap;
+
+/// An entry stays one batch longer for so many bytes. Replaying a large instance is then never much of a batch's work.
+const BYTES_PER_BATCH_OF_GRACE: usize = 16 << 10;
 
 pub(crate) struct Cache<K, V> {
-    entries: LruCache<K, Entry<V>>,
+    entries: HashMap<K, Entry<V>>,
     bytes: usize,
     most_bytes: usize,
     /// Counts the batches that have touched something.
     batch: u64,
+    is_touched: bool,
 }
 
 struct Entry<V> {
@@ -18,24 +22,32 @@ struct Entry<V> {
     touched_in: u64,
 }
 
+impl<V> Entry<V> {
+    /// The last batch that it must outlast.
+    fn stays_until(&self) -> u64 {
+        self.touched_in + (self.bytes / BYTES_PER_BATCH_OF_GRACE) as u64
+    }
+}
+
 impl<K: Hash + Eq, V> Cache<K, V> {
     pub fn new(most_bytes: usize) -> Self {
-        Self { entries: LruCache::unbounded(), bytes: 0, most_bytes, batch: 0 }
+        Self { entries: HashMap::default(), bytes: 0, most_bytes, batch: 0, is_touched: false }
     }
 
     pub fn get(&mut self, key: &K) -> Option<&mut V> {
         let entry = self.entries.get_mut(key)?;
-        entry.touched_in = self.batch;
+        (entry.touched_in, self.is_touched) = (self.batch, true);
         Some(&mut entry.value)
     }
 
     pub fn put(&mut self, key: K, value: V, bytes: usize) {
-        let replaced = self.entries.put(key, Entry { value, bytes, touched_in: self.batch });
+        let replaced = self.entries.insert(key, Entry { value, bytes, touched_in: self.batch });
         self.bytes = self.bytes + bytes - replaced.map_or(0, |entry| entry.bytes);
+        self.is_touched = true;
     }
 
     pub fn remove(&mut self, key: &K) {
-        self.bytes -= self.entries.pop(key).map_or(0, |entry| entry.bytes);
+        self.bytes -= self.entries.remove(key).map_or(0, |entry| entry.bytes);
     }
 
     pub fn clear(&mut self) {
@@ -49,13 +61,24 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     /// Ends a batch. What that has touched stays: an instance larger than the cache would else be replayed for
     /// each of its commands.
     pub fn shed(&mut self) {
-        if self.entries.peek_mru().is_none_or(|(_, newest)| newest.touched_in != self.batch) {
+        if !std::mem::take(&mut self.is_touched) {
             return;
         }
-        while self.bytes > self.most_bytes
-            && self.entries.peek_lru().is_some_and(|(_, oldest)| oldest.touched_in != self.batch)
-        {
-            self.bytes -= self.entries.pop_lru().map_or(0, |(_, entry)| entry.bytes);
+        if self.bytes > self.most_bytes {
+            // A quarter more than it must, since this goes through all entries.
+            let mut ages: Vec<_> =
+                self.entries.values().map(|entry| (entry.stays_until(), entry.bytes)).collect();
+            ages.sort_unstable_by_key(|(until, _)| *until);
+            let mut left = self.bytes;
+            let shed = ages.iter().take_while(|(until, bytes)| {
+                let is_over = left > self.most_bytes / 4 * 3;
+                left -= bytes;
+                is_over && *until < self.batch
+            });
+            if let Some(&(last, _)) = shed.last() {
+                let gone = self.entries.extract_if(|_, entry| entry.stays_until() <= last);
+                self.bytes -= gone.map(|(_, entry)| entry.bytes).sum::<usize>();
+            }
         }
         self.batch += 1;
     }
@@ -63,18 +86,36 @@ impl<K: Hash + Eq, V> Cache<K, V> {
 
 #[cfg(test)]
 mod tests {
-    use super::Cache;
+    use std::collections::BTreeSet;
+
+    use super::{BYTES_PER_BATCH_OF_GRACE, Cache};
+
+    fn keys(cache: &Cache<char, ()>) -> String {
+        cache.iter().map(|(key, _)| key).collect::<BTreeSet<_>>().into_iter().collect()
+    }
 
     #[test]
     fn it_sheds_the_oldest_but_never_what_the_last_batch_touched() {
-        let mut cache = Cache::new(25);
-        let keys = |cache: &Cache<char, ()>| cache.iter().map(|(key, _)| key).collect::<String>();
+        let mut cache = Cache::new(28);
         "abcd".chars().for_each(|key| cache.put(key, (), 10));
         cache.shed();
         cache.shed();
-        assert_eq!(keys(&cache), "dcba");
-        cache.get(&'a');
-        cache.shed();
-        assert_eq!(keys(&cache), "ad");
+        assert_eq!(keys(&cache), "abcd");
+        for (touched, left) in [("ab", "ab"), ("c", "c")] {
+            touched.chars().for_each(|key| cache.put(key, (), 10));
+            cache.shed();
+            assert_eq!(keys(&cache), left);
+        }
+    }
+
+    #[test]
+    fn a_large_entry_outlasts_some_batches_of_other_work() {
+        let mut cache = Cache::new(100);
+        cache.put('z', (), 2 * BYTES_PER_BATCH_OF_GRACE);
+        for left in ["az", "az", "az", "a"] {
+            cache.put('a', (), 10);
+            cache.shed();
+            assert_eq!(keys(&cache), left);
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use perdure_graph::index::{Place, Row};
 use perdure_graph::{
-    Change, Changes, Command, Decided, Effect, JobResult, Origin, ReasonFor, Refusal, Request, Turn, Worker,
+    Change, Command, Decided, Effect, JobResult, Offer, Origin, ReasonFor, Refusal, Request, Turn, Worker,
 };
 use perdure_journal::{Header, InstanceId, Link, Nonce, RefusalKind, Stream, Time, WorkId};
 use perdure_recovery::{Source, rows};
@@ -50,16 +50,20 @@ impl<T> Machine<T> {
         reply
     }
 
-    pub(crate) fn hand_out(&mut self, place: Place, time: Time) -> Result<Reply, Failure> {
+    pub(crate) fn hand_out(&mut self, place: Place, time: Time) -> Result<Offer, Failure> {
         if self.is_running(place.id) {
             return Err(Refusal::conflict(format!("job {} is with a handler already", place.id)).into());
         }
-        let reply =
-            self.execute_own(Stream::Instance(place.instance), Command::HandOut(place).into(), time)?;
-        let offer = reply.offers.first();
+        let offer = match self.view.offer_without_a_turn(place) {
+            None => self
+                .execute_own(Stream::Instance(place.instance), Command::HandOut(place).into(), time)?
+                .offers
+                .pop(),
+            offer => offer,
+        };
         let offer = offer.ok_or_else(|| Refusal::conflict(format!("job {} is not on offer", place.id)))?;
         self.view.dispatch.begin(place.id, offer.job_type.clone(), offer.idempotent);
-        Ok(reply)
+        Ok(offer)
     }
 
     /// A handler's report. Its job must not be left looking as if the handler still had it.
@@ -89,7 +93,7 @@ impl<T> Machine<T> {
         if let Some(job_type) = self.view.dispatch.finish(place.id)
             && !(completes && reply.is_ok())
         {
-            self.view.dispatch.ready(job_type, place.id);
+            self.view.dispatch.rewind(job_type, place.id);
         }
         reply
     }
@@ -116,8 +120,8 @@ impl<T> Machine<T> {
         suspects: &mut Vec<InstanceId>,
     ) -> Result<Reply, Failure> {
         let (origin, reason_for) = (request.origin.clone(), request.command.reason_is_for());
-        let Self { view, limits, hooks, random, secret, tip, .. } = self;
-        let mut turn = Turn::new(view, limits, hooks.as_deref(), random, secret, time, tip);
+        let Self { view, bench, setup, random, tip, .. } = self;
+        let mut turn = Turn::new(view, bench, setup, random, time, tip);
         let decided = match catch_unwind(AssertUnwindSafe(|| turn.decide(request))) {
             Ok(decided) => decided.map_err(Failure::Fault),
             Err(panic) => {
@@ -125,15 +129,17 @@ impl<T> Machine<T> {
                 Err(Failure::Internal(format!("the engine met a fault of its own: {}", words_of(&*panic))))
             }
         };
-        let Decided { answer, offers, effects, changes, counters, request } =
+        let Decided { answer, offers, counters, request } =
             decided.inspect_err(|_| self.view.undo_command())?;
         self.tip.counters = counters;
-        self.seal(changes, &origin, reason_for, request, time);
+        self.seal(&origin, reason_for, request, time);
         self.view.keep_command();
-        for effect in effects {
+        for effect in self.bench.effects() {
             match effect {
-                Effect::JobReady { job_type, job } => self.view.dispatch.ready(job_type, job),
-                Effect::JobEnded(job) if self.is_running(job) => self.held.push(Output::JobEnded(job)),
+                Effect::JobReady { job_type, place } => self.view.dispatch.ready(job_type, place),
+                Effect::JobEnded(job) if self.view.dispatch.is_running(job) => {
+                    self.held.push(Output::JobEnded(job))
+                }
                 Effect::JobEnded(_) => {}
                 Effect::InstanceEnded(instance) => self.held.push(Output::InstanceEnded(instance)),
             }
@@ -142,17 +148,10 @@ impl<T> Machine<T> {
     }
 
     /// Stages a record for each stream that has changed, and gives every state back to the cache.
-    fn seal(
-        &mut self,
-        changes: Changes,
-        origin: &Origin,
-        mut reason_for: ReasonFor,
-        request: Option<Nonce>,
-        time: Time,
-    ) {
+    fn seal(&mut self, origin: &Origin, mut reason_for: ReasonFor, request: Option<Nonce>, time: Time) {
         let command = self.tip.position + 1;
 
-        for Change { stream, state, draft } in changes {
+        for Change { stream, state, draft } in self.bench.changes() {
             let mut end = self.view.end_of(stream);
             if !draft.is_empty() {
                 let (previous, growth) = end.unzip();

@@ -1,22 +1,28 @@
-//! Which jobs go to the handlers in the process. Jobs wait in the index; here is only a cursor for each type.
+//! Which jobs go to the handlers in the process. Jobs wait in the index; here is only a cursor for each type, and the
+//! new jobs that need not wait.
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use perdure_graph::index::{Place, query};
 use perdure_graph::{DIRECTORY_JOBS, Fault, Index};
 use perdure_journal::{Text, WorkId};
+
+const MOST_FRESH: usize = 1024;
 
 #[derive(Default)]
 pub(crate) struct Dispatch {
     pools: Vec<Pool>,
     /// Places in `pools`.
-    by_type: BTreeMap<Text, usize>,
+    by_type: HashMap<Text, usize>,
     for_others: Option<usize>,
     /// For each served type that may have jobs to hand out: none up to this id is left.
     cursors: BTreeMap<Text, WorkId>,
+    /// Jobs that came with none of their type before them, and so need no look into the index.
+    fresh: Vec<(Place, Text)>,
     /// The index may have jobs that no cursor is before.
     is_stale: bool,
-    running: BTreeMap<WorkId, Running>,
+    running: HashMap<WorkId, Running>,
     /// Those that no handler has yet, since their batch is not on disk.
     uncommitted: Vec<WorkId>,
     /// How many of those are in the batch that has been taken.
@@ -84,11 +90,21 @@ impl Dispatch {
     }
 
     pub fn has_work(&self) -> bool {
-        self.is_stale || self.cursors.keys().any(|job_type| self.free_slots(job_type) > 0)
+        self.is_stale
+            || !self.fresh.is_empty()
+            || self.cursors.keys().any(|job_type| self.free_slots(job_type) > 0)
+    }
+
+    pub fn ready(&mut self, job_type: Text, place: Place) {
+        if self.is_stale || self.fresh.len() >= MOST_FRESH || self.cursors.contains_key(&job_type) {
+            self.rewind(job_type, place.id);
+        } else if self.pool(&job_type).is_some() {
+            self.fresh.push((place, job_type));
+        }
     }
 
     /// Moves the type's cursor back before a job that may be on offer.
-    pub fn ready(&mut self, job_type: Text, job: WorkId) {
+    pub fn rewind(&mut self, job_type: Text, job: WorkId) {
         if self.pool(&job_type).is_some() {
             let before = job.saturating_sub(1);
             self.cursors.entry(job_type).and_modify(|after| *after = before.min(*after)).or_insert(before);
@@ -99,7 +115,13 @@ impl Dispatch {
     /// read loses its cursor, so that it holds up no other.
     pub fn candidates(&mut self, index: &dyn Index, most: usize) -> Result<Vec<(Place, Text)>, Fault> {
         if std::mem::take(&mut self.is_stale) {
-            query::ready_job_types(index)?.into_iter().for_each(|job_type| self.ready(job_type, 0));
+            query::ready_job_types(index)?.into_iter().for_each(|job_type| self.rewind(job_type, 0));
+        }
+        // A cursor must pass its type's jobs in order, so it takes in those that are fresh.
+        if !self.cursors.is_empty() {
+            for (place, job_type) in std::mem::take(&mut self.fresh) {
+                self.ready(job_type, place);
+            }
         }
         let with_room = self.cursors.iter().filter(|(job_type, _)| self.free_slots(job_type) > 0);
         let mut candidates = Vec::new();
@@ -112,15 +134,20 @@ impl Dispatch {
             }
             candidates.extend(places?.into_iter().map(|place| (place, job_type.clone())));
         }
+        candidates.append(&mut self.fresh);
         candidates.sort_unstable_by_key(|(place, _)| place.id);
-        candidates.truncate(most);
+        for (place, job_type) in candidates.split_off(most.min(candidates.len())) {
+            self.rewind(job_type, place.id);
+        }
         Ok(candidates)
     }
 
     /// Moves the cursor past a candidate, unless an older one has taken the last slot.
-    pub fn pass(&mut self, job_type: &str, job: WorkId) -> bool {
-        let has_room = self.free_slots(job_type) > 0;
-        if let Some(after) = self.cursors.get_mut(job_type).filter(|_| has_room) {
+    pub fn pass(&mut self, job_type: Text, job: WorkId) -> bool {
+        let has_room = self.free_slots(&job_type) > 0;
+        if !has_room {
+            self.rewind(job_type, job);
+        } else if let Some(after) = self.cursors.get_mut(&job_type) {
             *after = job;
         }
         has_room
@@ -149,6 +176,7 @@ impl Dispatch {
 
     pub fn failed(&mut self) {
         self.taken = 0;
+        self.fresh.clear();
         while let Some(job) = self.uncommitted.pop() {
             self.finish(job);
         }

@@ -9,6 +9,7 @@ mod cache;
 mod clock;
 mod decide;
 mod dispatch;
+mod layer;
 mod overlay;
 mod retention;
 mod trouble;
@@ -18,7 +19,9 @@ mod work;
 use std::sync::Arc;
 
 use perdure_graph::index::{Place, prefix, query};
-use perdure_graph::{Command, Fault, Hooks, Limits, Offer, Random, Refusal, Request, Worker};
+use perdure_graph::{
+    Command, Fault, Hooks, Limits, Offer, Random, Refusal, Request, Setup, Workbench, Worker,
+};
 use perdure_journal::{Answer, InstanceId, Position, Text, Time, Tip, WorkId};
 use perdure_recovery::{fault_of, rows};
 use perdure_store::{Batch, Identity, Snapshot};
@@ -37,7 +40,7 @@ const BYTES_PER_BATCH: usize = 8 << 20;
 #[derive(Clone)]
 pub struct Settings {
     pub limits: Limits,
-    /// For states and templates. What the last batch has touched stays, whatever its size.
+    /// Half for states, and half for templates. What the last batch has touched stays, whatever its size.
     pub cache_bytes: usize,
     pub hooks: Option<Arc<dyn Hooks>>,
     /// Goes on, on record, although the store remembers hooks that are not given.
@@ -52,7 +55,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             limits: Limits::default(),
-            cache_bytes: 128 << 20,
+            cache_bytes: 32 << 20,
             hooks: None,
             without_hooks: false,
             retention_ms: None,
@@ -91,9 +94,8 @@ pub enum Failure {
 
 /// `T` is the caller's ticket for a reply.
 pub struct Machine<T> {
-    limits: Limits,
-    hooks: Option<Arc<dyn Hooks>>,
-    secret: [u8; 32],
+    setup: Setup,
+    bench: Workbench,
     random: Random,
     view: Staged,
     /// With the staged records.
@@ -121,9 +123,8 @@ impl<T> Machine<T> {
         let view = Staged::new(snapshot, settings.cache_bytes);
         let tip = rows::tip(&view.overlay)?;
         let mut machine = Self {
-            limits: settings.limits,
-            hooks: settings.hooks,
-            secret: identity.secret,
+            setup: Setup { limits: settings.limits, hooks: settings.hooks, secret: identity.secret },
+            bench: Workbench::default(),
             random: Random::new(seed),
             view,
             tip,
@@ -165,7 +166,9 @@ impl<T> Machine<T> {
             Command::Report { job, worker: Worker::Handler(place), .. } => {
                 self.report(Place { id: job, ..place }, request, time)
             }
-            Command::HandOut(place) => self.hand_out(place, time),
+            Command::HandOut(place) => {
+                self.hand_out(place, time).map(|offer| Reply { answer: Answer::Done, offers: vec![offer] })
+            }
             _ => self.execute(request, time),
         };
         self.held.push(Output::Reply(ticket, reply));
@@ -191,7 +194,7 @@ impl<T> Machine<T> {
     /// A file that has failed a read is of no more use. A commit then fails too, and has the driver open it anew.
     pub fn has_changes(&self) -> bool {
         let overlay = &self.view.overlay;
-        overlay.staged_bytes() > 0 || overlay.committed.as_ref().is_some_and(Snapshot::has_failed)
+        overlay.staged_bytes() > 0 || overlay.committed().is_some_and(Snapshot::has_failed)
     }
 
     /// Has the next batch write how far named listeners have come. None forgets one.

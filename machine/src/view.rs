@@ -1,10 +1,10 @@
 //! What deciding sees: the overlay, and the states and templates that are cached over it.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use perdure_graph::index::{Key, query};
-use perdure_graph::{Fault, Horizon, Index, Past, State, Template, View};
+use foldhash::HashMap;
+use perdure_graph::index::{Key, Place, query};
+use perdure_graph::{Fault, Horizon, Index, Offer, Past, State, Template, View};
 use perdure_journal::{DefinitionId, InstanceId, Link, Position, Pruned, StoreState, Stream, Text, WorkId};
 use perdure_recovery::rows::Growth;
 use perdure_recovery::{Loaded, Removal, deployment, erase, fault_of, load, past, prune, replay_whole};
@@ -13,6 +13,8 @@ use perdure_store::Snapshot;
 use crate::Dispatch;
 use crate::cache::Cache;
 use crate::overlay::Overlay;
+
+const QUICKLY_REPLAYED_BYTES: u64 = 4096;
 
 pub(crate) struct Staged {
     pub overlay: Overlay,
@@ -58,13 +60,12 @@ impl Templates {
 
 impl Staged {
     pub fn new(snapshot: Snapshot, cache_bytes: usize) -> Self {
-        let for_templates = cache_bytes / 4;
         Self {
             overlay: Overlay::over(snapshot),
             dispatch: Dispatch::default(),
-            states: Cache::new(cache_bytes - for_templates),
-            templates: Templates(Cache::new(for_templates)),
-            definition_ids: HashMap::new(),
+            states: Cache::new(cache_bytes / 2),
+            templates: Templates(Cache::new(cache_bytes / 2)),
+            definition_ids: HashMap::default(),
             checked_out: Vec::new(),
             added_templates: Vec::new(),
             passing: Vec::new(),
@@ -80,10 +81,26 @@ impl Staged {
 
     pub fn check_in(&mut self, stream: Stream, state: State, last: Link, growth: Growth) {
         if !state.is_worth_caching() {
+            if growth.bytes() < QUICKLY_REPLAYED_BYTES {
+                return self.states.remove(&stream);
+            }
             self.passing.push(stream);
         }
         let bytes = state.overhead_bytes() + growth.bytes() as usize;
         self.states.put(stream, Cached { state: Some(state), last, growth }, bytes);
+    }
+
+    /// See [`Offer::without_a_turn`]. None too if the instance is not cached.
+    pub fn offer_without_a_turn(&mut self, place: Place) -> Option<Offer> {
+        let Some(State::Instance(instance)) = &self.states.get(&Stream::Instance(place.instance))?.state
+        else {
+            return None;
+        };
+        Offer::without_a_turn(
+            instance,
+            self.templates.0.get(&(instance.definition, instance.version))?,
+            place,
+        )
     }
 
     pub fn keep_command(&mut self) {
@@ -107,10 +124,7 @@ impl Staged {
     }
 
     pub fn committed(&mut self, snapshot: Option<Snapshot>) {
-        if snapshot.is_some() {
-            self.overlay.committed = snapshot;
-        }
-        self.overlay.taken = Arc::default();
+        self.overlay.rest_on(snapshot);
         self.dispatch.committed();
         self.passing.drain(..).for_each(|stream| self.states.remove(&stream));
         self.states.shed();

@@ -20,7 +20,7 @@ const RETRY_MS: u64 = 1000;
 impl<T> Machine<T> {
     /// Does a bounded slice of its own work. To be called before each `take_batch`.
     pub fn work(&mut self, clock: Clock) {
-        if self.view.overlay.committed.is_none() {
+        if self.view.overlay.committed().is_none() {
             return;
         }
         let time = self.tick(clock);
@@ -31,7 +31,7 @@ impl<T> Machine<T> {
 
     /// Milliseconds until there is work to do or to commit, if the clocks run on evenly. None is never.
     pub fn next_work_in(&self, clock: Clock) -> Option<u64> {
-        self.view.overlay.committed.as_ref()?;
+        self.view.overlay.committed()?;
         let time = self.time(clock);
         let has_batch = !self.held.is_empty() || self.has_changes();
         if has_batch || self.view.dispatch.has_work() || self.must_correct_clock(time) {
@@ -160,14 +160,14 @@ impl<T> Machine<T> {
         let mut left = HAND_OUTS_PER_SLICE;
         while left > 0 && self.view.dispatch.has_work() {
             for (place, job_type) in self.view.dispatch.candidates(&self.view.overlay, left)? {
-                if !self.view.dispatch.pass(&job_type, place.id) {
+                if !self.view.dispatch.pass(job_type, place.id) {
                     continue;
                 }
                 left -= 1;
                 if !self.troubles.is_set_aside(Stream::Instance(place.instance))
-                    && let Ok(reply) = self.hand_out(place, time)
+                    && let Ok(offer) = self.hand_out(place, time)
                 {
-                    self.held.extend(reply.offers.into_iter().map(Output::Run));
+                    self.held.push(Output::Run(offer));
                 }
             }
         }

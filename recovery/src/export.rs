@@ -16,7 +16,7 @@ pub type Lines<'a> = &'a mut dyn FnMut(&str, u64, u64) -> bool;
 
 impl Reader {
     pub fn export_store(&self, write: Lines) -> Result<(), Fault> {
-        let (total, _) = self.source.0.counts().map_err(fault_of)?;
+        let total = self.source.0.count_records();
         let mut tip = load::store_state(&self.source)?.anchor;
         let (anchor, mut after, mut done) = (tip.position, 0, 0);
         loop {

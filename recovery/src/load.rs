@@ -46,7 +46,7 @@ pub(crate) fn check_erasure(state: &State, records: &[Record]) -> Result<(), Fau
 
 pub(crate) fn store_state(source: &dyn Source) -> Result<StoreState, Fault> {
     Ok(match load(source, Stream::Store, &mut |_, _| Ok(Arc::default()))?.map(|loaded| loaded.state) {
-        Some(State::Store(store)) => (*store).clone(),
+        Some(State::Store(store)) => (**store).clone(),
         _ => StoreState::default(),
     })
 }

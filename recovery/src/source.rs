@@ -28,12 +28,12 @@ pub fn fault_of(error: Error) -> Fault {
 impl Index for Committed {
     fn scan(&self, prefix: &[u8], from: &[u8], limit: usize) -> Result<Vec<Key>, Fault> {
         let mut keys = Vec::new();
-        let mut collect = |key: &[u8], _: &[u8]| {
+        let collect = |key: &[u8]| {
             keys.push(key.into());
             if keys.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         if limit > 0 {
-            self.0.scan(prefix, from, &mut collect).map_err(fault_of)?;
+            self.0.scan_keys(prefix, from, collect).map_err(fault_of)?;
         }
         Ok(keys)
     }

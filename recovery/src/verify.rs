@@ -132,7 +132,7 @@ impl Check<'_> {
         noted: Option<(Position, Hash)>,
         progress: &mut dyn FnMut(u64, u64),
     ) -> Result<(), Fault> {
-        let (anchor, (count, _)) = (self.tip.position, self.source.0.counts().map_err(fault_of)?);
+        let (anchor, count) = (self.tip.position, self.source.0.count_records());
         if let Some((position, _)) = noted.filter(|(position, _)| *position < anchor) {
             let message = format!(
                 "the given head {position} has been pruned, so it shows nothing: the chain now begins at {anchor}"

@@ -79,7 +79,7 @@ impl World {
             let is_owned = tokens.get(&token.scope).is_some_and(|scope| scope.children.contains(id));
             assert!(is_owned, "token {id} outlives its scope: {instance:#?}");
         }
-        for (id, waiter) in waiters {
+        for (id, waiter) in waiters.iter() {
             let is_owned = tokens.get(&waiter.token).is_some_and(|owner| owner.waiters.contains(id));
             assert!(is_owned, "waiter {id} outlives its token: {instance:#?}");
         }

@@ -168,7 +168,7 @@ impl Run {
     /// Holds what it finds against the ledger.
     pub fn open_store(&mut self, create: bool) -> Result<Store, Fault> {
         self.note(format_args!("opens the store"));
-        let options = Options { create, cache_bytes: self.page_cache_bytes };
+        let options = Options { create, cache_bytes: self.page_cache_bytes, ..Options::default() };
         let store = self.disk.open(Path::new(STORE), options).map_err(fault_of)?;
         let had_doubt = self.ledger.has_doubt();
         let is_durable = self.disk.spared(|| self.ledger.recovered(&store)).map_err(fault_of)?;

@@ -3,7 +3,7 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use perdure_journal::FORMAT_VERSION;
+use perdure_journal::{FORMAT_VERSION, Malformed};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -28,6 +28,12 @@ pub enum Error {
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Io(error.to_string())
+    }
+}
+
+impl From<Malformed> for Error {
+    fn from(Malformed(cause): Malformed) -> Self {
+        Self::Damaged(cause)
     }
 }
 

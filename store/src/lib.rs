@@ -2,6 +2,7 @@
 //!
 //! It knows nothing of what the bytes mean. No other part of the product names redb.
 
+mod block;
 mod closing;
 mod copy;
 mod disk;
@@ -9,6 +10,7 @@ mod error;
 mod file;
 mod open;
 mod overlay;
+mod packs;
 mod rows;
 #[cfg(feature = "simulation")]
 pub mod simulated;
@@ -29,8 +31,7 @@ pub use snapshot::Snapshot;
 
 /// Every table that a commit touches costs it pages, so all index rows share one, by key prefix.
 const INDEX: TableDefinition<&[u8], &[u8]> = TableDefinition::new("index");
-/// redb copies a whole leaf to change any row in it, and a whole sibling to rebalance it. So a long value lies
-/// here, under the same key, and its row in `INDEX` is empty.
+/// A change rewrites its whole block of rows. So a long value lies here, under its row's key.
 const LONG_VALUES: TableDefinition<&[u8], &[u8]> = TableDefinition::new("long values");
 
 const JOURNAL: TableDefinition<u64, &[u8]> = TableDefinition::new("journal");
@@ -47,11 +48,13 @@ pub struct Options {
     pub create: bool,
     /// For redb's cache of pages.
     pub cache_bytes: usize,
+    /// Writes least: no other process can read the live store, and opening after a crash reads the whole file.
+    pub spares_writes: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { create: true, cache_bytes: 32 << 20 }
+        Self { create: true, cache_bytes: 16 << 20, spares_writes: false }
     }
 }
 
@@ -74,7 +77,7 @@ pub struct Batch {
     pub records: Vec<(Position, Vec<u8>)>,
     /// Of records that are there by then: their bytes without their data or, with None, their removal.
     pub rewritten: Vec<(Position, Option<Vec<u8>>)>,
-    /// None removes the row.
+    /// None removes the row. Of the changes to one key, the last holds.
     pub rows: Vec<(RowKey, Option<RowValue>)>,
     /// How far named listeners have come. None forgets one.
     pub listeners: Vec<(String, Option<Position>)>,
@@ -93,6 +96,7 @@ enum Handle {
     Writer {
         database: Open,
         file: SharedFile,
+        spares_writes: bool,
     },
     Reader(ReadOnlyDatabase),
     /// A file whose writer was killed, recovered in memory alone.
@@ -121,11 +125,14 @@ impl Store {
 
     /// On disk when this returns. After an error the batch may be there or not, and the store must be opened anew.
     pub fn commit(&self, batch: &Batch) -> Result<(), Error> {
-        let Handle::Writer { database, .. } = &self.handle else { return Err(Error::ReadOnly) };
+        let Handle::Writer { database, spares_writes, .. } = &self.handle else {
+            return Err(Error::ReadOnly);
+        };
         guarded(|| {
-            let transaction = begin_durable(database)?;
-            append(&transaction, &batch.records)?;
-            rewrite(&transaction, &batch.rewritten)?;
+            let mut transaction = begin_durable(database)?;
+            transaction.set_quick_repair(!spares_writes);
+            packs::append(&transaction, &batch.records)?;
+            packs::rewrite(&transaction, &batch.rewritten)?;
             rows::change(&transaction, &batch.rows)?;
             move_listeners(&transaction, &batch.listeners)?;
             Ok(transaction.commit()?)
@@ -164,28 +171,6 @@ fn begin_durable(database: &Database) -> Result<WriteTransaction, Error> {
     transaction.set_durability(Durability::Immediate)?;
     transaction.set_quick_repair(true);
     Ok(transaction)
-}
-
-fn append(transaction: &WriteTransaction, records: &[(Position, Vec<u8>)]) -> Result<(), Error> {
-    let mut journal = transaction.open_table(JOURNAL)?;
-    // A cursor packs its pages full, and refuses to overwrite a record.
-    let mut end = journal.upper_bound_mut(std::ops::Bound::<u64>::Unbounded)?;
-    for (position, bytes) in records {
-        end.insert_before(position, &bytes[..])?;
-    }
-    Ok(end.close()?)
-}
-
-/// Neighbours are removed together, which is a leaf at a time.
-fn rewrite(transaction: &WriteTransaction, records: &[(Position, Option<Vec<u8>>)]) -> Result<(), Error> {
-    for run in records.chunk_by(|one, next| one.1.is_none() && next.1.is_none() && one.0 + 1 == next.0) {
-        let mut journal = transaction.open_table(JOURNAL)?;
-        match &run[0] {
-            (position, Some(bytes)) => drop(journal.insert(position, &bytes[..])?),
-            (first, None) => journal.retain_in(*first..*first + run.len() as u64, |_, _| false)?,
-        }
-    }
-    Ok(())
 }
 
 fn move_listeners(

@@ -8,12 +8,12 @@ use redb::{
     Builder, ConcurrencyMode, DatabaseError, ReadOnlyDatabase, ReadableTable, StorageError, TableError,
 };
 
+use crate::block::checksum;
 use crate::closing::Open;
 use crate::disk::{self, Disk, Unnamed, folder_of};
 use crate::error::guarded;
 use crate::file::SharedFile;
 use crate::overlay::Overlay;
-use crate::rows::checksum;
 use crate::{Error, Handle, INDEX, Identity, JOURNAL, LONG_VALUES, META, Options, Store, begin_durable};
 
 impl Store {
@@ -41,9 +41,14 @@ impl Store {
         drop(Self::open_read_only_on(disk, path, options)?);
         guarded(|| {
             let (opened, before) = disk.open(path, true)?;
-            let file = SharedFile::new(opened);
-            let database = Open::new(builder(options).create_with_backend(file.clone())?, true);
-            let store = Self::identify(disk, Handle::Writer { database, file })?;
+            let (file, mut builder, spares_writes) =
+                (SharedFile::new(opened), builder(options), options.spares_writes);
+            if spares_writes {
+                // The other modes commit in two phases.
+                builder.set_concurrency_mode(ConcurrencyMode::ExclusiveWriter);
+            }
+            let database = Open::new(builder.create_with_backend(file.clone())?, true);
+            let store = Self::identify(disk, Handle::Writer { database, file, spares_writes })?;
             // A compaction that held the lock may have put another file in its place meanwhile.
             if before.id != disk.status(path)?.id {
                 return Err(Error::Busy);

@@ -1,123 +1,130 @@
-//! Writing index rows.
+//! The index's tables.
 //!
-//! Ids rise, so most of a large batch's rows lie next to each other. redb goes down the tree and shifts a leaf for
-//! each single change, but clears a range, and fills a gap, a leaf at a time.
+//! Ids rise, so most of a large batch's rows lie next to each other. redb goes down its tree and shifts a leaf for
+//! each single change, so it is given [blocks](crate::block) of rows.
 
-use std::ops::Bound;
+use std::ops::{Bound, ControlFlow};
 
-use redb::{ReadableTable, Table, WriteTransaction};
+use redb::{ReadOnlyTable, ReadableTable, Table, WriteTransaction};
 
+use crate::block::{Reader, Value, Writer, checked, end_of_kind, with_checksum};
 use crate::{Error, INDEX, LONG_VALUES, RowKey, RowValue};
 
-const SHORT_VALUE_BYTES: usize = 1024;
-/// Fewer neighbours are changed faster one by one.
-const SHORTEST_RUN: usize = 16;
+const SHORT_VALUE_BYTES: usize = 250;
 
-type Index<'t> = Table<'t, &'static [u8], &'static [u8]>;
-type Change = (RowKey, Option<RowValue>);
+type Bytes = &'static [u8];
+type Change<'a> = (&'a [u8], Option<&'a [u8]>);
 
-/// The first so many changes, with the stored rows among them that they leave as they are.
-struct Run {
-    changes: usize,
-    kept: Vec<(Vec<u8>, Vec<u8>)>,
-}
+pub(crate) fn change(
+    transaction: &WriteTransaction,
+    changes: &[(RowKey, Option<RowValue>)],
+) -> Result<(), Error> {
+    if changes.is_empty() {
+        return Ok(());
+    }
+    // Reversed, so that the last change to a key comes first, and stays.
+    let mut changes: Vec<Change> =
+        changes.iter().rev().map(|(key, value)| (&key[..], value.as_deref())).collect();
+    changes.sort_by_key(|(key, _)| *key);
+    changes.dedup_by_key(|(key, _)| *key);
 
-pub(crate) fn change(transaction: &WriteTransaction, mut changes: &[Change]) -> Result<(), Error> {
     let mut index = transaction.open_table(INDEX)?;
-    let mut stored = Vec::new();
-    while !changes.is_empty() {
-        let run = find_run(&index, changes)?;
-        let (these, rest) = changes.split_at(run.changes.max(SHORTEST_RUN).min(changes.len()));
-        if run.changes >= SHORTEST_RUN {
-            rewrite(&mut index, these, run, &mut stored)?;
-        } else {
-            these.iter().try_for_each(|change| change_one(transaction, &mut index, change, &mut stored))?;
+    let (mut rest, mut writer, mut old, mut buffer) =
+        (&changes[..], Writer::default(), Vec::new(), Vec::new());
+    while let Some((first, _)) = rest.first() {
+        let (bound, is_sound) = read_block(&index, first, &mut old)?;
+        let these;
+        (these, rest) = rest.split_at(rest.iter().take_while(|(key, _)| **key < bound[..]).count());
+        if !is_sound {
+            // Its rows are lost until a rebuild. It must hold up no commit, and never again pass for sound.
+            index.insert(&bound[..], &[][..])?;
+            continue;
         }
-        changes = rest;
+        writer.clear();
+        merge(transaction, Reader::new(&old), these, &mut writer)?;
+        for (bound, block) in writer.blocks(&bound) {
+            match block {
+                [] => index.remove(bound)?,
+                _ => index.insert(bound, with_checksum(bound, block, &mut buffer))?,
+            };
+        }
     }
     Ok(())
 }
 
-/// A run keeps fewer rows than it changes, and has no long values.
-fn find_run(index: &Index, changes: &[Change]) -> Result<Run, Error> {
-    let mut run = Run { changes: 0, kept: Vec::new() };
-    if changes.len() < SHORTEST_RUN {
-        return Ok(run);
+/// Reads into `rows` the block that a key belongs in. Gives its bound, and whether its checksum holds.
+fn read_block(index: &Table<Bytes, Bytes>, key: &[u8], rows: &mut Vec<u8>) -> Result<(RowKey, bool), Error> {
+    rows.clear();
+    let end = end_of_kind(key);
+    let found = index.range((Bound::Excluded(key), Bound::Included(&end[..])))?.next().transpose()?;
+    let Some((bound, stored)) = found.filter(|(bound, _)| bound.value() > key) else {
+        return Ok((end[..].into(), true));
+    };
+    let read = checked(bound.value(), stored.value()).map(|block| rows.extend_from_slice(block));
+    Ok((bound.value().into(), read.is_ok()))
+}
+
+fn merge(
+    transaction: &WriteTransaction,
+    mut old: Reader,
+    changes: &[Change],
+    new: &mut Writer,
+) -> Result<(), Error> {
+    let mut next = old.advance()?;
+    for &(key, value) in changes {
+        while let Some(stored) = next
+            && let order = old.key[..].cmp(key)
+            && order.is_le()
+        {
+            match stored {
+                _ if order.is_lt() => new.push(&old.key, stored),
+                Value::Long => drop(transaction.open_table(LONG_VALUES)?.remove(key)?),
+                Value::Here(_) => {}
+            }
+            next = old.advance()?;
+        }
+        match value {
+            Some(long) if long.len() > SHORT_VALUE_BYTES => {
+                transaction
+                    .open_table(LONG_VALUES)?
+                    .insert(key, with_checksum(key, long, &mut Vec::new()))?;
+                new.push(key, Value::Long);
+            }
+            Some(value) => new.push(key, Value::Here(value)),
+            None => {}
+        }
     }
-    let mut rows = index.range(&changes[0].0[..]..)?;
-    let mut next = rows.next().transpose()?;
-    for (at, (key, value)) in changes.iter().enumerate() {
-        if is_long(value) || at > 0 && changes[at - 1].0 >= *key {
+    if let Some(stored) = next {
+        new.push(&old.key, stored);
+        new.push_rest(old)?;
+    }
+    Ok(())
+}
+
+/// Shows `visit` the rows that begin with `prefix`, in order, from the key `from` on.
+pub(crate) fn scan(
+    index: &ReadOnlyTable<Bytes, Bytes>,
+    prefix: &[u8],
+    from: &[u8],
+    mut visit: impl FnMut(&[u8], Value) -> Result<ControlFlow<()>, Error>,
+) -> Result<(), Error> {
+    let from = from.max(prefix);
+    for entry in index.range((Bound::Excluded(from), Bound::Unbounded))? {
+        let (bound, stored) = entry?;
+        let bound = bound.value();
+        if !prefix.is_empty() && *bound > end_of_kind(prefix)[..] {
             break;
         }
-        let kept_before = run.kept.len();
-        while let Some((found, stored)) = next.take_if(|(found, _)| found.value() <= &key[..]) {
-            if stored.value().is_empty() || run.kept.len() > at {
-                run.kept.truncate(kept_before);
-                return Ok(run);
+        let mut rows = Reader::new(checked(bound, stored.value())?);
+        while let Some(value) = rows.advance()? {
+            if rows.key[..] >= *from && (!rows.key.starts_with(prefix) || visit(&rows.key, value)?.is_break())
+            {
+                return Ok(());
             }
-            if *found.value() != **key {
-                run.kept.push((found.value().to_vec(), stored.value().to_vec()));
-            }
-            next = rows.next().transpose()?;
         }
-        run.changes += 1;
-    }
-    Ok(run)
-}
-
-fn rewrite(index: &mut Index, changes: &[Change], run: Run, stored: &mut Vec<u8>) -> Result<(), Error> {
-    let (first, last) = (&changes[0].0[..], &changes[changes.len() - 1].0[..]);
-    index.retain_in(first..=last, |_, _| false)?;
-    let (mut gap, mut kept) = (index.lower_bound_mut(Bound::Included(first))?, run.kept.iter().peekable());
-    for (key, value) in changes {
-        while let Some((key, stored)) = kept.next_if(|(earlier, _)| **earlier < **key) {
-            gap.insert_before(&key[..], &stored[..])?;
+        if !bound.starts_with(prefix) {
+            break;
         }
-        if let Some(value) = value {
-            gap.insert_before(&key[..], checked(key, value, stored))?;
-        }
-    }
-    Ok(gap.close()?)
-}
-
-fn change_one(
-    transaction: &WriteTransaction,
-    index: &mut Index,
-    (key, value): &Change,
-    stored: &mut Vec<u8>,
-) -> Result<(), Error> {
-    let replaced = match value {
-        Some(long) if is_long(value) => {
-            transaction.open_table(LONG_VALUES)?.insert(&key[..], checked(key, long, stored))?;
-            index.insert(&key[..], &[][..])?;
-            return Ok(());
-        }
-        Some(value) => index.insert(&key[..], checked(key, value, stored))?,
-        None => index.remove(&key[..])?,
-    };
-    if replaced.is_some_and(|stored| stored.value().is_empty()) {
-        transaction.open_table(LONG_VALUES)?.remove(&key[..])?;
     }
     Ok(())
-}
-
-fn is_long(value: &Option<RowValue>) -> bool {
-    value.as_ref().is_some_and(|value| value.len() > SHORT_VALUE_BYTES)
-}
-
-/// The value as it is stored, in `buffer`.
-fn checked<'b>(key: &[u8], value: &[u8], buffer: &'b mut Vec<u8>) -> &'b [u8] {
-    buffer.clear();
-    buffer.extend_from_slice(value);
-    buffer.extend_from_slice(&checksum(key, value));
-    buffer
-}
-
-/// redb does not check the pages that it reads, so each index row ends on this.
-pub(crate) fn checksum(key: &[u8], value: &[u8]) -> [u8; 4] {
-    let mut hasher = crc32fast::Hasher::new();
-    hasher.update(key);
-    hasher.update(value);
-    hasher.finalize().to_le_bytes()
 }

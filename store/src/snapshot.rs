@@ -1,15 +1,15 @@
 //! Reading the store as of one commit.
 
-use std::ops::{Bound, ControlFlow};
+use std::ops::ControlFlow;
 
 use perdure_journal::Position;
 use redb::{ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata};
 
+use crate::block::{Value, checked};
 use crate::disk::Disk;
 use crate::error::guarded;
 use crate::file::Health;
-use crate::rows::checksum;
-use crate::{BACKUP, Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META};
+use crate::{BACKUP, Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META, packs, rows};
 
 pub struct Snapshot {
     journal: ReadOnlyTable<u64, &'static [u8]>,
@@ -44,26 +44,33 @@ impl Snapshot {
     }
 
     pub fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Error> {
-        guarded(|| Ok(self.journal.get(position)?.map(|bytes| bytes.value().to_vec())))
+        let mut found = None;
+        self.scan_records(position, |at, bytes| {
+            found = (at == position).then(|| bytes.to_vec());
+            ControlFlow::Break(())
+        })?;
+        Ok(found)
     }
 
     /// Up to `limit` records that follow `after`.
     pub fn records(&self, after: Position, limit: usize) -> Result<Vec<(Position, Vec<u8>)>, Error> {
-        guarded(|| {
-            let records = self.journal.range((Bound::Excluded(after), Bound::Unbounded))?.take(limit);
-            Ok(records
-                .map(|entry| entry.map(|(at, bytes)| (at.value(), bytes.value().to_vec())))
-                .collect::<Result<_, _>>()?)
-        })
+        let mut found = Vec::new();
+        if let Some(from) = after.checked_add(1).filter(|_| limit > 0) {
+            self.scan_records(from, |at, bytes| {
+                found.push((at, bytes.to_vec()));
+                if found.len() < limit { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            })?;
+        }
+        Ok(found)
     }
 
     pub fn row(&self, key: &[u8]) -> Result<Option<Vec<u8>>, Error> {
-        guarded(|| {
-            self.index
-                .get(key)?
-                .map(|stored| self.with_value(key, stored.value(), <[u8]>::to_vec))
-                .transpose()
-        })
+        let mut found = None;
+        self.scan(key, key, &mut |first, value| {
+            found = (first == key).then(|| value.to_vec());
+            ControlFlow::Break(())
+        })?;
+        Ok(found)
     }
 
     /// Shows `visit` the rows that begin with `prefix`, in order, from the key `from` on.
@@ -73,18 +80,24 @@ impl Snapshot {
         from: &[u8],
         visit: &mut impl FnMut(&[u8], &[u8]) -> ControlFlow<()>,
     ) -> Result<(), Error> {
-        guarded(|| {
-            for entry in self.index.range(from.max(prefix)..)? {
-                let (key, stored) = entry?;
-                let key = key.value();
-                if !key.starts_with(prefix)
-                    || self.with_value(key, stored.value(), |value| visit(key, value))?.is_break()
-                {
-                    break;
-                }
+        let each = |key: &[u8], value: Value| match value {
+            Value::Here(value) => Ok(visit(key, value)),
+            Value::Long => {
+                let long = self.long_values.get(key)?;
+                Ok(visit(key, checked(key, long.as_ref().map_or(&[], |long| long.value()))?))
             }
-            Ok(())
-        })
+        };
+        guarded(|| rows::scan(&self.index, prefix, from, each))
+    }
+
+    /// As `scan`, and reads no long value.
+    pub fn scan_keys(
+        &self,
+        prefix: &[u8],
+        from: &[u8],
+        mut visit: impl FnMut(&[u8]) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        guarded(|| rows::scan(&self.index, prefix, from, |key, _| Ok(visit(key))))
     }
 
     /// The position at which it was last taken as a backup.
@@ -99,9 +112,24 @@ impl Snapshot {
         })
     }
 
-    /// How many records and rows it has.
-    pub fn counts(&self) -> Result<(u64, u64), Error> {
-        guarded(|| Ok((self.journal.len()?, self.index.len()?)))
+    /// It reads them all, up to any damage. So it is good for showing progress.
+    pub fn count_records(&self) -> u64 {
+        let mut count = 0;
+        let _ = self.scan_records(0, |_, _| {
+            count += 1;
+            ControlFlow::Continue(())
+        });
+        count
+    }
+
+    /// As `count_records`.
+    pub fn count_rows(&self) -> u64 {
+        let mut count = 0;
+        let _ = self.scan_keys(&[], &[], |_| {
+            count += 1;
+            ControlFlow::Continue(())
+        });
+        count
     }
 
     /// Of the pages that hold its records and rows. It reads them all.
@@ -132,15 +160,11 @@ impl Snapshot {
         })
     }
 
-    fn with_value<T>(&self, key: &[u8], stored: &[u8], read: impl FnOnce(&[u8]) -> T) -> Result<T, Error> {
-        let long = if stored.is_empty() { self.long_values.get(key)? } else { None };
-        checked(key, long.as_ref().map_or(stored, |long| long.value())).map(read)
-    }
-}
-
-fn checked<'a>(key: &[u8], stored: &'a [u8]) -> Result<&'a [u8], Error> {
-    match stored.split_last_chunk() {
-        Some((value, sum)) if *sum == checksum(key, value) => Ok(value),
-        _ => Err(Error::Damaged("an index row does not match its checksum".into())),
+    fn scan_records(
+        &self,
+        from: Position,
+        visit: impl FnMut(Position, &[u8]) -> ControlFlow<()>,
+    ) -> Result<(), Error> {
+        guarded(|| packs::scan(&self.journal, from, visit))
     }
 }

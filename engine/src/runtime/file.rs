@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use perdure_store::{Batch, Identity, Options, Snapshot, Store};
 
 use super::Config;
-use crate::{Error, Result};
+use crate::{Error, Profile, Result};
 
 pub(crate) const LOCK_TIMEOUT: Duration = Duration::from_secs(5);
 const LOCK_RETRY: Duration = Duration::from_millis(10);
@@ -18,6 +18,7 @@ pub(crate) struct StoreFile {
     /// For opening it again, whatever the current folder is by then.
     absolute: PathBuf,
     lock_timeout: Duration,
+    profile: Profile,
     /// Locked for writing only to open or close, so a commit keeps no reader waiting.
     state: RwLock<State>,
 }
@@ -41,7 +42,13 @@ impl StoreFile {
     pub fn new(path: PathBuf, config: &Config) -> Self {
         let state = if config.read_only { State::ReadOnly } else { State::Unavailable(Error::closed(&path)) };
         let absolute = std::path::absolute(&path).unwrap_or_else(|_| path.clone());
-        Self { path, absolute, lock_timeout: config.lock_timeout, state: RwLock::new(state) }
+        Self {
+            path,
+            absolute,
+            lock_timeout: config.lock_timeout,
+            profile: config.profile,
+            state: RwLock::new(state),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -54,8 +61,8 @@ impl StoreFile {
     }
 
     pub(super) fn open(&self, create: bool) -> Result<Identity> {
-        let store =
-            self.patiently(|| Store::open(&self.absolute, Options { create, ..Options::default() }))?;
+        let options = Options { create, spares_writes: self.profile == Profile::Flash, ..Options::default() };
+        let store = self.patiently(|| Store::open(&self.absolute, options))?;
         let identity = store.identity();
         self.set(State::Open(store));
         Ok(identity)

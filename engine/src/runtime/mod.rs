@@ -24,7 +24,7 @@ use std::time::Duration;
 use tokio::sync::{SetOnce, oneshot};
 
 use crate::error::panic_text;
-use crate::{BoxFuture, Engine, Error, ErrorKind, Handled, Result};
+use crate::{BoxFuture, Engine, Error, ErrorKind, Handled, Profile, Result};
 use endings::Endings;
 pub(crate) use file::{LOCK_TIMEOUT, StoreFile, patiently};
 pub(crate) use handlers::Handlers;
@@ -43,6 +43,7 @@ pub(crate) struct Config {
     pub listeners: listeners::Registered,
     pub concurrency: usize,
     pub event_names: Option<BTreeSet<String>>,
+    pub profile: Profile,
     pub create: bool,
     pub read_only: bool,
     pub lock_timeout: Duration,

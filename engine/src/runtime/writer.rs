@@ -47,6 +47,9 @@ pub(super) struct Writer<'a> {
     listeners: Option<Listeners>,
     began: Instant,
     concurrency: usize,
+    pause_between_commits: Duration,
+    /// How long after `began` the next commit may be.
+    paused_until: Duration,
     shutdown_deadline: Duration,
     /// Set once it is closing: how long after `began` handlers may go on.
     closes_at: Option<Duration>,
@@ -100,6 +103,8 @@ impl<'a> Writer<'a> {
             listeners,
             began,
             concurrency: config.concurrency,
+            pause_between_commits: config.profile.pause_between_commits(),
+            paused_until: Duration::ZERO,
             shutdown_deadline: config.shutdown_deadline,
             closes_at: None,
             idle_waiters: Vec::new(),
@@ -183,6 +188,12 @@ impl<'a> Writer<'a> {
         }
     }
 
+    fn pause_left(&self) -> Option<Duration> {
+        let may_wait =
+            self.machine.has_changes() && !self.machine.is_batch_full() && self.closes_at.is_none();
+        self.paused_until.checked_sub(self.began.elapsed()).filter(|_| may_wait)
+    }
+
     /// Takes from both channels in turn, so that neither starves the other.
     fn gather(&mut self) {
         for _ in 0..GATHERED_AT_ONCE {
@@ -231,6 +242,7 @@ impl<'a> Writer<'a> {
                 Some(committer) if committer.outcomes.is_empty() && !self.machine.is_batch_full() => {
                     self.inbox.wait_with(&committer.outcomes)
                 }
+                None if let Some(left) = self.pause_left() => self.inbox.wait(left),
                 _ => break,
             }
         }
@@ -280,7 +292,10 @@ impl<'a> Writer<'a> {
 
     /// Lets out the effects of the batch that has just been committed.
     fn release(&mut self, batch: &Batch, snapshot: Option<Snapshot>) {
-        self.is_failing &= snapshot.is_none();
+        if snapshot.is_some() {
+            self.is_failing = false;
+            self.paused_until = self.began.elapsed() + self.pause_between_commits;
+        }
         if let (Some(listeners), Some((position, _))) = (&self.listeners, batch.records.last()) {
             listeners.committed(*position);
         }

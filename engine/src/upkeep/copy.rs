@@ -83,7 +83,7 @@ impl Rewrite {
             Ok((Store::open(&real, options)?, bytes))
         })?;
         let old = writer.snapshot().map_err(failed)?;
-        let (records, rows) = old.counts().map_err(failed)?;
+        let (records, rows) = (old.count_records(), old.count_rows());
         let mut progress =
             self.watcher.counting(records + if self.derives_index { 2 * records } else { rows });
         let fresh = Fresh::like(&old, &real).map_err(failed)?;
@@ -127,7 +127,7 @@ pub(crate) fn backup(file: &StoreFile, destination: &Path, watcher: Watcher) -> 
         _ => file.unavailable().unwrap_or_else(|| Error::store(destination, error)),
     };
     let view = file.view()?;
-    let (records, rows) = view.snapshot.counts().map_err(failed)?;
+    let (records, rows) = (view.snapshot.count_records(), view.snapshot.count_rows());
     let mut progress = watcher.counting(records + rows);
     let fresh = Fresh::like(&view.snapshot, destination).map_err(failed)?;
     fresh.copy_records(&view.snapshot, &mut progress).map_err(failed)?;

@@ -71,7 +71,7 @@ impl Instance {
             NodeCompleted { token, taken } => self.complete(token, &taken, table),
             TokenCancelled { token } => drop(self.remove_token(token)),
             Thrown { token, .. } => {
-                *self.passed.entry(self.token(token).node).or_default() += 1;
+                self.passed.count(self.token(token).node);
                 self.activate(token, NodeState::Thrown(Box::default()));
             }
             ErrorRaised { token, code, message, variables } => self.change(token, |token| {
@@ -81,7 +81,7 @@ impl Instance {
             ScopeEntered { token } => {
                 path::end_trail(self.token_mut(token));
                 self.activate(token, NodeState::Scope(Box::default()));
-                self.token(token).children.clone().into_iter().for_each(|child| self.refresh(child));
+                self.token(token).children.clone().iter().for_each(|child| self.refresh(*child));
             }
             ScopeInterrupted { token } => self.token_mut(token).state.scope_mut().interrupted = true,
 
@@ -256,7 +256,7 @@ impl Instance {
         self.next_token += 1;
         self.tokens.insert(id, Box::new(token));
         if id != ROOT_TOKEN {
-            self.change(scope, |scope| _ = scope.children.insert(id));
+            self.change(scope, |scope| scope.children.insert(id));
         }
         self.refresh(id);
     }
@@ -268,7 +268,7 @@ impl Instance {
         let token = self.tokens.remove(&id).expect("events name live tokens");
         self.ready.remove(&id);
         self.resting.remove(&id);
-        self.change(token.scope, |scope| _ = scope.children.remove(&id));
+        self.change(token.scope, |scope| scope.children.remove(&id));
         token
     }
 
@@ -278,7 +278,7 @@ impl Instance {
         let ready = token.can_move() && (id == ROOT_TOKEN || self.token(token.scope).phase == Phase::Active);
         let resting = token.is_resting();
         for (set, is_in) in [(&mut self.ready, ready), (&mut self.resting, resting)] {
-            let _changed = if is_in { set.insert(id) } else { set.remove(&id) };
+            if is_in { set.insert(id) } else { set.remove(&id) }
         }
     }
 
@@ -316,7 +316,7 @@ impl Instance {
         let Token { node, scope, role, state, streak, path, .. } = *self.remove_token(token);
         // A throw counted when it threw.
         if matches!(role, Role::Plain | Role::Iteration(_)) && !matches!(state, NodeState::Thrown(_)) {
-            *self.passed.entry(node).or_default() += 1;
+            self.passed.count(node);
         }
         // When the scope completes, it goes on where its last token stopped.
         self.token_mut(scope).streak = streak;

@@ -18,7 +18,7 @@ pub(crate) use rows::{Part, Rows};
 pub use token::{Incident, Phase, Role, Token};
 pub use waiter::Waiter;
 
-use crate::{CopyOf, DoneTask, Locals, Progress};
+use crate::{CopyOf, DoneTask, Locals, Progress, SmallMap, SmallSet};
 
 /// Stands for the instance itself. It holds the instance's variables, and outlives its end.
 pub const ROOT_TOKEN: TokenId = 0;
@@ -45,17 +45,17 @@ pub struct Instance {
     pub ended_ms: Option<i64>,
     /// Set if the data of its records before this one is gone.
     pub erased_at: Option<Position>,
-    pub tokens: BTreeMap<TokenId, Box<Token>>,
-    pub waiters: BTreeMap<WaiterId, Waiter>,
+    pub tokens: SmallMap<TokenId, Box<Token>, 2>,
+    pub waiters: SmallMap<WaiterId, Waiter, 0>,
     /// How often each node has completed.
-    pub passed: BTreeMap<NodeIx, u64>,
+    pub passed: SmallMap<NodeIx, u64, 6>,
     /// Set if it is a pipeline's run.
     pub progress: Option<Box<Progress>>,
 
     /// Makes its jobs' idempotency keys unlike those of any other store.
     pub(crate) nonce: Nonce,
     /// How many jobs each node has made.
-    pub(crate) visits: BTreeMap<NodeIx, u64>,
+    pub(crate) visits: SmallMap<NodeIx, u64, 3>,
     pub(crate) next_token: TokenId,
     next_waiter: WaiterId,
     pub(crate) next_completion: u64,
@@ -64,9 +64,9 @@ pub struct Instance {
 
     // These follow from the tokens and waiters. They spare each step a pass over all of those.
     /// The tokens that can move. The oldest moves first.
-    pub(crate) ready: BTreeSet<TokenId>,
+    pub(crate) ready: SmallSet,
     /// The tokens that wait for something outside the instance, or for a retry.
-    pub(crate) resting: BTreeSet<TokenId>,
+    pub(crate) resting: SmallSet,
     pub(crate) message_waiters: BTreeSet<(Text, Option<Text>, NodeIx, WaiterId)>,
     pub(crate) condition_waiters: BTreeSet<(NodeIx, WaiterId)>,
 }
@@ -109,7 +109,7 @@ impl Instance {
         let mut found = vec![token];
         let mut next = 0;
         while let Some(token) = found.get(next) {
-            found.extend(&self.token(*token).children);
+            found.extend(self.token(*token).children.iter());
             next += 1;
         }
         found

@@ -1,6 +1,6 @@
 //! A token: one activation of a node.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use perdure_expr::Value;
 use perdure_journal::{FlowIx, IncidentKind, NodeIx, Text, TokenId, WaiterId};
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::nodes::compensation::Completion;
 use crate::nodes::human::path::Path;
 use crate::nodes::question::Question;
-use crate::{Locals, NodeState};
+use crate::{Locals, NodeState, SmallSet};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Token {
@@ -22,7 +22,7 @@ pub struct Token {
     pub state: NodeState,
     pub incident: Option<Incident>,
     pub locals: Locals,
-    pub children: BTreeSet<TokenId>,
+    pub children: SmallSet,
     /// Its own, its boundary events' and, for a scope, its event subprocesses'.
     pub waiters: Vec<WaiterId>,
     /// The flow that it came by.

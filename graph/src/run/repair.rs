@@ -85,7 +85,7 @@ impl Run<'_, '_> {
         for (call, code, variables) in escalations {
             self.escalate(call, Signalled { is_error: false, code, message: None, variables })?;
         }
-        for token in self.instance().ready.clone() {
+        for &token in self.instance().ready.clone().iter() {
             if self.has_token(token)
                 && matches!(self.token(token).phase, Phase::Finishing | Phase::Raising { .. })
             {

@@ -1,13 +1,15 @@
 //! Handing a job to whoever is to do it.
 
-use perdure_journal::{Answer, InstanceEvent, Lease, Leased, Nonce, Text, Variables, WorkId};
+use perdure_journal::{Answer, InstanceEvent, Lease, Leased, NodeIx, Nonce, Text, Variables, WorkId};
+
+use perdure_model::Kind;
 
 use super::report::locate;
 use super::{JobStatus, headers, open_at};
 use crate::index::{Place, query};
 use crate::pipeline::body;
 use crate::run::Run;
-use crate::{Error, Fault, Refusal, Turn, Worker};
+use crate::{Error, Fault, Instance, Refusal, Template, Turn, Worker};
 
 /// All that a handler or worker is told of a job.
 #[derive(Clone, Debug)]
@@ -20,8 +22,8 @@ pub struct Offer {
     pub key: Option<Text>,
     pub variables: Variables,
     pub headers: Vec<(String, String)>,
-    /// The same for every attempt.
-    pub idempotency_key: Nonce,
+    /// Its instance's nonce, its node, and how many jobs that had made before it.
+    identity: (Nonce, NodeIx, u64),
     /// From 1.
     pub attempt: u32,
     pub attempts: u32,
@@ -31,28 +33,51 @@ pub struct Offer {
     pub is_step: bool,
 }
 
+impl Offer {
+    /// The same for every attempt.
+    pub fn idempotency_key(&self) -> Nonce {
+        let (nonce, node, visit) = self.identity;
+        let hash = blake3::Hasher::new()
+            .update(&nonce)
+            .update(&node.to_be_bytes())
+            .update(&visit.to_be_bytes())
+            .finalize();
+        std::array::from_fn(|at| hash.as_bytes()[at])
+    }
+
+    /// For a process's idempotent job that is on offer: giving that to a handler changes nothing, and so needs no turn.
+    pub fn without_a_turn(instance: &Instance, template: &Template, place: Place) -> Option<Self> {
+        let (job, token) = (open_at(instance, place)?, instance.token(place.token));
+        let Kind::Job(node) = &template.node(token.node).kind else { return None };
+        let is_plain = job.idempotent && instance.progress.is_none() && !token.is_asking();
+        (is_plain && job.is_on_offer(instance, token))
+            .then(|| Self::new(instance, template, place, node.headers.clone()))
+    }
+
+    fn new(instance: &Instance, template: &Template, place: Place, headers: Vec<(String, String)>) -> Self {
+        let (token, table) = (instance.token(place.token), &template.table);
+        let job = token.state.job();
+        Self {
+            place,
+            job_type: job.job_type.clone(),
+            definition: table.node(perdure_model::ROOT).id.clone(),
+            version: instance.version,
+            node: table.node(token.node).id.clone(),
+            key: instance.key.clone(),
+            variables: instance.variables_at(place.token),
+            headers,
+            identity: (instance.nonce, token.node, job.visit),
+            attempt: job.failures + 1,
+            attempts: job.attempts,
+            idempotent: job.idempotent,
+            lease: job.lease(),
+            is_step: instance.progress.is_some() && !token.is_asking(),
+        }
+    }
+}
+
 fn offer(run: &mut Run, place: Place) {
-    let (instance, token, table) = (run.instance(), run.token(place.token), &run.template.table);
-    let job = token.state.job();
-    let mut hasher = blake3::Hasher::new();
-    hasher.update(&instance.nonce).update(&token.node.to_be_bytes()).update(&job.visit.to_be_bytes());
-    let hash = hasher.finalize();
-    let offer = Offer {
-        place,
-        job_type: job.job_type.clone(),
-        definition: table.node(perdure_model::ROOT).id.clone(),
-        version: instance.version,
-        node: table.node(token.node).id.clone(),
-        key: instance.key.clone(),
-        variables: instance.variables_at(place.token),
-        headers: headers(run, place.token),
-        idempotency_key: std::array::from_fn(|at| hash.as_bytes()[at]),
-        attempt: job.failures + 1,
-        attempts: job.attempts,
-        idempotent: job.idempotent,
-        lease: job.lease(),
-        is_step: instance.progress.is_some() && !token.is_asking(),
-    };
+    let offer = Offer::new(run.instance(), &run.template, place, headers(run, place.token));
     run.turn.offers.push(offer);
 }
 

@@ -108,10 +108,8 @@ pub(crate) fn create(
     idempotent: bool,
 ) {
     let node = instance.token(token).node;
-    let visits = instance.visits.entry(node).or_default();
-    let job =
-        Job { id, job_type, attempts, failures: 0, idempotent, status: JobStatus::Ready, visit: *visits };
-    *visits += 1;
+    let visit = instance.visits.count(node);
+    let job = Job { id, job_type, attempts, failures: 0, idempotent, status: JobStatus::Ready, visit };
     instance.activate(token, NodeState::Job(Box::new(job)));
 }
 

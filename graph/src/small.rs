@@ -1,0 +1,228 @@
+//! An ordered map and set that allocate nothing while they are small, as they are in most instances, and that stay
+//! logarithmic with a million entries.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Index;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use smallvec::SmallVec;
+
+/// More entries go into a tree.
+const MOST_LISTED: usize = 32;
+
+/// Holds `N` entries in place.
+#[derive(Clone)]
+pub struct SmallMap<K, V, const N: usize>(Entries<K, V, N>);
+
+#[derive(Clone)]
+enum Entries<K, V, const N: usize> {
+    Listed(SmallVec<[(K, V); N]>),
+    #[expect(clippy::box_collection, reason = "the rare case must not make the common one larger")]
+    Tree(Box<BTreeMap<K, V>>),
+}
+use Entries::{Listed, Tree};
+
+#[inline]
+fn search<K: Borrow<Q>, Q: Ord + ?Sized, V>(list: &[(K, V)], key: &Q) -> Result<usize, usize> {
+    for (at, (other, _)) in list.iter().enumerate() {
+        match other.borrow().cmp(key) {
+            std::cmp::Ordering::Less => {}
+            order => return if order.is_eq() { Ok(at) } else { Err(at) },
+        }
+    }
+    Err(list.len())
+}
+
+impl<K: Ord, V, const N: usize> SmallMap<K, V, N> {
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Listed(list) => list.len(),
+            Tree(tree) => tree.len(),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    #[inline]
+    pub fn get<Q: Ord + ?Sized>(&self, key: &Q) -> Option<&V>
+    where
+        K: Borrow<Q>,
+    {
+        match &self.0 {
+            Listed(list) => search(list, key).ok().map(|at| &list[at].1),
+            Tree(tree) => tree.get(key),
+        }
+    }
+
+    pub fn contains_key<Q: Ord + ?Sized>(&self, key: &Q) -> bool
+    where
+        K: Borrow<Q>,
+    {
+        self.get(key).is_some()
+    }
+
+    #[inline]
+    pub(crate) fn get_mut(&mut self, key: &K) -> Option<&mut V> {
+        match &mut self.0 {
+            Listed(list) => search(list, key).ok().map(|at| &mut list[at].1),
+            Tree(tree) => tree.get_mut(key),
+        }
+    }
+
+    pub(crate) fn insert(&mut self, key: K, value: V) {
+        match &mut self.0 {
+            Listed(list) => match search(list, &key) {
+                Ok(at) => list[at].1 = value,
+                Err(_) if list.len() == MOST_LISTED => {
+                    self.0 = Tree(Box::new(list.drain(..).chain([(key, value)]).collect()))
+                }
+                Err(at) if at == list.len() => list.push((key, value)),
+                Err(at) => list.insert(at, (key, value)),
+            },
+            Tree(tree) => _ = tree.insert(key, value),
+        }
+    }
+
+    pub(crate) fn remove(&mut self, key: &K) -> Option<V> {
+        match &mut self.0 {
+            Listed(list) => match search(list, key).ok()? {
+                last if last + 1 == list.len() => list.pop().map(|(_, value)| value),
+                at => Some(list.remove(at).1),
+            },
+            Tree(tree) => tree.remove(key),
+        }
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&K, &V)> {
+        let (list, tree) = match &self.0 {
+            Listed(list) => (&list[..], None),
+            Tree(tree) => (&[][..], Some(&**tree)),
+        };
+        list.iter().map(|(key, value)| (key, value)).chain(tree.into_iter().flatten())
+    }
+
+    pub fn keys(&self) -> impl DoubleEndedIterator<Item = &K> {
+        self.iter().map(|(key, _)| key)
+    }
+
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = &V> {
+        self.iter().map(|(_, value)| value)
+    }
+}
+
+impl<K: Ord, const N: usize> SmallMap<K, u64, N> {
+    /// Adds one to a key's count, and gives what that was.
+    pub(crate) fn count(&mut self, key: K) -> u64 {
+        let before = self.get(&key).copied().unwrap_or(0);
+        self.insert(key, before + 1);
+        before
+    }
+}
+
+impl<K, V, const N: usize> Default for SmallMap<K, V, N> {
+    fn default() -> Self {
+        Self(Listed(SmallVec::new()))
+    }
+}
+
+impl<K: Ord, V, const N: usize> Index<&K> for SmallMap<K, V, N> {
+    type Output = V;
+
+    #[inline]
+    fn index(&self, key: &K) -> &V {
+        self.get(key).expect("the key is in the map")
+    }
+}
+
+impl<K: Ord, V: PartialEq, const N: usize> PartialEq for SmallMap<K, V, N> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+impl<K: Ord + fmt::Debug, V: fmt::Debug, const N: usize> fmt::Debug for SmallMap<K, V, N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+impl<K: Ord + Serialize, V: Serialize, const N: usize> Serialize for SmallMap<K, V, N> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.iter().collect::<Vec<_>>().serialize(serializer)
+    }
+}
+
+impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>, const N: usize> Deserialize<'de>
+    for SmallMap<K, V, N>
+{
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let entries = Vec::<(K, V)>::deserialize(deserializer)?;
+        Ok(Self(match entries.len() {
+            ..=MOST_LISTED => Listed(entries.into()),
+            _ => Tree(Box::new(entries.into_iter().collect())),
+        }))
+    }
+}
+
+/// Of tokens.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct SmallSet(SmallMap<u64, (), 2>);
+
+impl SmallSet {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn contains(&self, id: &u64) -> bool {
+        self.0.contains_key(id)
+    }
+
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = &u64> {
+        self.0.keys()
+    }
+
+    pub(crate) fn insert(&mut self, id: u64) {
+        self.0.insert(id, ());
+    }
+
+    pub(crate) fn remove(&mut self, id: &u64) {
+        self.0.remove(id);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use perdure_journal::codec::{from_bytes, to_bytes};
+
+    use super::*;
+    use crate::Random;
+
+    #[test]
+    fn it_is_a_sorted_map_at_every_size() {
+        let mut random = Random::new([1; 32]);
+        for keys in [3, 40, 200] {
+            let (mut small, mut plain) = (SmallMap::<u8, u8, 2>::default(), BTreeMap::new());
+            for _ in 0..2000 {
+                let [key, value] = random.bytes();
+                let key = key % keys;
+                if value % 4 == 0 {
+                    assert_eq!(small.remove(&key), plain.remove(&key));
+                } else {
+                    small.insert(key, value);
+                    plain.insert(key, value);
+                }
+                assert!(small.iter().eq(&plain) && small.len() == plain.len());
+                assert_eq!(small.get(&(value % keys)), plain.get(&(value % keys)));
+            }
+            assert_eq!(from_bytes(&to_bytes(&small)), Ok(small));
+        }
+    }
+}
