@@ -1,6 +1,9 @@
 //! Values to bytes and back: bincode with variable-length, little-endian integers.
 
 use bincode::config::{Configuration, standard};
+use bincode::de::{BorrowDecode, BorrowDecoder};
+use bincode::error::DecodeError;
+use bincode::serde::BorrowCompat;
 use serde::{Deserialize, Serialize};
 
 use crate::Malformed;
@@ -18,9 +21,23 @@ pub fn to_bytes<T: Serialize>(value: &T) -> Vec<u8> {
     out
 }
 
+/// bincode allocates a text at its stated length before it reads it, and checks that only against a constant limit.
+/// So the limit is used up beforehand, but for what the input, whose length is the context, could hold.
+struct Bounded<T>(T);
+
+impl<'a, T: Deserialize<'a>> BorrowDecode<'a, usize> for Bounded<T> {
+    fn borrow_decode<D: BorrowDecoder<'a, Context = usize>>(decoder: &mut D) -> Result<Self, DecodeError> {
+        // An integer counts at its full width, though it may be stored in one byte.
+        let room = decoder.context().saturating_mul(size_of::<u128>());
+        decoder.claim_bytes_read(usize::MAX - room)?;
+        BorrowCompat::borrow_decode(decoder).map(|BorrowCompat(value)| Self(value))
+    }
+}
+
 /// Reads one value off the front of `input`.
 pub fn take<'a, T: Deserialize<'a>>(input: &mut &'a [u8]) -> Result<T, Malformed> {
-    let (value, used) = bincode::serde::borrow_decode_from_slice(input, CONFIG)
+    let config = CONFIG.with_limit::<{ usize::MAX }>();
+    let (Bounded(value), used) = bincode::borrow_decode_from_slice_with_context(input, config, input.len())
         .map_err(|error| Malformed(format!("its bytes do not decode ({error})")))?;
     *input = &input[used..];
     Ok(value)
@@ -74,4 +91,18 @@ pub(crate) fn put_frame_with(out: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)
 pub fn take_frame<'a>(input: &mut &'a [u8]) -> Result<&'a [u8], Malformed> {
     let length = usize::try_from(take_number(input)?).ok();
     length.and_then(|length| input.split_off(..length)).ok_or_else(|| Malformed("it is cut short".into()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{from_bytes, to_bytes};
+    use crate::Text;
+
+    #[test]
+    fn a_length_beyond_the_input_is_refused_before_it_is_allocated() {
+        for length in [1 << 42, u64::MAX] {
+            assert!(from_bytes::<Vec<Text>>(&to_bytes(&(1_u64, length))).is_err());
+        }
+        assert_eq!(from_bytes(&to_bytes(&vec![0_u64; 99])), Ok(vec![0_u64; 99]));
+    }
 }

@@ -54,9 +54,14 @@ pub struct Header {
 type StoredHeader = (u64, Time, Stream, Option<(u64, Hash)>, Option<Actor>, Option<Nonce>);
 
 impl Header {
-    fn stored(&self) -> StoredHeader {
-        let previous = self.previous.map(|link| (self.position - link.position, link.hash));
-        (self.position - self.command, self.time, self.stream, previous, self.actor.clone(), self.request)
+    /// As `StoredHeader`, but that serde would write the hash a byte at a time.
+    fn write(&self, out: &mut Vec<u8>) {
+        let distance = self.previous.map(|link| self.position - link.position);
+        put(out, &(self.position - self.command, self.time, self.stream, distance));
+        if let Some(link) = &self.previous {
+            out.extend_from_slice(&link.hash);
+        }
+        put(out, &(&self.actor, self.request));
     }
 
     fn read(position: Position, bytes: &[u8]) -> Result<Self, Malformed> {
@@ -127,7 +132,7 @@ impl Draft {
             data.extend_from_slice(&self.data);
         }
         let mut bytes = Vec::with_capacity(LONG_HEADER_BYTES + self.facts.len() + data.len() + CHECK_BYTES);
-        put_frame_with(&mut bytes, |bytes| put(bytes, &header.stored()));
+        put_frame_with(&mut bytes, |bytes| header.write(bytes));
         let head = take_frame(&mut &bytes[..]).expect("it has just been written");
         let hash = hash_of(header.position, head, &self.facts, hash_of_data(&data));
         [&self.facts, &data].iter().for_each(|part| put_frame(&mut bytes, part));
