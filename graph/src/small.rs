@@ -14,48 +14,40 @@ const MOST_LISTED: usize = 32;
 
 /// Holds `N` entries in place.
 #[derive(Clone)]
-pub struct SmallMap<K, V, const N: usize>(Entries<K, V, N>);
-
-#[derive(Clone)]
-enum Entries<K, V, const N: usize> {
-    Listed(SmallVec<[(K, V); N]>),
+pub struct SmallMap<K, V, const N: usize> {
+    /// In order. It is empty once there is a tree.
+    list: SmallVec<[(K, V); N]>,
     #[expect(clippy::box_collection, reason = "the rare case must not make the common one larger")]
-    Tree(Box<BTreeMap<K, V>>),
-}
-use Entries::{Listed, Tree};
-
-#[inline]
-fn search<K: Borrow<Q>, Q: Ord + ?Sized, V>(list: &[(K, V)], key: &Q) -> Result<usize, usize> {
-    for (at, (other, _)) in list.iter().enumerate() {
-        match other.borrow().cmp(key) {
-            std::cmp::Ordering::Less => {}
-            order => return if order.is_eq() { Ok(at) } else { Err(at) },
-        }
-    }
-    Err(list.len())
+    tree: Option<Box<BTreeMap<K, V>>>,
 }
 
 impl<K: Ord, V, const N: usize> SmallMap<K, V, N> {
     pub fn len(&self) -> usize {
-        match &self.0 {
-            Listed(list) => list.len(),
-            Tree(tree) => tree.len(),
-        }
+        self.tree.as_ref().map_or(self.list.len(), |tree| tree.len())
     }
 
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// From the end, since the newest is wanted most.
     #[inline]
     pub fn get<Q: Ord + ?Sized>(&self, key: &Q) -> Option<&V>
     where
         K: Borrow<Q>,
     {
-        match &self.0 {
-            Listed(list) => search(list, key).ok().map(|at| &list[at].1),
-            Tree(tree) => tree.get(key),
+        match self.list.iter().rfind(|(other, _)| other.borrow() == key) {
+            Some((_, value)) => Some(value),
+            None => self.get_in_tree(key),
         }
+    }
+
+    #[inline(never)]
+    fn get_in_tree<Q: Ord + ?Sized>(&self, key: &Q) -> Option<&V>
+    where
+        K: Borrow<Q>,
+    {
+        self.tree.as_ref()?.get(key)
     }
 
     pub fn contains_key<Q: Ord + ?Sized>(&self, key: &Q) -> bool
@@ -67,42 +59,39 @@ impl<K: Ord, V, const N: usize> SmallMap<K, V, N> {
 
     #[inline]
     pub(crate) fn get_mut(&mut self, key: &K) -> Option<&mut V> {
-        match &mut self.0 {
-            Listed(list) => search(list, key).ok().map(|at| &mut list[at].1),
-            Tree(tree) => tree.get_mut(key),
+        match self.list.iter_mut().rfind(|(other, _)| other == key) {
+            Some((_, value)) => Some(value),
+            None => self.tree.as_mut()?.get_mut(key),
         }
     }
 
     pub(crate) fn insert(&mut self, key: K, value: V) {
-        match &mut self.0 {
-            Listed(list) => match search(list, &key) {
-                Ok(at) => list[at].1 = value,
-                Err(_) if list.len() == MOST_LISTED => {
-                    self.0 = Tree(Box::new(list.drain(..).chain([(key, value)]).collect()))
-                }
-                Err(at) if at == list.len() => list.push((key, value)),
-                Err(at) => list.insert(at, (key, value)),
-            },
-            Tree(tree) => _ = tree.insert(key, value),
+        if self.list.len() == MOST_LISTED {
+            self.tree = Some(Box::new(std::mem::take(&mut self.list).into_iter().collect()));
+        }
+        if let Some(tree) = &mut self.tree {
+            tree.insert(key, value);
+        } else if self.list.last().is_none_or(|(last, _)| *last < key) {
+            self.list.push((key, value));
+        } else {
+            match self.list.binary_search_by(|(other, _)| other.cmp(&key)) {
+                Ok(at) => self.list[at].1 = value,
+                Err(at) => self.list.insert(at, (key, value)),
+            }
         }
     }
 
+    #[inline]
     pub(crate) fn remove(&mut self, key: &K) -> Option<V> {
-        match &mut self.0 {
-            Listed(list) => match search(list, key).ok()? {
-                last if last + 1 == list.len() => list.pop().map(|(_, value)| value),
-                at => Some(list.remove(at).1),
-            },
-            Tree(tree) => tree.remove(key),
+        match self.list.iter().rposition(|(other, _)| other == key) {
+            Some(last) if last + 1 == self.list.len() => self.list.pop().map(|(_, value)| value),
+            Some(at) => Some(self.list.remove(at).1),
+            None => self.tree.as_mut()?.remove(key),
         }
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (&K, &V)> {
-        let (list, tree) = match &self.0 {
-            Listed(list) => (&list[..], None),
-            Tree(tree) => (&[][..], Some(&**tree)),
-        };
-        list.iter().map(|(key, value)| (key, value)).chain(tree.into_iter().flatten())
+        self.list.iter().map(|(key, value)| (key, value)).chain(self.tree.as_deref().into_iter().flatten())
     }
 
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &K> {
@@ -125,7 +114,7 @@ impl<K: Ord, const N: usize> SmallMap<K, u64, N> {
 
 impl<K, V, const N: usize> Default for SmallMap<K, V, N> {
     fn default() -> Self {
-        Self(Listed(SmallVec::new()))
+        Self { list: SmallVec::new(), tree: None }
     }
 }
 
@@ -161,10 +150,10 @@ impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>, const N: usize> Deseri
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let entries = Vec::<(K, V)>::deserialize(deserializer)?;
-        Ok(Self(match entries.len() {
-            ..=MOST_LISTED => Listed(entries.into()),
-            _ => Tree(Box::new(entries.into_iter().collect())),
-        }))
+        Ok(match entries.len() {
+            ..=MOST_LISTED => Self { list: entries.into(), tree: None },
+            _ => Self { list: SmallVec::new(), tree: Some(Box::new(entries.into_iter().collect())) },
+        })
     }
 }
 

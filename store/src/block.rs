@@ -3,6 +3,8 @@
 //! A row is how many bytes its key shares with the one before, a frame of the rest, and its value. A block lies under
 //! its **bound**, which is above all its keys and not above those of the next block, and ends on a checksum.
 
+use std::cmp::Ordering;
+
 use perdure_journal::Malformed;
 use perdure_journal::codec::{put_frame, put_number, take_frame, take_number};
 
@@ -133,8 +135,21 @@ impl Writer {
     }
 }
 
+#[inline]
 fn shared_bytes(one: &[u8], other: &[u8]) -> usize {
-    let words = one.as_chunks::<8>().0.iter().zip(other.as_chunks::<8>().0);
-    let whole = 8 * words.take_while(|(one, other)| one == other).count();
-    whole + one[whole..].iter().zip(&other[whole..]).take_while(|(one, other)| one == other).count()
+    let mut shared = 0;
+    for (one, other) in one.as_chunks().0.iter().zip(other.as_chunks().0) {
+        match u64::from_be_bytes(*one) ^ u64::from_be_bytes(*other) {
+            0 => shared += 8,
+            differing => return shared + differing.leading_zeros() as usize / 8,
+        }
+    }
+    shared + one[shared..].iter().zip(&other[shared..]).take_while(|(one, other)| one == other).count()
+}
+
+/// As slices compare. Keys are short, and calling `memcmp` takes longer than this.
+#[inline]
+pub(crate) fn compare(one: &[u8], other: &[u8]) -> Ordering {
+    let shared = shared_bytes(one, other);
+    one.get(shared).cmp(&other.get(shared))
 }

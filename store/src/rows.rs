@@ -7,7 +7,7 @@ use std::ops::{Bound, ControlFlow};
 
 use redb::{ReadOnlyTable, ReadableTable, Table, WriteTransaction};
 
-use crate::block::{Reader, Value, Writer, checked, end_of_kind, with_checksum};
+use crate::block::{Reader, Value, Writer, checked, compare, end_of_kind, with_checksum};
 use crate::{Error, INDEX, LONG_VALUES, RowKey, RowValue};
 
 const SHORT_VALUE_BYTES: usize = 250;
@@ -22,11 +22,7 @@ pub(crate) fn change(
     if changes.is_empty() {
         return Ok(());
     }
-    // Reversed, so that the last change to a key comes first, and stays.
-    let mut changes: Vec<Change> =
-        changes.iter().rev().map(|(key, value)| (&key[..], value.as_deref())).collect();
-    changes.sort_by_key(|(key, _)| *key);
-    changes.dedup_by_key(|(key, _)| *key);
+    let changes = in_order(changes);
 
     let mut index = transaction.open_table(INDEX)?;
     let (mut rest, mut writer, mut old, mut buffer) =
@@ -34,7 +30,8 @@ pub(crate) fn change(
     while let Some((first, _)) = rest.first() {
         let (bound, is_sound) = read_block(&index, first, &mut old)?;
         let these;
-        (these, rest) = rest.split_at(rest.iter().take_while(|(key, _)| **key < bound[..]).count());
+        (these, rest) =
+            rest.split_at(rest.iter().take_while(|(key, _)| compare(key, &bound).is_lt()).count());
         if !is_sound {
             // Its rows are lost until a rebuild. It must hold up no commit, and never again pass for sound.
             index.insert(&bound[..], &[][..])?;
@@ -50,6 +47,22 @@ pub(crate) fn change(
         }
     }
     Ok(())
+}
+
+/// The last change to each key, by key.
+fn in_order(changes: &[(RowKey, Option<RowValue>)]) -> Vec<Change<'_>> {
+    let mut kinds = vec![Vec::new(); 128];
+    for (key, value) in changes {
+        kinds[usize::from(key[0])].push((&key[..], value.as_deref()));
+    }
+    let mut sorted = Vec::with_capacity(changes.len());
+    for mut kind in kinds {
+        // Stable, and quick on the runs that rising ids make.
+        kind.sort_by(|(one, _), (other, _)| compare(one, other));
+        sorted
+            .extend(kind.chunk_by(|(one, _), (next, _)| compare(one, next).is_eq()).filter_map(<[_]>::last));
+    }
+    sorted
 }
 
 /// Reads into `rows` the block that a key belongs in. Gives its bound, and whether its checksum holds.
@@ -73,7 +86,7 @@ fn merge(
     let mut next = old.advance()?;
     for &(key, value) in changes {
         while let Some(stored) = next
-            && let order = old.key[..].cmp(key)
+            && let order = compare(&old.key, key)
             && order.is_le()
         {
             match stored {
@@ -117,7 +130,8 @@ pub(crate) fn scan(
         }
         let mut rows = Reader::new(checked(bound, stored.value())?);
         while let Some(value) = rows.advance()? {
-            if rows.key[..] >= *from && (!rows.key.starts_with(prefix) || visit(&rows.key, value)?.is_break())
+            if compare(&rows.key, from).is_ge()
+                && (!rows.key.starts_with(prefix) || visit(&rows.key, value)?.is_break())
             {
                 return Ok(());
             }

@@ -1,8 +1,8 @@
 //! The registry of handlers, bodies and the directory, and which of them a job goes to.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use perdure_graph::{DIRECTORY_JOBS, JobResult, Limits, Offer, Refusal};
 use perdure_journal::Text;
 use serde::Serialize;
@@ -88,10 +88,13 @@ impl Handlers {
 
     /// A process's job may have the name of a built-in body for its type, and is then the fallback's.
     pub(super) fn of(&self, offer: &Offer) -> Option<&Handler> {
+        if let Some(own) = self.registered.get(&Some(offer.job_type.clone())) {
+            return Some(own);
+        }
         let (built_in, fallback) = (self.built_in.get(&offer.job_type), self.registered.get(&None));
         let others = if offer.is_step { built_in.or(fallback) } else { fallback.or(built_in) };
         let directory = self.directory.as_ref().filter(|_| DIRECTORY_JOBS.contains(&&*offer.job_type));
-        self.registered.get(&Some(offer.job_type.clone())).or(directory).or(others)
+        directory.or(others)
     }
 }
 

@@ -59,6 +59,7 @@ struct Shared {
     failed: AtomicUsize,
     /// Set once the file is free.
     closed: SetOnce<Result<()>>,
+    handlers_dropped: SetOnce<()>,
 }
 
 /// The way to the writer, which does not keep it going.
@@ -94,6 +95,7 @@ impl WriterHandle {
             completed: 0.into(),
             failed: 0.into(),
             closed: SetOnce::new(),
+            handlers_dropped: SetOnce::new(),
         });
         let engine = engine_of(Self { shared: Arc::clone(&shared) });
         let for_listeners = engine.clone();
@@ -132,7 +134,10 @@ impl WriterHandle {
 
     pub async fn shutdown(&self) -> Result<()> {
         self.shared.mailbox.notify(Cue::Shutdown);
-        self.shared.closed.wait().await.clone()
+        let outcome = self.shared.closed.wait().await.clone();
+        // A runtime that is not run again would else keep them, and their child processes, for ever.
+        self.shared.handlers_dropped.wait().await;
+        outcome
     }
 
     pub fn endings(&self) -> &Endings {

@@ -1,6 +1,5 @@
 //! Running handlers as tokio tasks, and turning whatever they do into one report.
 
-use std::collections::HashMap;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::sync::Arc;
@@ -8,6 +7,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::task::Poll;
 
+use foldhash::HashMap;
 use perdure_graph::{JobResult, Limits, Offer};
 use perdure_journal::{Text, WorkId};
 use tokio::runtime::Handle;
@@ -47,8 +47,11 @@ impl Supervisor {
         let (orders, received) = mpsc::unbounded_channel();
         let context = Arc::new(Context { handlers, limits, shared, is_stopped: AtomicBool::new(false) });
         if context.handlers.types().next().is_some() {
-            let tasks = Tasks { context: Arc::clone(&context), set: JoinSet::new(), jobs: HashMap::new() };
+            let tasks =
+                Tasks { context: Arc::clone(&context), set: JoinSet::new(), jobs: HashMap::default() };
             runtime.spawn(tasks.supervise(received));
+        } else {
+            let _ = context.shared.handlers_dropped.set(());
         }
         Self { orders, context }
     }
@@ -86,7 +89,7 @@ impl Tasks {
                 }
                 received.poll_recv(waker)
             });
-            let Some(orders) = next.await else { return };
+            let Some(orders) = next.await else { break };
             for order in orders {
                 match order {
                     Order::Run(offer) => self.spawn(Job::new(offer)),
@@ -94,6 +97,10 @@ impl Tasks {
                 }
             }
         }
+        self.jobs.values().for_each(Job::cancel);
+        // Each is dropped as soon as the runtime comes to it. One that blocks its thread must not be waited for.
+        self.set.abort_all();
+        tokio::task::yield_now().await;
     }
 
     fn spawn(&mut self, job: Job) {
@@ -118,6 +125,7 @@ impl Drop for Tasks {
         self.jobs.values().for_each(Job::cancel);
         // If it is the runtime that has ended, no handler can run again, and the writer must not wait for one.
         self.context.shared.mailbox.notify(Cue::Stop);
+        let _ = self.context.shared.handlers_dropped.set(());
     }
 }
 

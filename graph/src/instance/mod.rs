@@ -76,10 +76,12 @@ impl Instance {
         Self { id, ..Self::default() }
     }
 
+    #[inline]
     pub fn token(&self, token: TokenId) -> &Token {
         &self.tokens[&token]
     }
 
+    #[inline]
     pub(crate) fn token_mut(&mut self, token: TokenId) -> &mut Token {
         self.tokens.get_mut(&token).expect("events name live tokens")
     }
