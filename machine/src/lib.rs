@@ -12,6 +12,7 @@ mod dispatch;
 mod overlay;
 mod retention;
 mod trouble;
+mod unsaved;
 mod view;
 mod work;
 
@@ -28,6 +29,7 @@ use clock::Timekeeper;
 use dispatch::Dispatch;
 use retention::Retention;
 use trouble::Troubles;
+use unsaved::Unsaved;
 use view::Staged;
 
 /// Past these a larger batch saves no time, and only makes its first caller wait.
@@ -101,6 +103,7 @@ pub struct Machine<T> {
     timekeeper: Timekeeper,
     retention: Option<Retention>,
     troubles: Troubles,
+    unsaved: Unsaved,
     held: Vec<Output<T>>,
     /// Those of the batch that has been taken.
     taken: Vec<Output<T>>,
@@ -130,6 +133,7 @@ impl<T> Machine<T> {
             timekeeper: Timekeeper::new(&tip, clock),
             retention: settings.retention_ms.map(|age_ms| Retention { age_ms, next_ms: 0 }),
             troubles: Troubles::default(),
+            unsaved: Unsaved::default(),
             held: Vec::new(),
             taken: Vec::new(),
             last_continued: 0,
@@ -163,7 +167,7 @@ impl<T> Machine<T> {
         let time = self.tick(clock);
         let reply = match request.command {
             Command::Report { job, worker: Worker::Handler(place), .. } => {
-                self.report(Place { id: job, ..place }, request, time)
+                self.report_and_keep(Place { id: job, ..place }, request, time)
             }
             Command::HandOut(place) => self.hand_out(place, time),
             _ => self.execute(request, time),
@@ -204,6 +208,7 @@ impl<T> Machine<T> {
     pub fn take_batch(&mut self) -> Arc<Batch> {
         self.taken.append(&mut self.held);
         self.view.dispatch.take_batch();
+        self.unsaved.take_batch();
         if self.has_changes() {
             self.view.overlay.put(rows::tip_row(&self.tip));
         }
@@ -213,6 +218,7 @@ impl<T> Machine<T> {
     /// Takes a fresh snapshot, or none if the batch was empty.
     pub fn committed(&mut self, snapshot: Option<Snapshot>) -> Vec<Output<T>> {
         self.view.committed(snapshot);
+        self.unsaved.committed();
         std::mem::take(&mut self.taken)
     }
 
@@ -232,6 +238,7 @@ impl<T> Machine<T> {
         self.troubles = Troubles::default();
         let recovered = rows::tip(&self.view.overlay).and_then(|tip| {
             self.tip = tip;
+            self.repeat_unsaved(self.time(clock));
             self.interrupt_orphans("a commit failed while it was with its handler", clock)
         });
         recovered.inspect_err(|_| self.view.failed())
