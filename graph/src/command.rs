@@ -234,6 +234,23 @@ pub struct Refusal {
     pub message: String,
 }
 
+fn bytes_of(variables: &Variables) -> usize {
+    variables.iter().map(|(name, json)| name.len() + json.len()).sum()
+}
+
+impl JobResult {
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Completed(variables) | Self::Threw { variables, .. } => bytes_of(variables),
+            Self::Output { output, .. } => output.as_deref().map_or(0, str::len),
+            Self::Costing(_, result) => result.bytes(),
+            Self::Suspended { message, .. } | Self::Failed { message, .. } | Self::Panicked(message) => {
+                message.len()
+            }
+        }
+    }
+}
+
 impl Refusal {
     pub fn not_found(message: String) -> Self {
         Self { kind: RefusalKind::NotFound, message }
@@ -263,6 +280,23 @@ impl Refusal {
 }
 
 impl Request {
+    /// The size of what it carries, leaving out names.
+    pub fn bytes(&self) -> usize {
+        let own = match &self.command {
+            Command::Deploy { source, .. } => source.len(),
+            Command::Start { variables, .. }
+            | Command::Publish(Publish { variables, .. })
+            | Command::Signal { variables, .. }
+            | Command::SetVariables { variables, .. } => bytes_of(variables),
+            Command::Act(Act { variables, comment, .. }) => {
+                bytes_of(variables) + comment.as_deref().map_or(0, str::len)
+            }
+            Command::Report { result, .. } => result.bytes(),
+            _ => 0,
+        };
+        own + self.origin.reason.as_deref().map_or(0, str::len)
+    }
+
     /// Each name that the request brings, with what it is.
     pub(crate) fn names(&self) -> impl Iterator<Item = (&'static str, &Text)> {
         let own = match &self.command {

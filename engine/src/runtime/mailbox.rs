@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 /// Enough to fill a commit while the one before it is being written.
 const CAPACITY: usize = 4096;
+/// A large request takes a place for each so many bytes, so that all which wait have about 32 MiB.
+const BYTES_PER_PLACE: usize = 8 << 10;
 
 pub(crate) enum Ask {
     Request(Request, oneshot::Sender<Result<Reply>>),
@@ -20,6 +22,13 @@ pub(crate) enum Ask {
 }
 
 impl Ask {
+    fn places(&self) -> usize {
+        match self {
+            Self::Request(request, _) => (1 + request.bytes() / BYTES_PER_PLACE).min(CAPACITY),
+            Self::Idle(_) => 1,
+        }
+    }
+
     pub(super) fn refuse(self, error: Error) {
         match self {
             Self::Request(_, reply) => drop(reply.send(Err(error))),
@@ -66,7 +75,7 @@ pub(super) fn new() -> (Mailbox, Inbox) {
 impl Mailbox {
     /// False if the writer is gone.
     pub async fn ask(&self, ask: Ask) -> bool {
-        let Ok(permit) = self.room.acquire().await else { return false };
+        let Ok(permit) = self.room.acquire_many(ask.places() as u32).await else { return false };
         permit.forget();
         let asks = self.asks.read().unwrap_or_else(PoisonError::into_inner);
         asks.as_ref().is_some_and(|asks| asks.try_send(ask).is_ok())
@@ -103,10 +112,41 @@ impl Inbox {
     }
 
     pub fn next_ask(&self) -> Option<Ask> {
-        self.asks.try_recv().ok().inspect(|_| self.room.add_permits(1))
+        self.asks.try_recv().ok().inspect(|ask| self.room.add_permits(ask.places()))
     }
 
     pub fn next_cue(&self) -> Option<Cue> {
         self.cues.try_recv().ok()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::pin::pin;
+    use std::task::{Context, Waker};
+
+    use perdure_graph::Command;
+
+    use super::*;
+
+    /// How many requests with so large a variable get in before a caller has to wait.
+    fn admitted(mailbox: &Mailbox, bytes: usize) -> usize {
+        let variables = vec![("v".into(), "1".repeat(bytes).into())];
+        let request = Request::from(Command::Signal { name: "s".into(), variables });
+        let is_admitted = |_: &usize| {
+            let asking = pin!(mailbox.ask(Ask::Request(request.clone(), oneshot::channel().0)));
+            asking.poll(&mut Context::from_waker(Waker::noop())).is_ready()
+        };
+        (0..2 * CAPACITY).take_while(is_admitted).count()
+    }
+
+    #[test]
+    fn callers_wait_once_it_is_full_by_count_or_by_bytes() {
+        for (bytes, most) in [(10, CAPACITY), (1_000_000, 33), (16 << 20, 1), (40 << 20, 1)] {
+            let (mailbox, inbox) = new();
+            assert_eq!(admitted(&mailbox, bytes), most);
+            assert!(inbox.next_ask().is_some());
+            assert_eq!(admitted(&mailbox, bytes), 1);
+        }
     }
 }
