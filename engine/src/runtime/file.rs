@@ -25,6 +25,8 @@ pub(crate) struct StoreFile {
 enum State {
     ReadOnly,
     Open(Store),
+    /// The writer has lost the file for this cause. Reads open it for themselves, which needs no room on the disk.
+    Reopening(Error),
     Unavailable(Error),
 }
 
@@ -62,12 +64,12 @@ impl StoreFile {
     }
 
     pub fn close(&self) {
-        self.give_up(Error::closed(&self.path));
+        self.set(State::Unavailable(Error::closed(&self.path)));
     }
 
-    /// Closes the file, and answers reads with `why`.
+    /// Closes the file until the writer has opened it anew.
     pub(super) fn give_up(&self, why: Error) {
-        self.set(State::Unavailable(why));
+        self.set(State::Reopening(why));
     }
 
     pub(super) fn commit(&self, batch: &Batch) -> Result<(), perdure_store::Error> {
@@ -78,16 +80,17 @@ impl StoreFile {
     }
 
     pub fn view(&self) -> Result<View> {
-        match &*self.state.read().unwrap_or_else(PoisonError::into_inner) {
+        let is_ours = match &*self.state.read().unwrap_or_else(PoisonError::into_inner) {
             State::Open(store) => {
                 let snapshot = store.snapshot().map_err(|error| Error::store(&self.path, error))?;
                 return Ok(View { snapshot, store: None, is_unattended: false });
             }
             State::Unavailable(why) => return Err(why.clone()),
-            State::ReadOnly => {}
-        }
+            State::Reopening(_) => true,
+            State::ReadOnly => false,
+        };
         self.patiently(|| {
-            let is_unattended = !Store::has_writer(&self.absolute);
+            let is_unattended = !is_ours && !Store::has_writer(&self.absolute);
             let store = Store::open_read_only(&self.absolute, Options::default())?;
             Ok(View { snapshot: store.snapshot()?, store: Some(store), is_unattended })
         })
@@ -104,7 +107,7 @@ impl StoreFile {
     /// Why the file is closed, if it is. A read that it closed under has not found damage.
     pub fn unavailable(&self) -> Option<Error> {
         match &*self.state.read().unwrap_or_else(PoisonError::into_inner) {
-            State::Unavailable(why) => Some(why.clone()),
+            State::Reopening(why) | State::Unavailable(why) => Some(why.clone()),
             _ => None,
         }
     }
