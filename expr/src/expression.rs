@@ -103,6 +103,11 @@ impl Expression {
     }
 
     pub fn evaluate(&self, environment: &Environment<'_>) -> Result<Value, EvalError> {
+        self.evaluate_counting(environment).0
+    }
+
+    /// Also gives the steps that it took.
+    pub fn evaluate_counting(&self, environment: &Environment<'_>) -> (Result<Value, EvalError>, u64) {
         eval::evaluate(&self.root, environment)
     }
 

@@ -29,6 +29,10 @@ impl Meter {
         }
     }
 
+    pub fn steps_taken(&self) -> u64 {
+        self.max_steps - self.steps_left
+    }
+
     pub fn max_depth(&self) -> usize {
         self.max_depth
     }

@@ -17,7 +17,7 @@ use crate::tree::{Interval, Link, Name, Node};
 use crate::{Environment, EvalError, Object, Range, Value};
 use scope::Frame;
 
-pub(crate) fn evaluate(root: &Node, environment: &Environment<'_>) -> Evaluated {
+pub(crate) fn evaluate(root: &Node, environment: &Environment<'_>) -> (Evaluated, u64) {
     let mut evaluator = Evaluator {
         environment,
         meter: Meter::new(environment.max_steps, environment.max_depth),
@@ -29,7 +29,7 @@ pub(crate) fn evaluate(root: &Node, environment: &Environment<'_>) -> Evaluated 
         open_nodes: 0,
         open_calls: 0,
     };
-    evaluator.eval(root)
+    (evaluator.eval(root), evaluator.meter.steps_taken())
 }
 
 /// The state of one evaluation. An error ends it, so no method tidies up after one.

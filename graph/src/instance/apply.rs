@@ -7,12 +7,14 @@ use crate::nodes::human::path::{self, Path};
 use crate::nodes::human::{self, countersign};
 use crate::nodes::question::Question;
 use crate::nodes::{compensation, job, join, multi_instance};
+use crate::run::Effort;
 use crate::{CopyOf, DoneTask, Locals, NodeState, Progress, Stamp, Task};
 
 impl Instance {
     pub fn apply(&mut self, event: InstanceEvent, stamp: Stamp, table: &NodeTable) {
         use InstanceEvent::*;
         self.track(&event, stamp, table);
+        self.count_effort(&event);
         match event {
             Started { definition, version, nonce, cause, streak, key, initiator } => {
                 let started_ms = stamp.time.wall_ms;
@@ -25,6 +27,7 @@ impl Instance {
                     last_actor: initiator.clone(),
                     initiator,
                     started_ms,
+                    effort: Effort::inheriting(streak),
                     ..Self::blank(self.id)
                 };
                 self.add_token(Token { streak, ..Token::default() });
@@ -117,7 +120,7 @@ impl Instance {
             WaiterRearmed { waiter, next } => self.waiter_mut(waiter).awaits = Awaits::Timer(next),
             ConditionChanged { waiter, holds } => self.waiter_mut(waiter).holds = holds,
             WaiterClosed { waiter } => self.close_waiter(waiter),
-            MessageJoined { .. } | MessageDropped { .. } | Moved { .. } => {}
+            MessageJoined { .. } | MessageDropped { .. } | Moved { .. } | Toiled { .. } | RanAway {} => {}
 
             JobCreated { token, job, attempts, idempotent, job_type } => {
                 let job_type = job_type.or_else(|| table.node(self.token(token).node).job_type.clone());

@@ -18,6 +18,7 @@ pub(crate) use rows::{Part, Rows};
 pub use token::{Incident, Phase, Role, Token};
 pub use waiter::Waiter;
 
+use crate::run::Effort;
 use crate::{CopyOf, DoneTask, Locals, Progress};
 
 /// Stands for the instance itself. It holds the instance's variables, and outlives its end.
@@ -59,6 +60,7 @@ pub struct Instance {
     pub(crate) next_token: TokenId,
     next_waiter: WaiterId,
     pub(crate) next_completion: u64,
+    pub(crate) effort: Effort,
     /// What its children have escalated while it was halted: the call, the code and the variables.
     pub(crate) kept_escalations: Vec<(TokenId, Text, Variables)>,
 
@@ -84,10 +86,11 @@ impl Instance {
         self.tokens.get_mut(&token).expect("events name live tokens")
     }
 
-    /// A halted instance does nothing: it is suspended, or a fault of the engine's has stopped it.
+    /// A halted instance does nothing: it is suspended, has run away, or a fault of the engine's has stopped it.
     pub fn is_halted(&self) -> bool {
         let incident = self.tokens.get(&ROOT_TOKEN).and_then(|root| root.incident.as_ref());
         self.state == InstanceState::Suspended
+            || self.effort.has_run_away
             || incident.is_some_and(|incident| incident.kind == IncidentKind::Internal)
     }
 

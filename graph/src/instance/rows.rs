@@ -36,7 +36,7 @@ impl Instance {
         use InstanceEvent::*;
         let one = |part| SmallVec::from_buf_and_len([part; 2], 1);
         match *event {
-            Suspended {} | Resumed {} | IncidentRaised { kind: IncidentKind::Internal, .. } => {
+            Suspended {} | Resumed {} | RanAway {} | IncidentRaised { kind: IncidentKind::Internal, .. } => {
                 self.parts().collect()
             }
             IncidentResolved { .. } if self.is_halted() => self.parts().collect(),

@@ -39,12 +39,15 @@ pub(crate) fn plan(run: &mut Run, token: TokenId, name: &str, variables: Locals)
         Error::Refused(Refusal { message, .. }) => Stop::Incident(IncidentKind::Call, message),
         Error::Fault(fault) => fault.into(),
     })?;
+    run.count_call(birth.definition)?;
     Ok(Birth { cause: Cause::Call { instance: run.instance().id, token, depth }, ..birth })
 }
 
 pub(crate) fn start(run: &mut Run, token: TokenId, birth: Birth) -> Result<(), Fault> {
     run.emit(InstanceEvent::ChildStarted { token, child: run.turn.next_instance() });
     let last_actor = run.instance().last_actor.clone();
+    // A child with no streak would pass for one that has waited.
+    run.turn.streak = run.turn.streak.max(1);
     let child = run.turn.give_birth(birth)?;
     run.turn.run(child)?.set_last_actor(last_actor);
     Ok(())
@@ -78,9 +81,11 @@ fn report(child: &mut Run) -> Result<Option<InstanceId>, Fault> {
     let cause = culprit.map(|(node, step)| {
         format!(" at `{}`: {}", child.template.table.node(node).id, step.error.as_deref().unwrap_or_default())
     });
+    let cost = child.instance().cost_to_caller();
     let mut run = child.turn.run(instance)?;
     run.emit(InstanceEvent::ChildEnded { token, state });
     run.set_last_actor(last_actor);
+    run.toil(cost);
     if state == InstanceState::Rejected && run.template.model.is_approval_flow {
         return Ok(Some(instance));
     }

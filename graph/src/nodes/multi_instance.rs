@@ -87,6 +87,7 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
     };
     // A sequential loop is held to the same number, so that a wrong cardinality is refused at once.
     run.make_room(count, 1)?;
+    run.count_iterations(count)?;
     let token = entry.commit(run);
     let output = each.output.as_ref().map(|output| output.collection.as_str().into());
     run.emit(InstanceEvent::MultiInstanceBegan {
@@ -103,8 +104,10 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
 pub(crate) fn items_of(run: &mut Run, collection: &Expression, token: TokenId) -> Step<Vec<Text>> {
     let list = |value: &Value| value.as_list().is_some().then(|| value.clone());
     let list = run.evaluate_as(collection, Site::at(token), ("a loop's collection", "a list"), list)?;
+    let items = list.as_list().unwrap_or_default();
+    run.make_room(items.len() as u64, 1)?;
     run.stored(&list, collection)?;
-    Ok(list.as_list().unwrap_or_default().iter().map(|item| item.to_json().into()).collect())
+    Ok(items.iter().map(|item| item.to_json().into()).collect())
 }
 
 /// Of any kind of loop, with the variables that it has to itself.

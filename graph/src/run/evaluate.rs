@@ -84,10 +84,9 @@ impl Run<'_, '_> {
             return Ok(value.clone());
         }
         let seed = self.turn.random.bytes();
-        let visible = self.visible(site);
-        expression
-            .evaluate(&environment(self.turn, &visible, seed))
-            .map_err(|error| failed(expression, &error))
+        let (value, steps) = expression.evaluate_counting(&environment(self.turn, &self.visible(site), seed));
+        self.toil_for_evaluation(steps);
+        value.map_err(|error| failed(expression, &error))
     }
 
     /// Evaluates `what`, which `convert` takes only if it is `expected`.

@@ -14,6 +14,7 @@ mod life;
 mod react;
 mod relocate;
 mod repair;
+mod runaway;
 mod waiters;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -27,6 +28,7 @@ pub(crate) use conditions::may_read;
 pub(crate) use enter::Entry;
 pub(crate) use evaluate::{Site, evaluate_alone, key_text, timer_text};
 pub(crate) use life::Birth;
+pub(crate) use runaway::Effort;
 pub(crate) use waiters::Arming;
 
 use crate::nodes::{self, join, question};
@@ -51,6 +53,8 @@ pub(crate) struct Agenda {
     /// Waiters that may be satisfied already.
     fresh: BTreeSet<WaiterId>,
     backlog: held::Backlog,
+    /// Effort that is not on record yet.
+    toil: u64,
 }
 
 /// Why a step went no further.
@@ -104,6 +108,11 @@ impl<'t, 'a> Run<'t, 'a> {
     pub fn emit(&mut self, event: InstanceEvent) {
         self.turn.suspect = Some(self.instance().id);
         self.note(&event);
+        if let InstanceEvent::VariablesSet { variables, .. } | InstanceEvent::Triggered { variables, .. } =
+            &event
+        {
+            self.toil_for_bytes(variables.iter().map(|(_, json)| json.len()).sum());
+        }
         for part in self.instance().parts_touched_by(&event) {
             self.turn.touch(self.slot, part);
         }
@@ -178,7 +187,7 @@ impl<'t, 'a> Run<'t, 'a> {
     /// Moves tokens until all wait, or it is another instance's turn.
     pub fn advance(&mut self) -> Result<(), Fault> {
         self.turn.suspect = Some(self.instance().id);
-        while self.is_at_work() {
+        while self.is_at_work() && !self.halt_if_running_away() {
             if self.agenda_if_any().is_some() && std::mem::take(&mut self.agenda().gives_way) {
                 self.turn.awake.push_back(self.slot);
                 return Ok(());

@@ -52,6 +52,10 @@ events! {
         22 EscalationsReleased {},
         /// An operator moves a token. The events that follow cancel it and place the new one.
         23 Moved { from: NodeIx, to: NodeIx },
+        /// A loop, or a recursion under this instance, has done work that is worth so many nodes.
+        24 Toiled { nodes: u64 },
+        /// The instance is halted until the incident of its root token, which follows, is resolved.
+        25 RanAway {},
 
         /// The token waits at a join.
         30 TokenParked { token: TokenId },

@@ -307,6 +307,8 @@ impl Teller<'_> {
             EscalationKept { token, code, .. } => self
                 .token(*token, "escalation-kept", format!("keeps the escalation `{code}`"))
                 .with("code", &**code),
+            Toiled { nodes } => told("toiled", format!("repeats work worth {nodes} nodes")).bookkeeping(),
+            RanAway {} => told("ran-away", "it is halted as a runaway").bookkeeping(),
             EscalationsReleased {} => {
                 told("escalations-released", "the kept escalations climb on").bookkeeping()
             }
