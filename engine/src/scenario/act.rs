@@ -1,6 +1,5 @@
 //! Carries out a step as commands to the machine.
 
-use std::fs;
 use std::path::Path;
 
 use perdure_graph::index::{Place, query};
@@ -132,7 +131,7 @@ pub(super) fn perform(
 
 fn deployment(folder: &Path, file: &Text, options: DeployOptions) -> Result<Command, Stop> {
     let path = folder.join(&**file);
-    let source = fs::read(&path)
+    let source = super::read_bounded(&path)
         .map_err(|error| Stop::Failed(format!("{} cannot be read: {error}", path.display())))?;
     let deployment = input::deployment(source.into(), Some(file.clone()), options, &Limits::default());
     deployment.map(|(command, _warnings)| command).map_err(|error| Stop::Refused(error.to_string()))

@@ -123,12 +123,22 @@ pub fn find(path: &Path) -> io::Result<Vec<PathBuf>> {
     Ok(found)
 }
 
+/// Stops at the limit on a scenario, so that an endless file cannot fill memory.
+fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
+    use io::Read as _;
+    let (mut bytes, most) = (Vec::new(), YAML_LIMITS.bytes);
+    match fs::File::open(path)?.take(most as u64 + 1).read_to_end(&mut bytes)? > most {
+        true => Err(io::Error::other(format!("it is larger than the limit of {} MiB", most >> 20))),
+        false => Ok(bytes),
+    }
+}
+
 /// Runs each YAML document of a file, on a store of its own. An unreadable or empty file is one failure.
 pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
     let file_name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     let named = |name: &str| Outcome { name: name.into(), failure: None, repeats: Vec::new(), store: None };
     let failed = |failure| Outcome { failure: Some(failure), ..named(&file_name) };
-    let documents = match fs::read(path).map(|bytes| text::decode(&bytes)) {
+    let documents = match read_bounded(path).map(|bytes| text::decode(&bytes)) {
         Ok(Err(fault)) => return vec![failed(failure(fault))],
         Ok(Ok(text)) => {
             yaml::documents(&text, YAML_LIMITS).map(|document| document.map_err(failure)).collect::<Vec<_>>()
