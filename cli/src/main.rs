@@ -18,6 +18,7 @@ mod variables;
 use std::process::ExitCode;
 
 use clap::Parser;
+use tokio::signal::unix::{SignalKind, signal};
 
 /// How a command ended. Wrong usage, which is 2, is clap's to report.
 #[derive(Clone, Copy)]
@@ -29,6 +30,8 @@ enum Status {
 
 #[tokio::main]
 async fn main() -> ExitCode {
+    // By default this signal kills. Handled, it makes a write past `ulimit -f` an error, as on a full disk.
+    let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ));
     let status = commands::execute(args::Cli::parse()).await.unwrap_or_else(|error| {
         output::error(format_args!("{error:#}"));
         Status::Failed
