@@ -1,9 +1,10 @@
-//! `cargo bench --bench engine -- chain|ceiling|fanout|inbox|retention`. Each ends on one line of JSON; with no name, all run.
+//! `cargo bench --bench engine -- chain|ceiling|fanout|inbox|overload|retention`. Each ends on one line of JSON; with no name, all run.
 
 mod ceiling;
 mod chain;
 mod fanout;
 mod inbox;
+mod overload;
 mod retention;
 
 use std::path::Path;
@@ -13,7 +14,8 @@ use std::time::Duration;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 type Workload = fn() -> Result<serde_json::Value>;
 
-const WORKLOADS: [(&str, Workload); 5] = [
+const WORKLOADS: [(&str, Workload); 6] = [
+    ("overload", overload::run),
     ("ceiling", ceiling::run),
     ("chain", chain::run),
     ("fanout", fanout::run),
@@ -30,7 +32,7 @@ fn main() -> Result<ExitCode> {
     }
     let asked: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
     if let Some(unknown) = asked.iter().find(|asked| WORKLOADS.iter().all(|(name, _)| name != asked)) {
-        eprintln!("expected chain, ceiling, fanout, inbox or retention, found `{unknown}`");
+        eprintln!("expected chain, ceiling, fanout, inbox, overload or retention, found `{unknown}`");
         return Ok(ExitCode::from(2));
     }
     for (name, run) in WORKLOADS {

@@ -7,7 +7,10 @@ mod damage;
 mod draw;
 mod exec;
 mod export;
+#[cfg(target_os = "linux")]
+mod full_disk;
 mod history;
+mod limits;
 mod output;
 mod pipelines;
 mod repair;

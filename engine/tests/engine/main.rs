@@ -6,7 +6,9 @@ mod hooks;
 #[cfg(feature = "http")]
 mod http;
 mod lifecycle;
+mod limits;
 mod listeners;
+mod overload;
 mod people;
 mod pipelines;
 mod reads;
