@@ -12,7 +12,7 @@ failures=0
 
 # expect NAME STATUS WORDS ARGUMENT…
 expect() {
-  local name=$1 wanted=$2 words=$3 status=0 TIMEFORMAT="%R s, %U s computing: $1"
+  local wanted=$2 words=$3 status=0 TIMEFORMAT="%R s, %U s computing: $1"
   shift 3
   rm -f perdure.db
   time timeout -s KILL "${SECONDS_EACH:-60}" "$perdure" "$@" >output 2>&1 || status=$?
@@ -68,7 +68,7 @@ model "$(nest '<a>' '' '</a>')" && refused 'deep XML' "$deep" check p.bpmn
 model "$(nest '<subProcess>' '' '</subProcess>' 500000)" && refused 'deep subprocesses' "$deep" check p.bpmn
 pipeline "$(nest '[' 1 ']')" && refused 'deep YAML in brackets' "$deep" check p.yaml
 pipeline $'\n        '"$(repeat '- ' 1000000)1" && refused 'deep YAML in blocks' "$deep" check p.yaml
-pipeline "\"{{ $(nest '(' a ')') }}\"" && refused 'a deep template' error check p.yaml
+pipeline "\"$(nest '{{ ' a ' }}')\"" && expect 'a template in a million braces' 0 ok check p.yaml
 echo "{\"name\": \"p\", \"edges\": [], \"nodes\": $(nest '[' 1 ']')}" >deep.json
 refused 'a deep approval flow' "$deep" check deep.json
 refused 'deep variables' "$deep" run job.bpmn --vars @deep.json

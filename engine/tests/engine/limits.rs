@@ -347,9 +347,9 @@ async fn work_that_is_wide_or_waits_is_no_runaway() {
     engine.deploy(waits_first).await.unwrap();
     assert_completes(&engine, 6).await;
 
-    // Nested loops may do ten times what one token may.
+    // Nested loops may do three times what one token may.
     let tasks = format!(r#"<task id="b">{}</task>"#, each("n", true));
-    engine.deploy(process(&subprocess(&each("10", true), &tasks))).await.unwrap();
+    engine.deploy(process(&subprocess(&each("3", true), &tasks))).await.unwrap();
     assert_completes(&engine, 100).await;
     assert_stopped(&engine, start(&engine, 101).await, "nodes_without_waiting").await;
 }

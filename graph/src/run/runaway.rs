@@ -11,10 +11,10 @@ use super::{Run, Step, Stop};
 use crate::{Fault, Instance, ROOT_TOKEN, Role};
 
 /// The allowance, as a multiple of `nodes_without_waiting`. The unit of effort is a node passed.
-const STREAKS_ALLOWED: u64 = 10;
-const BYTES_PER_NODE: u64 = 64;
-const EVALUATION_STEPS_PER_NODE: u64 = 32;
-const NODES_PER_RECURSIVE_CALL: u64 = 40;
+const STREAKS_ALLOWED: u64 = 3;
+const BYTES_PER_NODE: u64 = 256;
+const EVALUATION_STEPS_PER_NODE: u64 = 100;
+const NODES_PER_RECURSIVE_CALL: u64 = 16;
 /// Less than this at once is not worth an event.
 const LEAST_TOIL: u64 = 8;
 const MOST_STOPPED_TOKENS: u32 = 100;
@@ -46,9 +46,11 @@ impl Instance {
     pub(crate) fn count_effort(&mut self, event: &InstanceEvent) {
         use InstanceEvent::*;
         match *event {
-            NodeCompleted { token, .. } if self.token(token).streak > 0 => {
+            NodeCompleted { token, ref taken } if self.token(token).streak > 0 => {
                 self.effort.is_repeating = self.is_repeating(token);
-                self.effort.spent += u64::from(self.effort.is_repeating);
+                if self.effort.is_repeating {
+                    self.effort.spent += taken.len().max(1) as u64;
+                }
             }
             IncidentResolved { token: ROOT_TOKEN } | Ended { .. } => self.effort = Effort::default(),
             NodeCompleted { .. } | IncidentResolved { .. } | Forked { .. } => {
