@@ -327,6 +327,21 @@ async fn a_hundred_tokens_at_a_limit_halt_their_instance() {
 }
 
 #[tokio::test]
+async fn nested_loops_that_are_far_too_wide_are_stopped_before_they_fill_the_instance() {
+    let site = Site::new();
+    let jobs = format!(r#"<serviceTask id="b">{}</serviceTask>"#, each("n", false));
+    let nested = process(&subprocess(&each("n", false), &jobs));
+    let engine = lowered(&site, |limits| limits.live_tokens = 1000, &nested).await;
+    let (fits, far_over) = (start(&engine, 30).await, start(&engine, 200).await);
+    engine.idle().await.unwrap();
+    assert_eq!(engine.instance(fits).await.unwrap().jobs.len(), 900);
+    let stopped = engine.instance(far_over).await.unwrap();
+    assert!(
+        stopped.jobs.is_empty() && stopped.incidents.iter().any(|found| found.message.contains("heading"))
+    );
+}
+
+#[tokio::test]
 async fn work_that_is_wide_or_waits_is_no_runaway() {
     let site = Site::new();
     let wide = process(&subprocess(&each("n", false), r#"<task id="b"/>"#));

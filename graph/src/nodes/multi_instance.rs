@@ -87,6 +87,9 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
     };
     // A sequential loop is held to the same number, so that a wrong cardinality is refused at once.
     run.make_room(count, 1)?;
+    if !each.sequential {
+        foresee_room(run, entry.token, count)?;
+    }
     run.count_iterations(count)?;
     let token = entry.commit(run);
     let output = each.output.as_ref().map(|output| output.collection.as_str().into());
@@ -97,6 +100,21 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
         items,
         output,
     });
+    Ok(())
+}
+
+/// Fails once parallel loops within each other have taken a fifth of the room, and are heading for ten times all of
+/// it. Filling the rest would cost seconds and a gigabyte.
+fn foresee_room(run: &Run, token: TokenId, count: u64) -> Step {
+    let (instance, limit) = (run.instance(), run.turn.limits.live_tokens);
+    let widths = instance.chain(token).filter(|(_, outer)| outer.role == Role::Loop);
+    let foreseen = widths.map(|(_, outer)| outer.children.len() as u64).fold(count, u64::saturating_mul);
+    if instance.tokens.len() as u64 > limit / 5 && foreseen / 10 > limit {
+        let message = format!(
+            "loops within each other are heading for {foreseen} tokens, past the limit of {limit} (live_tokens)"
+        );
+        return Err(Stop::Incident(IncidentKind::Limit, message));
+    }
     Ok(())
 }
 
