@@ -87,6 +87,10 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
     };
     // A sequential loop is held to the same number, so that a wrong cardinality is refused at once.
     run.make_room(count, 1)?;
+    if !each.sequential {
+        foresee_room(run, entry.token, count)?;
+    }
+    run.count_iterations(count)?;
     let token = entry.commit(run);
     let output = each.output.as_ref().map(|output| output.collection.as_str().into());
     run.emit(InstanceEvent::MultiInstanceBegan {
@@ -99,12 +103,29 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
     Ok(())
 }
 
+/// Fails once parallel loops within each other have taken a fifth of the room, and are heading for ten times all of
+/// it. Filling the rest would cost seconds and a gigabyte.
+fn foresee_room(run: &Run, token: TokenId, count: u64) -> Step {
+    let (instance, limit) = (run.instance(), run.turn.limits.live_tokens);
+    let widths = instance.chain(token).filter(|(_, outer)| outer.role == Role::Loop);
+    let foreseen = widths.map(|(_, outer)| outer.children.len() as u64).fold(count, u64::saturating_mul);
+    if instance.tokens.len() as u64 > limit / 5 && foreseen / 10 > limit {
+        let message = format!(
+            "loops within each other are heading for {foreseen} tokens, past the limit of {limit} (live_tokens)"
+        );
+        return Err(Stop::Incident(IncidentKind::Limit, message));
+    }
+    Ok(())
+}
+
 /// Each as JSON text.
 pub(crate) fn items_of(run: &mut Run, collection: &Expression, token: TokenId) -> Step<Vec<Text>> {
     let list = |value: &Value| value.as_list().is_some().then(|| value.clone());
     let list = run.evaluate_as(collection, Site::at(token), ("a loop's collection", "a list"), list)?;
+    let items = list.as_list().unwrap_or_default();
+    run.make_room(items.len() as u64, 1)?;
     run.stored(&list, collection)?;
-    Ok(list.as_list().unwrap_or_default().iter().map(|item| item.to_json().into()).collect())
+    Ok(items.iter().map(|item| item.to_json().into()).collect())
 }
 
 /// Of any kind of loop, with the variables that it has to itself.
