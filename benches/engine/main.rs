@@ -5,6 +5,7 @@
 mod ceiling;
 mod chain;
 mod fanout;
+mod flash;
 mod history;
 mod idle;
 mod inbox;
@@ -28,6 +29,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("ceiling", ceiling::run),
     ("chain", chain::run),
     ("fanout", fanout::run),
+    ("flash", flash::run),
     ("history", history::run),
     ("idle", idle::run),
     ("inbox", inbox::run),
