@@ -165,6 +165,7 @@ impl Meter {
             (Value::Range(range), Type::Range(Some(element))) => self.is_instance(&range.start, element),
             (Value::Object(entries), Type::Context(types)) => {
                 self.charge(types.len())?;
+                self.charge_bytes(types.iter().map(|(name, _)| name.len()).sum())?;
                 let members: Option<Vec<_>> =
                     types.iter().map(|(name, kind)| Some((entries.get(name)?, kind))).collect();
                 members.map_or(Ok(false), |members| self.all_instances(&mut members.into_iter()))

@@ -74,3 +74,13 @@ fn no_setting_lets_the_stack_overflow() {
         }
     });
 }
+
+#[test]
+fn the_names_in_a_type_are_paid_for() {
+    let name = "n".repeat(100_000);
+    let text = format!(
+        "{{c: {{{name}: 1}}, r: every i in 1..1000 satisfies c instance of context<{name}: number>}}.r"
+    );
+    assert!(outcome(&text).starts_with("limit: "));
+    assert_eq!(outcome(&text.replace("1000", "10")), "true");
+}
