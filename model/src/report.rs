@@ -42,6 +42,8 @@ impl<'t> Report<'t> {
     pub fn add(&self, severity: Severity, offset: usize, node: Option<String>, message: String) {
         let count = &self.counts[severity as usize];
         count.update(|count| count + 1);
+        // Our dependencies' messages quote the file as it is.
+        let message = message.replace(char::is_control, " ");
         let message = match count.get() {
             ..MAX_FINDINGS => message,
             MAX_FINDINGS => format!("{message} (after {MAX_FINDINGS} findings, no more are listed)"),

@@ -59,6 +59,11 @@ fn broken_xml_has_a_cause_and_a_line() {
 }
 
 #[test]
+fn a_message_is_one_line_whatever_it_quotes() {
+    assert_refused("<a></a\n\u{9b}b>", 1, "`</a  b>`");
+}
+
+#[test]
 fn entities_expand_within_the_limit() {
     let with =
         |entities: &str| format!("<!DOCTYPE definitions [{entities}]>{}", document("<task id='&e9;'/>"));
