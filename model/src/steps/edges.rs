@@ -39,6 +39,8 @@ fn add_flows(steps: &[Field], definition: &mut Definition) {
             );
         }
     }
+    // Found once for each step, since a long one may have very many edges.
+    let compares: Vec<_> = steps.iter().copied().map(slips::compares).collect();
     let mut budget = SUGGESTION_BUDGET;
     for (target, step) in (1..).zip(steps) {
         let (mut seen, mut routes) = (HashSet::new(), HashMap::new());
@@ -64,7 +66,9 @@ fn add_flows(steps: &[Field], definition: &mut Definition) {
                 edge.error(format!("no step has the id {}{advice}", quoted(id)));
                 continue;
             };
-            slips::warn_of_flag_as_route(edge, steps[source as usize - 1]);
+            if compares[source as usize - 1] {
+                slips::warn_of_flag_as_route(edge);
+            }
             match (definition.node(source).element.as_str(), route) {
                 ("terminal", _) => {
                     edge.warn(format!("this edge is never taken, since {} ends the run", quoted(id)))

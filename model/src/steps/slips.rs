@@ -80,14 +80,17 @@ pub(super) fn warn_of_flag_as_text(field: Field) {
     }
 }
 
+/// Whether a step's expression seems to be a comparison.
+pub(super) fn compares(step: Field) -> bool {
+    let expression = step.get("with").and_then(|with| with.node.get("expression")?.text().ok());
+    expression
+        .is_some_and(|text| text.trim_start_matches('=').contains(['<', '>', '=']) && !text.contains("if "))
+}
+
 /// A comparison chooses the route `true` or `false`, and never `yes`.
-pub(super) fn warn_of_flag_as_route(edge: Field, router: Field) {
-    let expression = router.get("with").and_then(|with| with.node.get("expression")?.text().ok());
-    let compares =
-        |text: &str| text.trim_start_matches('=').contains(['<', '>', '=']) && !text.contains("if ");
+pub(super) fn warn_of_flag_as_route(edge: Field) {
     if let Some(route) = edge.entry("route")
         && let Some(flag) = loose_flag(route)
-        && expression.is_some_and(|text| compares(&text))
     {
         route.warn(format!("a comparison chooses the route `true` or `false`; write `{flag}`"));
     }

@@ -170,3 +170,14 @@ fn a_faulty_file_has_its_cause_named() {
     assert!(is_only(&read(b"pipeline: p\n# caf\xe9", LIMITS).errors, 2, None, "not UTF-8"));
     assert!(is_only(&read(b"pipeline: p\nsteps: []", LIMITS).errors, 2, None, "at least one"));
 }
+
+/// If each edge read the expression, that would be ten gigabytes.
+#[test]
+fn a_long_router_with_many_edges_is_read_once() {
+    let router =
+        format!("id: r, kind: router, bodyKey: x, with: {{expression: {} > 1}}", "n".repeat(2 << 20));
+    let edges = vec!["{step: r, route: yes}"; 5_000].join(", ");
+    let reading = read(file(&format!("{router}\nid: a, bodyKey: x, after: [{edges}]")).as_bytes(), LIMITS);
+    assert_eq!((reading.errors.len(), reading.warnings.len()), (0, 5_000));
+    assert!(reading.warnings[0].message.contains("write `true`"));
+}
