@@ -13,13 +13,15 @@ const INDEX: TableDefinition<&[u8], &[u8]> = TableDefinition::new("index");
 const ROWS_PER_INSTANCE: u64 = 4;
 const ROW: [u8; 150] = [0x5a; 150];
 const INSTANCES_PER_COMMIT: u64 = 1024;
+/// Twice the store's, which is kept small for a device's sake. That must not lower the ceiling.
+const CACHE_BYTES: usize = 32 << 20;
 const COMMITS: u64 = 100;
 const LONE_COMMITS: u64 = 500;
 
 pub fn settings() -> Builder {
     let mut builder = Builder::new();
     builder.set_concurrency_mode(ConcurrencyMode::SingleWriter);
-    builder.set_cache_size(perdure_store::Options::default().cache_bytes);
+    builder.set_cache_size(CACHE_BYTES);
     builder
 }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use perdure_expr::Value;
+use perdure_expr::StoredJson;
 use perdure_graph::{Command, Limits, Refusal};
 use perdure_journal::{DeployOptions, Text, Variables};
 use serde::Serialize;
@@ -19,35 +19,36 @@ pub(crate) fn variables(json_object: &str, limits: &Limits) -> Result<Variables,
         )));
     }
     // The object that holds the variables is no level of their values.
-    let value =
-        Value::from_json(json_object, limits.nesting.saturating_add(1)).map_err(|error| {
-            match error.is_limit() {
-                true => Refusal::limit(format!(
-                    "a variable is nested past the limit of {} (nesting)",
-                    limits.nesting
-                )),
-                false => Refusal::invalid(format!("the variables cannot be read: {error}")),
-            }
-        })?;
-    let fields = match &value {
-        Value::Null => return Ok(Vec::new()),
-        Value::Object(fields) => fields,
-        other => {
-            let found = other.type_name();
-            return Err(Refusal::invalid(format!("expected the variables as a JSON object, found {found}")));
+    let stored = StoredJson::respell(json_object, limits.nesting.saturating_add(1), limits.variables_bytes)
+        .map_err(|error| match error.is_limit() {
+        true => {
+            Refusal::limit(format!("a variable is nested past the limit of {} (nesting)", limits.nesting))
         }
+        false => Refusal::invalid(format!("the variables cannot be read: {error}")),
+    })?;
+    let stored = stored.ok_or_else(|| too_long("the variables", limits))?;
+    let Some(fields) = stored.fields() else {
+        let found = match stored.json().as_bytes()[0] {
+            b'n' => return Ok(Vec::new()),
+            b'[' => "a list",
+            b'"' => "text",
+            b't' | b'f' => "a boolean",
+            _ => "a number",
+        };
+        return Err(Refusal::invalid(format!("expected the variables as a JSON object, found {found}")));
     };
-    // A number can be longer when written out than as it came.
-    let mut room = limits.variables_bytes;
-    let stored = fields.iter().map(|(name, value)| {
+    let named = fields.map(|(name, json)| {
         limits.check_name("a variable's name", name).map_err(Refusal::limit)?;
-        let json = value.to_stored_json(limits.nesting, room);
-        let json =
-            json.map_err(|error| Refusal::limit(format!("the variable `{name}` cannot be stored: {error}")))?;
-        room = room.saturating_sub(json.len());
-        Ok((name.clone(), json.into()))
+        Ok((name.into(), json.into()))
     });
-    stored.collect()
+    named.collect()
+}
+
+fn too_long(what: &str, limits: &Limits) -> Refusal {
+    let most = limits.variables_bytes;
+    Refusal::limit(format!(
+        "{what} cannot be stored: written out in full, the numbers pass the limit of {most} bytes (variables_bytes)"
+    ))
 }
 
 /// A step's output, which may be any JSON, in its stored form.
@@ -59,12 +60,11 @@ pub(crate) fn output(json: &str, limits: &Limits) -> Result<Text, Refusal> {
             limits.variables_bytes
         )));
     }
-    let value = Value::from_json(json, limits.nesting).map_err(|error| {
+    let stored = StoredJson::respell(json, limits.nesting, limits.variables_bytes).map_err(|error| {
         let refusal = if error.is_limit() { Refusal::limit } else { Refusal::invalid };
         refusal(format!("the output cannot be read: {error}"))
     })?;
-    let stored = value.to_stored_json(limits.nesting, limits.variables_bytes);
-    stored.map(Text::from).map_err(|error| Refusal::limit(format!("the output cannot be stored: {error}")))
+    Ok(stored.ok_or_else(|| too_long("the output", limits))?.json().into())
 }
 
 pub(crate) fn to_json(value: &(impl Serialize + ?Sized)) -> Result<String, Refusal> {

@@ -31,6 +31,7 @@ mod value;
 
 pub use error::{EvalError, JsonError, SyntaxError};
 pub use expression::{Environment, Expression, Variables};
+pub use json::StoredJson;
 pub use number::Number;
 pub use temporal::Temporal;
 pub use value::{Function, Object, Range, Value};

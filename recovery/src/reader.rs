@@ -247,13 +247,23 @@ impl Reader {
             return Ok(Some(head));
         }
         // Links lead only backwards, so the walk begins at the earliest snapshot that is too late.
-        let mut record = load::read(source, stream, head)?;
-        for position in rows::snapshot_positions(source, stream).unwrap_or_default() {
-            match load::read(source, stream, position)? {
-                earlier if at.includes(&record.header) || at.includes(&earlier.header) => break,
-                earlier => record = earlier,
+        let later = match at {
+            At::Position(position) => {
+                rows::snapshot_after(source, stream, position, head).unwrap_or_default()
             }
-        }
+            // The wall clock may have gone back, so no snapshot can be left out.
+            _ => {
+                let is_too_late = |position: &Position| {
+                    load::read(source, stream, *position).is_ok_and(|record| !at.includes(&record.header))
+                };
+                [head]
+                    .into_iter()
+                    .chain(rows::snapshot_positions(source, stream).unwrap_or_default())
+                    .take_while(is_too_late)
+                    .last()
+            }
+        };
+        let mut record = load::read(source, stream, later.unwrap_or(head))?;
         while !at.includes(&record.header) {
             let Some(link) = record.header.previous else { return Ok(None) };
             record = load::follow(source, stream, link)?;

@@ -82,6 +82,30 @@ pub(crate) fn snapshot_positions(source: &dyn Source, stream: Stream) -> Result<
     Ok(query::all(source, &key_of(b'S', stream))?.iter().map(|key| !key.last()).collect())
 }
 
+/// The position of the oldest snapshot above `position`. Scans go from new to old, so this begins ever further on
+/// until it meets one.
+pub(crate) fn snapshot_after(
+    source: &dyn Source,
+    stream: Stream,
+    position: Position,
+    head: Position,
+) -> Result<Option<Position>, Fault> {
+    let (prefix, mut reach) = (key_of(b'S', stream), 4 * SNAPSHOT_AFTER_RECORDS);
+    loop {
+        let (mut found, end) = (None, position.saturating_add(reach));
+        while let Some(key) =
+            source.scan(&prefix, &snapshot_key(stream, found.map_or(end, |last| last - 1)), 1)?.pop()
+            && !key.last() > position
+        {
+            found = Some(!key.last());
+        }
+        if found.is_some() || end >= head {
+            return Ok(found);
+        }
+        reach *= 2;
+    }
+}
+
 /// The newest snapshot up to `position`, unless it is of another layout.
 pub(crate) fn snapshot(
     source: &dyn Source,

@@ -52,8 +52,8 @@ impl Evaluator<'_> {
     pub(super) fn local(&mut self, name: &str) -> Evaluated<Option<Value>> {
         const FRAMES_PER_STEP: usize = 8;
         let visible = &self.frames[self.first_visible_frame..];
-        self.meter
-            .charge(visible.len() / FRAMES_PER_STEP + visible.len() * (name.len() / TEXT_BYTES_PER_STEP))?;
+        let compared = visible.len().saturating_mul(name.len() / TEXT_BYTES_PER_STEP);
+        self.meter.charge(compared.saturating_add(visible.len() / FRAMES_PER_STEP))?;
         Ok(visible.iter().rev().find_map(|frame| frame.get(name)))
     }
 

@@ -56,7 +56,7 @@ fn sublist(call: &mut Invocation) -> Outcome {
         position @ 1.. => index_of_position(position.into(), items.len()).unwrap_or(items.len()),
         position => index_of_position(position.into(), items.len()).unwrap_or(0),
     };
-    let length = if call.has(2) { call.whole(2)?.try_into().ok().or_null()? } else { usize::MAX };
+    let length = if call.has(2) { size(call.whole(2)?).or_null()? } else { usize::MAX };
     call.new_list(items[start..].iter().take(length).cloned())
 }
 
@@ -127,8 +127,13 @@ fn flatten(call: &mut Invocation) -> Outcome {
     call.charge(ALLOCATION_STEPS).map(|()| flat.into())
 }
 
+/// The same with 32-bit pointers as with 64.
+fn size(whole: i64) -> Option<usize> {
+    (whole >= 0).then(|| whole.try_into().unwrap_or(usize::MAX))
+}
+
 fn partition(call: &mut Invocation) -> Outcome {
-    let size = usize::try_from(call.whole(1)?).ok().filter(|&size| size > 0).or_null()?;
+    let size = size(call.whole(1)?).filter(|&size| size > 0).or_null()?;
     let parts: Outcome<Vec<_>> =
         call.list(0)?.chunks(size).map(|part| call.new_list(part.iter().cloned())).collect();
     call.new_list(parts?)

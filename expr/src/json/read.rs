@@ -1,40 +1,54 @@
 //! Reads JSON. serde_json decodes the strings, but it gives a number's digits only through a feature
 //! that would change JSON for the whole host program, so the structure is read here.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
 use crate::error::{excerpt, next_token};
 use crate::limits::MAX_VALUE_DEPTH;
 use crate::{JsonError, Number, Object, Value};
 
 pub(crate) fn read(text: &str, max_depth: usize) -> Result<Value, JsonError> {
-    let mut reader = Reader { text, at: 0, depth: 0, max_depth: max_depth.min(MAX_VALUE_DEPTH) };
+    let mut reader = Reader::new(text, max_depth);
     let value = reader.value()?;
-    match reader.peek() {
-        None => Ok(value),
-        Some(_) => Err(reader.expected("the end")),
-    }
+    reader.end().map(|()| value)
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     text: &'a str,
     at: usize,
     depth: usize,
     max_depth: usize,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub fn new(text: &'a str, max_depth: usize) -> Self {
+        Self { text, at: 0, depth: 0, max_depth: max_depth.min(MAX_VALUE_DEPTH) }
+    }
+
+    pub fn end(&mut self) -> Result<(), JsonError> {
+        self.peek().map_or(Ok(()), |_| Err(self.expected("the end")))
+    }
+
     fn value(&mut self) -> Result<Value, JsonError> {
         match self.peek() {
-            Some(b'"') => self.string().map(Value::Text),
-            Some(b'-' | b'0'..=b'9') => self.number(),
+            Some(b'"') => Ok(Value::Text(self.string()?.into())),
             Some(b'[') => self.list(),
             Some(b'{') => self.object(),
-            _ if self.eat("true") => Ok(true.into()),
-            _ if self.eat("false") => Ok(false.into()),
-            _ if self.eat("null") => Ok(Value::Null),
-            _ => Err(self.expected("a JSON value")),
+            _ => Ok(self.scalar()?.0),
         }
+    }
+
+    /// A number, a truth or null, and how it is written.
+    pub fn scalar(&mut self) -> Result<(Value, &'a str), JsonError> {
+        let (first, start) = (self.peek(), self.at);
+        let value = match first {
+            Some(b'-' | b'0'..=b'9') => self.number()?,
+            _ if self.eat("true") => true.into(),
+            _ if self.eat("false") => false.into(),
+            _ if self.eat("null") => Value::Null,
+            _ => return Err(self.expected("a JSON value")),
+        };
+        Ok((value, &self.text[start..self.at]))
     }
 
     fn list(&mut self) -> Result<Value, JsonError> {
@@ -47,20 +61,22 @@ impl Reader<'_> {
     fn object(&mut self) -> Result<Value, JsonError> {
         let mut entries = Object::new();
         self.members(b'}', |reader| {
-            if reader.peek() != Some(b'"') {
-                return Err(reader.expected("a name in double quotes"));
-            }
-            let name = reader.string()?;
-            if !reader.eat_sign(b':') {
-                return Err(reader.expected("`:`"));
-            }
-            entries.insert(name, reader.value()?);
+            entries.insert(reader.name()?.into(), reader.value()?);
             Ok(())
         })?;
         Ok(entries.into())
     }
 
-    fn members(
+    /// With the colon after it.
+    pub fn name(&mut self) -> Result<Cow<'a, str>, JsonError> {
+        if self.peek() != Some(b'"') {
+            return Err(self.expected("a name in double quotes"));
+        }
+        let name = self.string()?;
+        if self.eat_sign(b':') { Ok(name) } else { Err(self.expected("`:`")) }
+    }
+
+    pub fn members(
         &mut self,
         close: u8,
         mut member: impl FnMut(&mut Self) -> Result<(), JsonError>,
@@ -83,7 +99,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn string(&mut self) -> Result<Arc<str>, JsonError> {
+    pub fn string(&mut self) -> Result<Cow<'a, str>, JsonError> {
         let start = self.at;
         let mut escaped = false;
         self.at += 1;
@@ -100,7 +116,7 @@ impl Reader<'_> {
         if !escaped {
             return Ok(quoted[1..quoted.len() - 1].into());
         }
-        serde_json::from_str::<String>(quoted).map(Arc::from).map_err(|_| {
+        serde_json::from_str::<String>(quoted).map(Cow::from).map_err(|_| {
             self.at = start;
             self.error("a string whose escapes are valid", &excerpt(quoted))
         })
@@ -133,7 +149,7 @@ impl Reader<'_> {
     }
 
     /// The next byte that is not white space.
-    fn peek(&mut self) -> Option<u8> {
+    pub fn peek(&mut self) -> Option<u8> {
         let bytes = self.text.as_bytes();
         while let Some(b' ' | b'\t' | b'\n' | b'\r') = bytes.get(self.at) {
             self.at += 1;

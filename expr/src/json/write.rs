@@ -112,15 +112,22 @@ impl Writer {
     }
 
     fn quoted(&mut self, text: &str) {
-        if text.bytes().any(|byte| matches!(byte, b'"' | b'\\' | ..0x20)) {
-            self.plain(serde_json::Value::from(text));
-        } else {
-            self.out.extend(["\"", text, "\""]);
-        }
+        quote(text, &mut self.out);
     }
 
     fn plain(&mut self, value: impl Display) {
         // Writing to a string cannot fail.
         let _ = write!(self.out, "{value}");
+    }
+}
+
+pub(super) fn quote(text: &str, out: &mut String) {
+    // Without an early end, this goes through many bytes at once.
+    if text.bytes().fold(false, |found, byte| found | matches!(byte, b'"' | b'\\' | ..0x20)) {
+        out.push_str(&serde_json::Value::from(text).to_string());
+    } else {
+        out.push('"');
+        out.push_str(text);
+        out.push('"');
     }
 }

@@ -1,9 +1,11 @@
 //! Reading and writing JSON.
 
-use perdure_expr::{Number, Value};
+use perdure_expr::{Number, StoredJson, Value};
 
 fn reread(text: &str) -> String {
-    Value::from_json(text, 3).map_or_else(|error| error.to_string(), |value| value.to_json())
+    let reread = Value::from_json(text, 3).map(|value| value.to_json());
+    assert_eq!(StoredJson::respell(text, 3, 1000).map(|stored| stored.unwrap().json().to_owned()), reread);
+    reread.unwrap_or_else(|error| error.to_string())
 }
 
 #[test]
@@ -20,6 +22,18 @@ fn a_value_has_one_spelling() {
     ] {
         assert_eq!(reread(text), spelling);
     }
+}
+
+#[test]
+fn respelling_orders_fields_keeps_the_last_of_a_name_and_heeds_its_limit() {
+    let text =
+        r#"{"b": [{"y": 1, "x": ","}], "a\u0041": 1, "aA": {"k": 2.50}, "": -12345678901234567890123}"#;
+    assert_eq!(reread(text), r#"{"":-12345678901234567890123,"aA":{"k":2.5},"b":[{"x":",","y":1}]}"#);
+    let stored = StoredJson::respell(text, 3, 1000).unwrap().unwrap();
+    let fields: Vec<_> = stored.fields().unwrap().skip(1).collect();
+    assert_eq!(fields, [("aA", r#"{"k":2.5}"#), ("b", r#"[{"x":",","y":1}]"#)]);
+    let fits = |most| StoredJson::respell("[1e9,1e9,1e9]", 3, most).unwrap().is_some();
+    assert_eq!([fits(34), fits(33), fits(5)], [true, false, false]);
 }
 
 #[test]

@@ -114,7 +114,7 @@ impl Run<'_, '_> {
         if !has_many_stopped && !instance.effort.is_excessive(limit) {
             return false;
         }
-        let Some(&next) = instance.ready.first() else { return false };
+        let Some(&next) = instance.ready.iter().next() else { return false };
         let cause = match has_many_stopped {
             true => format!("{MOST_STOPPED_TOKENS} tokens have met a limit"),
             false => too_much("its loops have", limit),
