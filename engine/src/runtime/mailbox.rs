@@ -1,7 +1,7 @@
 //! The two ways to the writer: a bounded one for callers, and one that is never full for handlers' reports.
 
 use std::sync::{Arc, PoisonError, RwLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Select, Sender};
 use perdure_graph::index::Place;
@@ -95,6 +95,14 @@ impl Inbox {
     /// Returns early if anything comes.
     pub fn wait(&self, timeout: Duration) {
         let _ = self.either().ready_timeout(timeout);
+    }
+
+    /// As `wait`, for a moment, with no sleep to be woken from.
+    pub fn watch(&self, moment: Duration) {
+        let began = Instant::now();
+        while self.cues.is_empty() && self.asks.is_empty() && began.elapsed() < moment {
+            std::thread::yield_now();
+        }
     }
 
     /// Returns when anything comes, here or on `other`.

@@ -28,6 +28,8 @@ const OVERLAPPED_RECORDS: usize = 32;
 /// From each channel. Their jobs are then handed out while their instances are still in the processor's cache, and a
 /// commit begins while there is more to decide.
 const GATHERED_AT_ONCE: usize = 64;
+/// Falling asleep and being woken would take about as long as such a handler does.
+const QUICK_HANDLER: Duration = Duration::from_micros(150);
 /// Between tries at a disk that keeps failing.
 const REOPEN_PAUSE: Duration = Duration::from_secs(1);
 
@@ -54,6 +56,7 @@ pub(super) struct Writer<'a> {
     /// Set once it is closing: how long after `began` handlers may go on.
     closes_at: Option<Duration>,
     idle_waiters: Vec<oneshot::Sender<Result<()>>>,
+    has_just_handed_out: bool,
     /// Set from a failed commit until the next that succeeds.
     is_failing: bool,
 }
@@ -108,6 +111,7 @@ impl<'a> Writer<'a> {
             shutdown_deadline: config.shutdown_deadline,
             closes_at: None,
             idle_waiters: Vec::new(),
+            has_just_handed_out: false,
             is_failing: false,
         };
         writer.machine.set_exceeded_size(writer.gauge.as_ref().and_then(Gauge::exceeded));
@@ -184,6 +188,9 @@ impl<'a> Writer<'a> {
         let save = self.listeners.as_ref().and_then(Listeners::next_save_in);
         let sleep = [next_work, deadline, save].into_iter().flatten().fold(LONGEST_SLEEP, Duration::min);
         if !sleep.is_zero() {
+            if self.has_just_handed_out {
+                self.inbox.watch(QUICK_HANDLER);
+            }
             self.inbox.wait(sleep);
         }
     }
@@ -312,6 +319,7 @@ impl<'a> Writer<'a> {
                 Output::InstanceEnded(instance) => self.shared.endings.wake(instance),
             }
         }
+        self.has_just_handed_out = !orders.is_empty();
         self.supervisor.order(orders);
     }
 
