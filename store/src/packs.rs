@@ -3,6 +3,7 @@
 //! redb takes ten times longer to add a row than to copy a record. A pack has no checksum, since each record has a
 //! hash, and so damage to one costs none of the others.
 
+use std::collections::BTreeMap;
 use std::ops::{Bound, ControlFlow};
 
 use perdure_journal::codec::{put_frame, put_number, take_frame, take_number};
@@ -77,16 +78,20 @@ pub(crate) fn rewrite(
     while let Some((first, _)) = changes.first() {
         let mut journal = transaction.open_table(JOURNAL)?;
         let found = journal.range(*first..)?.next().transpose()?;
+        let found = found.filter(|(last, _)| last.value() >= *first);
         let (last, old) =
             found.map_or((*first, Vec::new()), |(last, old)| (last.value(), old.value().to_vec()));
-        let mut records = unpack(last, &old).collect::<Result<Vec<_>, _>>()?;
+        let mut records = unpack(last, &old).collect::<Result<BTreeMap<_, _>, _>>()?;
         let (these, rest) =
             changes.split_at(changes.iter().take_while(|(at, _)| (*first..=last).contains(at)).count());
-        records.retain(|(position, _)| these.iter().all(|(changed, _)| changed != position));
-        records.extend(these.iter().filter_map(|(position, bytes)| Some((*position, bytes.as_deref()?))));
-        records.sort_by_key(|(position, _)| *position);
+        for (position, bytes) in these {
+            match bytes {
+                Some(bytes) => records.insert(*position, bytes),
+                None => records.remove(position),
+            };
+        }
         journal.remove(last)?;
-        if let Some(&(last, _)) = records.last() {
+        if let Some((&last, _)) = records.last_key_value() {
             journal.insert(last, pack(records.into_iter(), last, &mut buffer))?;
         }
         changes = rest;

@@ -247,8 +247,9 @@ impl<'a> Writer<'a> {
             }
         }
         let batch = self.next_batch()?;
-        // When it closes, nothing may be left under way.
-        if batch.records.len() < OVERLAPPED_RECORDS || self.closes_at.is_some() {
+        // When it closes, nothing may be left under way. Nor can the next commit follow at once, if there is a pause.
+        let is_in_place = self.closes_at.is_some() || !self.pause_between_commits.is_zero();
+        if batch.records.len() < OVERLAPPED_RECORDS || is_in_place {
             return self.commit(&batch);
         }
         if self.committer.is_none() {

@@ -1,6 +1,7 @@
 //! The engine through its public API alone, on real files and threads.
 
 mod assignment;
+mod flash;
 mod handlers;
 mod hooks;
 #[cfg(feature = "http")]

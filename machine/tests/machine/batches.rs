@@ -46,7 +46,10 @@ fn a_payment_is_handed_out_in_the_batch_that_creates_it() {
     rig.submit(start("p", &[]));
     rig.machine.work(rig.clock);
     let batch = rig.machine.take_batch();
-    let rows_under = |prefix: &[u8]| batch.rows.iter().filter(|(key, _)| key.starts_with(prefix)).count();
+    let last_changes = std::collections::BTreeMap::from_iter(batch.rows.iter().cloned());
+    let rows_under = |prefix: &[u8]| {
+        last_changes.iter().filter(|(key, value)| key.starts_with(prefix) && value.is_some()).count()
+    };
     assert_eq!((rows_under(&prefix::ready_jobs()), rows_under(&prefix::jobs_in_flight())), (0, 1));
 }
 
@@ -57,14 +60,14 @@ fn a_crash_offers_an_idempotent_job_again_and_interrupts_a_payment() {
     rig.deploy(&chain("pay", &[START, PAYMENT]));
     rig.machine.serve(None, 9);
     let (safe, pay) = (rig.start("safe"), rig.start("pay"));
-    let key = rig.running[0].idempotency_key;
+    let key = rig.running[0].idempotency_key();
     rig.crash();
     rig.machine.serve(None, 9);
     rig.settle();
     let offered: Vec<_> = rig
         .running
         .iter()
-        .map(|offer| (offer.place.instance, offer.attempt, offer.idempotency_key))
+        .map(|offer| (offer.place.instance, offer.attempt, offer.idempotency_key()))
         .collect();
     assert_eq!(offered, [(safe, 1, key)]);
     assert_eq!(rig.incidents(pay), [IncidentKind::Interrupted]);
