@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use perdure_journal::{
-    Actor, DeployOptions, InstanceId, Nonce, Position, RefusalKind, Stream, TaskAction, Text, TokenId,
-    Variables, WorkId,
+    Actor, DefinitionId, DeployOptions, IncidentKind, InstanceId, InstanceState, Nonce, Position,
+    RefusalKind, Stream, TaskAction, Text, TokenId, Variables, WorkId,
 };
 
 use crate::index::{Alarm, Place};
@@ -75,6 +75,11 @@ pub enum Command {
         job: WorkId,
         worker: Worker,
         lease_ms: u64,
+    },
+    /// Puts a leased job back on offer. Its worker vouches that it has not begun.
+    Release {
+        job: WorkId,
+        lease: Nonce,
     },
     Report {
         job: WorkId,
@@ -225,6 +230,16 @@ pub enum Effect {
     /// Whoever still works on it may stop.
     JobEnded(WorkId),
     InstanceEnded(InstanceId),
+    Tally(Tally),
+}
+
+/// One more of something that metrics count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tally {
+    Started(DefinitionId),
+    Ended(DefinitionId, InstanceState),
+    Incident(DefinitionId, IncidentKind),
+    MessageDropped,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

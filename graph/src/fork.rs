@@ -7,7 +7,7 @@ use perdure_journal::{
 
 use crate::nodes::job;
 use crate::run::Run;
-use crate::{Error, NodeState, Past, Phase, Refusal, State, Turn};
+use crate::{Effect, Error, NodeState, Past, Phase, Refusal, State, Tally, Turn};
 
 impl Turn<'_> {
     pub(crate) fn fork(&mut self, source: InstanceId, at: Position) -> Result<Answer, Error> {
@@ -53,6 +53,7 @@ impl Turn<'_> {
         let since_ms = self.time.elapsed_ms - time.elapsed_ms;
         let mut run = Run::new(self, slot);
         assert_eq!(run.instance().state, InstanceState::Suspended);
+        run.turn.effects.push(Effect::Tally(Tally::Started(run.instance().definition)));
         for token in run.instance().tokens.keys().copied().collect::<Vec<_>>() {
             make_its_own(&mut run, token);
         }

@@ -97,6 +97,8 @@ impl Turn<'_> {
         }
         let answer = self.execute(command);
         match &answer {
+            // A long poll asks again under the same id.
+            Ok(Answer::Leased(jobs)) if jobs.is_empty() => {}
             Ok(answer) => self.issue_receipt(id, REQUEST_MEMORY_MS, answer.clone(), "")?,
             Err(Error::Fault(_)) => {}
             // Or refusals would go on filling a store that is full.

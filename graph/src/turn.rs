@@ -218,6 +218,7 @@ impl<'a> Turn<'a> {
             Command::ExtendLease { job, worker, lease_ms } => {
                 return job::extend(self, job, worker, lease_ms);
             }
+            Command::Release { job, lease } => return job::release(self, job, lease),
             Command::Report { job, worker, result } => return job::report(self, job, worker, result),
             Command::Act(act) => return human::act(self, act),
             Command::Fork { instance, at } => return self.fork(instance, at),

@@ -132,7 +132,11 @@ impl<T> Machine<T> {
         self.view.keep_command();
         for effect in effects {
             match effect {
-                Effect::JobReady { job_type, job } => self.view.dispatch.ready(job_type, job),
+                Effect::JobReady { job_type, job } => {
+                    self.news.job_ready(&job_type);
+                    self.view.dispatch.ready(job_type, job);
+                }
+                Effect::Tally(tally) => self.news.tallies.push(tally),
                 Effect::JobEnded(job) if self.is_running(job) => self.held.push(Output::JobEnded(job)),
                 Effect::JobEnded(_) => {}
                 Effect::InstanceEnded(instance) => self.held.push(Output::InstanceEnded(instance)),

@@ -9,6 +9,7 @@ mod cache;
 mod clock;
 mod decide;
 mod dispatch;
+mod news;
 mod overlay;
 mod retention;
 mod trouble;
@@ -26,6 +27,7 @@ use perdure_store::{Batch, Identity, Snapshot};
 pub use clock::Clock;
 use clock::Timekeeper;
 use dispatch::Dispatch;
+pub use news::News;
 use retention::Retention;
 use trouble::Troubles;
 use view::Staged;
@@ -104,6 +106,9 @@ pub struct Machine<T> {
     held: Vec<Output<T>>,
     /// Those of the batch that has been taken.
     taken: Vec<Output<T>>,
+    news: News,
+    /// That of the batch that was taken last.
+    pub taken_news: News,
     /// The runnable instance whose turn it was last.
     last_continued: InstanceId,
 }
@@ -132,6 +137,8 @@ impl<T> Machine<T> {
             troubles: Troubles::default(),
             held: Vec::new(),
             taken: Vec::new(),
+            news: News::default(),
+            taken_news: News::default(),
             last_continued: 0,
         };
         let time = machine.tick(clock);
@@ -203,6 +210,7 @@ impl<T> Machine<T> {
     /// may go on with the next batch, which rests on this one and fails with it.
     pub fn take_batch(&mut self) -> Arc<Batch> {
         self.taken.append(&mut self.held);
+        self.taken_news = std::mem::take(&mut self.news);
         self.view.dispatch.take_batch();
         if self.has_changes() {
             self.view.overlay.put(rows::tip_row(&self.tip));
@@ -219,6 +227,7 @@ impl<T> Machine<T> {
     /// Gives the tickets whose outcome is unknown. Until `recover`, the machine does no work.
     pub fn failed(&mut self) -> Vec<T> {
         self.view.failed();
+        self.news = News::default();
         let tickets = self.taken.drain(..).chain(self.held.drain(..)).filter_map(|output| match output {
             Output::Reply(ticket, _) => Some(ticket),
             _ => None,

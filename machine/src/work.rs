@@ -94,6 +94,7 @@ impl<T> Machine<T> {
                     if self.view.overlay.staged_bytes() < most_bytes =>
                 {
                     let missed = time.elapsed_ms - late_ms < self.timekeeper.up_since_ms();
+                    self.news.late_ms.push(late_ms.unsigned_abs());
                     self.progress(stream, Command::Fire { stream, alarm, missed }, time);
                 }
                 _ => break,

@@ -201,13 +201,24 @@ impl Reader {
 
     /// Joined ones too.
     pub fn held_messages(&mut self) -> Result<u64, Fault> {
+        self.count(&prefix::messages())
+    }
+
+    /// How many index rows begin so.
+    pub fn count(&self, prefix: &Key) -> Result<u64, Fault> {
         let mut count = 0;
         let mut visit = |_: &[u8], _: &[u8]| {
             count += 1;
             std::ops::ControlFlow::Continue(())
         };
-        self.source.0.scan(&prefix::messages(), &[], &mut visit).map_err(crate::fault_of)?;
+        self.source.0.scan(prefix, &[], &mut visit).map_err(crate::fault_of)?;
         Ok(count)
+    }
+
+    /// The position and the stream of each of the next records.
+    pub fn streams_after(&self, after: Position, limit: usize) -> Result<Vec<(Position, Stream)>, Fault> {
+        let records = self.source.0.records(after, limit).map_err(crate::fault_of)?;
+        records.iter().map(|(at, bytes)| Ok((*at, load::checked(*at, bytes)?.header.stream))).collect()
     }
 
     /// The least `limit` over groups that are each in order.

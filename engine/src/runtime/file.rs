@@ -49,7 +49,7 @@ impl StoreFile {
     }
 
     /// Too long if it is not known.
-    pub(super) fn length(&self) -> u64 {
+    pub fn length(&self) -> u64 {
         self.absolute.metadata().map_or(u64::MAX, |file| file.len())
     }
 

@@ -23,6 +23,7 @@ use std::time::Duration;
 
 use tokio::sync::{SetOnce, oneshot};
 
+use crate::activity::Activity;
 use crate::error::panic_text;
 use crate::{BoxFuture, Engine, Error, ErrorKind, Handled, Result};
 use endings::Endings;
@@ -54,6 +55,7 @@ struct Shared {
     file: Arc<StoreFile>,
     mailbox: Mailbox,
     endings: Endings,
+    activity: Activity,
     completed: AtomicUsize,
     failed: AtomicUsize,
     /// Set once the file is free.
@@ -90,6 +92,7 @@ impl WriterHandle {
             file,
             mailbox,
             endings: Endings::default(),
+            activity: Activity::default(),
             completed: 0.into(),
             failed: 0.into(),
             closed: SetOnce::new(),
@@ -134,6 +137,10 @@ impl WriterHandle {
         self.shared.closed.wait().await.clone()
     }
 
+    pub fn activity(&self) -> &Activity {
+        &self.shared.activity
+    }
+
     pub fn endings(&self) -> &Endings {
         &self.shared.endings
     }
@@ -160,6 +167,7 @@ impl Shared {
             ask.refuse(error.clone());
         }
         self.endings.wake_all();
+        self.activity.wake_all();
         let _ = self.closed.set(outcome);
     }
 }

@@ -46,6 +46,7 @@ pub(super) struct Writer<'a> {
     /// None if there are none, so that they cost nothing.
     listeners: Option<Listeners>,
     began: Instant,
+    batch_taken: Instant,
     concurrency: usize,
     shutdown_deadline: Duration,
     /// Set once it is closing: how long after `began` handlers may go on.
@@ -99,6 +100,7 @@ impl<'a> Writer<'a> {
             runtime,
             listeners,
             began,
+            batch_taken: began,
             concurrency: config.concurrency,
             shutdown_deadline: config.shutdown_deadline,
             closes_at: None,
@@ -268,6 +270,7 @@ impl<'a> Writer<'a> {
         {
             self.machine.move_listeners(listeners.take_changes());
         }
+        self.batch_taken = Instant::now();
         Ok(self.machine.take_batch())
     }
 
@@ -298,6 +301,11 @@ impl<'a> Writer<'a> {
             }
         }
         self.supervisor.order(orders);
+        self.shared.activity.committed(
+            batch.records.len(),
+            self.batch_taken.elapsed(),
+            &self.machine.taken_news,
+        );
     }
 
     fn reply(&self, ticket: Ticket, reply: Result<Reply, Failure>) {
@@ -354,6 +362,7 @@ impl<'a> Writer<'a> {
         }
         // The commit may have ended instances after all.
         self.shared.endings.wake_all();
+        self.shared.activity.wake_all();
         reopened
     }
 

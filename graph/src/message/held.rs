@@ -10,7 +10,7 @@ use super::Claim;
 use super::route::{Addressed, Route};
 use crate::index::{Key, prefix, query};
 use crate::turn::Errand;
-use crate::{Fault, Locals, Turn};
+use crate::{Effect, Fault, Locals, Tally, Turn};
 
 impl Turn<'_> {
     /// Keeps a message for a definition whose route does not take it now.
@@ -112,6 +112,12 @@ impl Turn<'_> {
 
     pub(crate) fn expire(&mut self, id: MessageId) -> Result<(), Fault> {
         self.emit_message(id, MessageEvent::Expired {})?;
+        let message = self.message(id)?;
+        if message.settled.is_empty()
+            && message.claims.values().all(|claim| claim.standing == Standing::Pending)
+        {
+            self.effects.push(Effect::Tally(Tally::MessageDropped));
+        }
         for (definition, claim) in self.message(id)?.claims.clone() {
             match claim.standing {
                 Standing::Pending => self.emit_message(id, MessageEvent::Released { definition })?,
@@ -163,6 +169,7 @@ impl Turn<'_> {
             let name = self.message(id)?.name.clone();
             self.run(instance)?.emit(InstanceEvent::MessageDropped { message: id, expired, name });
         }
+        self.effects.push(Effect::Tally(Tally::MessageDropped));
         self.let_go(id, MessageEvent::Dropped { definition })
     }
 

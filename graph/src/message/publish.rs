@@ -5,7 +5,7 @@ use perdure_journal::{Answer, DefinitionId, InstanceId, MessageEvent, Outcome, S
 use super::route::{Addressed, Route};
 use crate::index::prefix;
 use crate::limits::DEFAULT_TTL_MS;
-use crate::{Error, Fault, Locals, Publish, Refusal, Turn};
+use crate::{Effect, Error, Fault, Locals, Publish, Refusal, Tally, Turn};
 
 /// Where each definition sends a message. All of it is worked out before any of it is done.
 struct Plan(Vec<(DefinitionId, Option<Text>, Route)>);
@@ -151,6 +151,9 @@ impl Turn<'_> {
         }
         if let Some(id) = kept {
             self.forget_if_done(id)?;
+        }
+        if outcome == Outcome::Dropped {
+            self.effects.push(Effect::Tally(Tally::MessageDropped));
         }
         Ok(Answer::Published { outcome, instances })
     }

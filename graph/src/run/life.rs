@@ -9,7 +9,7 @@ use super::Run;
 use crate::nodes::human::copies;
 use crate::nodes::{call, event_gateway};
 use crate::pipeline::scheduler;
-use crate::{Effect, Fault, NodeState, ROOT_TOKEN, Turn};
+use crate::{Effect, Fault, NodeState, ROOT_TOKEN, Tally, Turn};
 
 pub(crate) struct Birth {
     pub definition: DefinitionId,
@@ -44,6 +44,7 @@ impl Turn<'_> {
         let slot = self.create(Stream::Instance(id), Some(template.clone()));
         let mut run = Run::new(self, slot);
         run.emit(InstanceEvent::Started { definition, version, nonce, cause, streak, key, initiator });
+        run.turn.effects.push(Effect::Tally(Tally::Started(definition)));
         copies::send(&mut run, copied);
 
         // A start that needs all its triggers has only had the first, and waits for the rest.
@@ -180,7 +181,7 @@ impl Run<'_, '_> {
             self.turn.part_with_joined(definition, key)?;
         }
         self.emit(InstanceEvent::Ended { state });
-        self.turn.effects.push(Effect::InstanceEnded(id));
+        self.turn.effects.extend([Effect::InstanceEnded(id), Effect::Tally(Tally::Ended(definition, state))]);
         self.turn.instance_left(definition, version)
     }
 }

@@ -31,7 +31,7 @@ pub(crate) use waiters::Arming;
 
 use crate::nodes::{self, join, question};
 use crate::pipeline::failure;
-use crate::{Fault, Instance, NodeState, Phase, ROOT_TOKEN, State, Template, Token, Turn};
+use crate::{Effect, Fault, Instance, NodeState, Phase, ROOT_TOKEN, State, Tally, Template, Token, Turn};
 
 pub(crate) struct Run<'t, 'a> {
     pub turn: &'t mut Turn<'a>,
@@ -284,12 +284,20 @@ impl<'t, 'a> Run<'t, 'a> {
     /// In a pipeline's run, fails the step instead, unless that is only held back.
     pub fn raise_incident(&mut self, token: TokenId, kind: IncidentKind, message: &str) {
         let message = message.into();
-        self.emit(match self.instance().progress {
+        let event = match self.instance().progress {
             Some(_) if token != ROOT_TOKEN && kind != IncidentKind::Blocked => {
                 InstanceEvent::StepFailed { token, fails_run: kind == IncidentKind::Interrupted, message }
             }
             _ => InstanceEvent::IncidentRaised { token, kind, message },
-        });
+        };
+        if matches!(event, InstanceEvent::IncidentRaised { .. }) {
+            self.tally_incident(kind);
+        }
+        self.emit(event);
+    }
+
+    fn tally_incident(&mut self, kind: IncidentKind) {
+        self.turn.effects.push(Effect::Tally(Tally::Incident(self.instance().definition, kind)));
     }
 
     pub fn clear_incident(&mut self, token: TokenId) {

@@ -57,6 +57,7 @@ impl Run<'_, '_> {
     }
 
     pub fn halt(&mut self, cause: Text) {
+        self.tally_incident(IncidentKind::Internal);
         self.emit(InstanceEvent::IncidentRaised {
             token: ROOT_TOKEN,
             kind: IncidentKind::Internal,

@@ -115,6 +115,16 @@ pub(crate) fn extend(turn: &mut Turn, job: WorkId, worker: Worker, lease_ms: u64
     Ok(Answer::Worked(place.instance))
 }
 
+pub(crate) fn release(turn: &mut Turn, job: WorkId, lease: Nonce) -> Result<Answer, Error> {
+    let (mut run, place) = locate(turn, job, Worker::Leaseholder(lease))?;
+    if !matches!(run.token(place.token).state.job().status, JobStatus::Leased(_)) {
+        return Err(Refusal::conflict(format!("this lease on job {job} has run out")).into());
+    }
+    run.close_inner_waiters(place.token);
+    run.emit(InstanceEvent::JobReleased { token: place.token });
+    Ok(Answer::Worked(place.instance))
+}
+
 fn lease_end(turn: &Turn, lease_ms: u64) -> Result<i64, Refusal> {
     match lease_ms {
         0 => Err(Refusal::invalid("a lease must last at least a millisecond".into())),

@@ -8,7 +8,7 @@ use perdure_model::Kind;
 use serde::{Deserialize, Serialize};
 
 pub use hand_out::Offer;
-pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again};
+pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again, release};
 pub(crate) use report::{abandon, deadline_passed, interrupt, report, time_out};
 
 use super::question;
