@@ -7,7 +7,7 @@ use perdure_model::ReadLimits;
 use perdure_recovery::{At, Seen};
 
 use crate::read::Reading;
-use crate::{Error, Finding, Limits, Result};
+use crate::{Error, Finding, Limits, NodeLoad, Result};
 
 /// An SVG of all that a definition's file holds. It has no script, style or reference, so it can stand in any page.
 /// It needs the cargo feature `draw`.
@@ -26,6 +26,26 @@ fn refused(errors: Vec<perdure_model::Finding>) -> Error {
 }
 
 impl Reading {
+    pub fn draw_definition(
+        &mut self,
+        name: &str,
+        version: Option<u32>,
+        limits: ReadLimits,
+    ) -> Result<Result<String>, Failure> {
+        let (id, version) = self.version(name, version)?;
+        let mut marks = Marks { caption: Some(format!("{name}, version {version}")), ..Marks::default() };
+        for NodeLoad { node, tokens, incidents } in self.load(name, Some(version))? {
+            if incidents > 0 {
+                marks.incidents.insert(node.clone(), format!("open incidents: {incidents}"));
+            }
+            if tokens > 0 {
+                marks.tokens.insert(node, tokens);
+            }
+        }
+        let deployment = self.reader.deployment(id, version)?;
+        Ok(perdure_draw::svg(&deployment.source, Some(name), limits, &marks).map_err(refused))
+    }
+
     pub fn draw(&mut self, id: u64, at: At, limits: ReadLimits) -> Result<Result<String>, Failure> {
         let Some(Seen { instance, table, definition, position }) = self.reader.instance(id, at)? else {
             return Err(self.no_instance(id)?.into());

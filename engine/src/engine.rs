@@ -10,6 +10,7 @@ use perdure_graph::Limits;
 use perdure_machine::Reply;
 use tokio::sync::oneshot;
 
+use crate::activity::Activity;
 use crate::host::Host;
 use crate::runtime::{Ask, Config, Handlers, StoreFile, WriterHandle, WriterThread};
 use crate::{Builder, Error, ErrorKind, Instance, Result};
@@ -67,6 +68,24 @@ impl Engine {
             match listener {
                 _ if found.state.has_ended() => return Ok(found),
                 Some(listener) => listener.wait().await,
+                None => tokio::time::sleep(POLL_INTERVAL).await,
+            }
+        }
+    }
+
+    /// The position of the journal's last record, or 0.
+    pub async fn position(&self) -> Result<u64> {
+        self.read(|reading| Ok(reading.reader.tip()?.position)).await
+    }
+
+    /// Waits until the [journal](Self::journal) has a record after this position.
+    pub async fn written_after(&self, position: u64) -> Result<()> {
+        loop {
+            // Listening first, so that a commit just after the read is not missed.
+            let commit = self.activity().map(|activity| activity.commits.notified());
+            match commit {
+                _ if self.position().await? > position => return Ok(()),
+                Some(commit) => commit.await,
                 None => tokio::time::sleep(POLL_INTERVAL).await,
             }
         }
@@ -132,6 +151,10 @@ impl Engine {
         let (reply, replied) = oneshot::channel();
         self.writer()?.ask(Ask::Request(request, reply)).await?;
         replied.await.unwrap_or_else(|_| Err(Error::outcome_unknown(self.path(), "the writer has stopped")))
+    }
+
+    pub(crate) fn activity(&self) -> Option<&Activity> {
+        self.inner.writer.as_ref().map(WriterHandle::activity)
     }
 
     pub(crate) fn damaged(&self) -> MutexGuard<'_, BTreeSet<String>> {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 
 use perdure_journal::Variables;
 use serde::de::{self, DeserializeOwned, Visitor};
-use serde::{Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::{Error, ErrorKind, Result};
@@ -134,6 +134,13 @@ impl FromStr for Json {
 impl Serialize for Json {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.0.serialize(serializer)
+    }
+}
+
+/// Only from `serde_json`, which can hand over a value's text.
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Box::deserialize(deserializer).map(Self)
     }
 }
 

@@ -49,6 +49,7 @@
 
 #![warn(missing_docs)]
 
+mod activity;
 mod bodies;
 mod builder;
 mod directory;
@@ -62,6 +63,7 @@ mod input;
 mod job;
 mod json;
 mod limits;
+mod metrics;
 mod names;
 pub mod process;
 mod progress;
@@ -87,13 +89,15 @@ pub use hooks::{Interceptor, Visit};
 pub use job::{Job, JobError, Lease};
 pub use json::Json;
 pub use limits::Limits;
+pub use metrics::{DefinitionMetrics, Histogram, Metrics};
 pub use names::{IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction};
 pub use progress::Progress;
 pub use query::Query;
 pub use read::audit::{Event, Head, Problem, Record, Verification};
-pub use read::definition::{Definition, Starter};
+pub use read::definition::{Definition, NodeLoad, Starter};
 pub use read::diff::{Change, Diff, Moment};
 pub use read::instance::{Incident, Instance, Subscription, Summary, Timer};
+pub use read::journal::Entry;
 pub use read::notice::{Notice, NoticeKind};
 pub use read::people::{CarbonCopy, DoneTask, Task};
 pub use read::pipeline::{Run, Step, Trigger};

@@ -15,6 +15,9 @@ macro_rules! named {
         }
 
         impl $type {
+            /// Every variant, in order.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
             /// As the manual and the command line spell it.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }

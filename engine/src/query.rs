@@ -14,9 +14,9 @@ use crate::read::Page;
 use crate::read::audit::Subject;
 pub use crate::upkeep::export::Export;
 use crate::{
-    BoxFuture, CarbonCopy, Copied, Definition, Diff, DoneTask, Engine, Error, ErrorKind, ExportFormat, Head,
-    Instance, InstanceState, Moment, OpenJob, Progress, Record, Result, Summary, Task, Trigger, Verification,
-    runtime, time, upkeep,
+    BoxFuture, CarbonCopy, Copied, Definition, Diff, DoneTask, Engine, Entry, Error, ErrorKind, ExportFormat,
+    Head, Instance, InstanceState, Moment, NodeLoad, OpenJob, Progress, Record, Result, Summary, Task,
+    Trigger, Verification, runtime, time, upkeep,
 };
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
@@ -50,6 +50,8 @@ pub struct Show(u64, At);
 pub struct Instances(Page, Filter);
 /// See [`Engine::history`].
 pub struct History(Page, Subject);
+/// See [`Engine::journal`].
+pub struct Journal(Page);
 /// See [`Engine::jobs`].
 pub struct Jobs(Page);
 /// See [`Engine::tasks`].
@@ -85,6 +87,11 @@ impl Engine {
     /// All that has happened to a definition and its starters, oldest first.
     pub fn definition_history(&self, definition: impl AsRef<str>) -> Query<History> {
         self.query(History(Page::FIRST, Subject::Definition(definition.as_ref().into())))
+    }
+
+    /// Every record, oldest first. [`written_after`](Self::written_after) waits for more.
+    pub fn journal(&self) -> Query<Journal> {
+        self.query(Journal(Page::FIRST))
     }
 
     /// What changed in an instance between two positions or times. At one before its start it counts as empty.
@@ -152,6 +159,27 @@ impl Engine {
     /// Every definition that has ever been deployed, by id.
     pub async fn definitions(&self) -> Result<Vec<Definition>> {
         self.read(|reading| reading.definitions()).await
+    }
+
+    /// Where the tokens of a definition's unfinished instances rest, by node: in one version, or else the latest.
+    /// It reads each of those instances.
+    pub async fn load(&self, definition: impl AsRef<str>, version: Option<u32>) -> Result<Vec<NodeLoad>> {
+        let definition = Text::from(definition.as_ref());
+        self.read(move |reading| reading.load(&definition, version)).await
+    }
+
+    /// The file that a version of a definition, or else the latest, was deployed from.
+    pub async fn source(&self, definition: impl AsRef<str>, version: Option<u32>) -> Result<Vec<u8>> {
+        let definition = Text::from(definition.as_ref());
+        self.read(move |reading| reading.source(&definition, version)).await
+    }
+
+    /// An SVG of a version of a definition, or else the latest, with its [load](Self::load). It needs the cargo
+    /// feature `draw`.
+    #[cfg(feature = "draw")]
+    pub async fn draw_definition(&self, definition: impl AsRef<str>, version: Option<u32>) -> Result<String> {
+        let (definition, limits) = (Text::from(definition.as_ref()), self.limits().for_reading());
+        self.read(move |reading| reading.draw_definition(&definition, version, limits)).await?
     }
 
     /// The triggers of a pipeline's latest version, in the order of its file. A process has none.
@@ -289,7 +317,7 @@ macro_rules! paged {
         }
     )*};
 }
-paged!(Instances, History, Jobs, Tasks, DoneTasks, Copies);
+paged!(Instances, History, Journal, Jobs, Tasks, DoneTasks, Copies);
 
 macro_rules! answered {
     ($($kind:ident($($part:ident),*) by $read:ident -> $answer:ty;)*) => {$(
@@ -308,6 +336,7 @@ answered! {
     Show(id, at) by instance -> Instance;
     Instances(page, filter) by instances -> Vec<Summary>;
     History(page, subject) by history -> Vec<Record>;
+    Journal(page) by journal -> Vec<Entry>;
     Jobs(page) by jobs -> Vec<OpenJob>;
     Tasks(page, user) by tasks -> Vec<Task>;
     DoneTasks(page, user) by done_tasks -> Vec<DoneTask>;

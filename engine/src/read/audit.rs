@@ -197,7 +197,7 @@ fn mended(text: String) -> String {
     }
 }
 
-fn record(entry: Entry) -> Record {
+pub(super) fn record(entry: Entry) -> Record {
     let event = |Told { kind, node, node_name, is_bookkeeping, text, details }| Event {
         kind,
         node_name: node_name.as_deref().map(str::to_owned),

@@ -4,6 +4,7 @@ pub(crate) mod audit;
 pub(crate) mod definition;
 pub(crate) mod diff;
 pub(crate) mod instance;
+pub(crate) mod journal;
 pub(crate) mod notice;
 pub(crate) mod people;
 pub(crate) mod pipeline;

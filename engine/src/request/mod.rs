@@ -4,6 +4,7 @@ pub(crate) mod answers;
 mod definitions;
 mod instances;
 mod people;
+mod take;
 mod upkeep;
 mod work;
 
@@ -17,8 +18,9 @@ use tracing::Instrument;
 pub use definitions::Deploy;
 pub use instances::{Fork, Publish, Signal, Start};
 pub use people::Act;
+pub use take::Take;
 pub use upkeep::{Erase, Prune};
-pub use work::{Complete, Extend, Fail, Take, Throw};
+pub use work::{Complete, Extend, Fail, Throw};
 
 use crate::{BoxFuture, Engine, Error, ErrorKind, Result};
 
@@ -45,6 +47,7 @@ pub struct Request<K> {
 }
 
 /// What all requests have.
+#[derive(Clone)]
 struct Envelope {
     engine: Engine,
     origin: Origin,
@@ -58,6 +61,12 @@ impl<K> Request<K> {
     /// Who asks. The journal records the name as claimed, not as authenticated.
     pub fn actor(mut self, name: impl AsRef<str>) -> Self {
         self.envelope.origin.actor = Some(Actor { name: text(name), authenticated: false });
+        self
+    }
+
+    /// Who asks, as the host has made sure. The journal records the name as authenticated.
+    pub fn authenticated_actor(mut self, name: impl AsRef<str>) -> Self {
+        self.envelope.origin.actor = Some(Actor { name: text(name), authenticated: true });
         self
     }
 

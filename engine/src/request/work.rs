@@ -4,39 +4,16 @@ use std::fmt;
 use std::time::Duration;
 
 use perdure_graph::{Command, JobResult, Refusal, Worker};
-use perdure_journal::{Answer, Text};
+use perdure_journal::Text;
 
 use serde::Serialize;
 
 use super::{Given, Request, done, text, worked};
 use crate::job::shortened;
 use crate::step::Spending;
-use crate::{BoxFuture, Engine, Job, Json, Lease, Result, input, time};
-
-const DEFAULT_LEASE: Duration = Duration::from_secs(300);
+use crate::{BoxFuture, Engine, Json, Lease, Result, input, time};
 
 impl Engine {
-    /// Leases the oldest jobs of a type that are on offer now, which may be none. A lease outlives a restart.
-    ///
-    /// ```
-    /// # #[tokio::main]
-    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
-    /// # let folder = tempfile::tempdir()?;
-    /// # let engine = perdure::Engine::builder().open(folder.path().join("perdure.db")).await?;
-    /// # engine.deploy(include_str!("../../tests/engine/order.bpmn")).await?;
-    /// let order = engine.start("order").await?;
-    /// for job in engine.take("charge").limit(10).await? {
-    ///     let lease = job.lease().expect("a taken job has one");
-    ///     engine.complete(job.id()).lease(lease).variables(&serde_json::json!({"paid": true})).await?;
-    /// }
-    /// assert!(engine.instance(order).await?.state.has_ended());
-    /// # Ok(())
-    /// # }
-    /// ```
-    pub fn take(&self, job_type: impl AsRef<str>) -> Request<Take> {
-        self.request("take", Take { job_type: text(job_type), lease: DEFAULT_LEASE, limit: 1 })
-    }
-
     /// Lets a job's lease last this long from now.
     pub fn extend(&self, job: u64, lease: Duration) -> Request<Extend> {
         self.request("extend", Extend { job, worker: Worker::Anyone, lease })
@@ -62,41 +39,6 @@ impl Engine {
         let throw =
             Throw { job, worker: Worker::Anyone, code: text(code), message: None, variables: Ok(Vec::new()) };
         self.request("throw", throw)
-    }
-}
-
-/// See [`Engine::take`].
-pub struct Take {
-    job_type: Text,
-    lease: Duration,
-    limit: usize,
-}
-
-impl Request<Take> {
-    /// How long the jobs are this worker's: five minutes by default.
-    pub fn lease(mut self, lease: Duration) -> Self {
-        self.kind.lease = lease;
-        self
-    }
-
-    /// The most jobs to take: one by default.
-    pub fn limit(mut self, jobs: usize) -> Self {
-        self.kind.limit = jobs;
-        self
-    }
-}
-
-impl IntoFuture for Request<Take> {
-    type Output = Result<Vec<Job>>;
-    type IntoFuture = BoxFuture<Self::Output>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        let Take { job_type, lease, limit } = self.kind;
-        let command = Command::Lease { job_type, lease_ms: time::span_ms(lease), most: limit };
-        self.envelope.send(Ok(command), |reply| {
-            matches!(reply.answer, Answer::Leased(_))
-                .then(|| reply.offers.into_iter().map(Job::new).collect())
-        })
     }
 }
 
