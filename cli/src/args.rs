@@ -27,7 +27,7 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// The store; only `run` and `deploy` create it
+    /// The store; only `run`, `deploy` and `serve` create it
     #[arg(long, global = true, value_name = "FILE", env = "PERDURE_STORE", default_value = "perdure.db")]
     pub store: PathBuf,
     /// Print one JSON object, or one a line for a list
@@ -91,6 +91,8 @@ pub enum Command {
     },
     /// Execute jobs, shell and http steps among them, until none is left that can be done
     Work(Work),
+    /// Deploy, then serve the HTTP API, fire timers and execute jobs until stopped
+    Serve(Serve),
     /// List instances
     List(List),
     /// Show an instance, as it is or as it was
@@ -226,6 +228,27 @@ pub struct Work {
     /// Wait for the delays and backoffs of pipelines' runs that end within this long
     #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
     pub wait: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("files", |files| files.required(false)))]
+pub struct Serve {
+    #[command(flatten)]
+    pub deploy: Deploy,
+    #[command(flatten)]
+    pub handlers: Handlers,
+    /// Where to listen; with the port 0, the first line of output tells the one that was free
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    pub listen: String,
+    /// A YAML file that maps each bearer token to its `actor` and `role`; without it, only loopback is served
+    #[arg(long, value_name = "FILE")]
+    pub tokens: Option<PathBuf>,
+    /// Serve any address with no tokens, so that whoever reaches it can do everything
+    #[arg(long, conflicts_with = "tokens")]
+    pub insecure: bool,
+    /// Run this body of pipelines; whoever may deploy can then run any command, or reach any address, as this process
+    #[arg(long, value_name = "BODY", value_parser = BUILT_IN, value_delimiter = ',')]
+    pub allow: Vec<String>,
 }
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use clap::{CommandFactory, error::ErrorKind};
 
 use crate::args::{Cli, Command, exit_at_misuse};
 
-const COMMANDS: &[&str] = &["webhook", "serve"];
+const COMMANDS: &[&str] = &["webhook"];
 
 /// Refuses a command line that asks for anything planned, and exits as clap does at an unknown name.
 pub fn refuse(cli: &Cli) -> anyhow::Result<()> {

@@ -39,6 +39,11 @@ impl Stop {
         Ok(LISTENER.get_or_init(|| Self(receiver)).clone())
     }
 
+    /// Ready once a signal has come.
+    pub async fn stopped(&self) {
+        self.unless_stopped(std::future::pending::<()>()).await;
+    }
+
     /// Gives `None` if a signal comes before `work` is done.
     pub async fn unless_stopped<T>(&self, work: impl Future<Output = T>) -> Option<T> {
         let mut stopped = self.0.clone();

@@ -12,6 +12,7 @@ mod jobs;
 mod progress;
 mod run;
 mod send;
+mod serve;
 mod show;
 mod steps;
 mod tasks;
@@ -50,6 +51,7 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Publish(arguments) => send::publish(global, &arguments).await?,
         Command::Signal { name, variables } => send::signal(global, &name, &variables.read()?).await?,
         Command::Work(arguments) => work::work(global, &arguments).await?,
+        Command::Serve(arguments) => serve::serve(global, &arguments).await?,
         Command::List(filter) => instances::list(global, &filter).await?,
         Command::Show { instance, at } => show::show(global, instance, at).await?,
         Command::History(arguments) => history::history(global, &arguments).await?,

@@ -1,0 +1,113 @@
+//! What all routes share.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::http::StatusCode;
+use perdure::request::Take;
+use perdure::{Engine, Job, Request};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
+
+use crate::{Access, Limits, Problem};
+
+/// An engine, and who may call it. Clones share both.
+#[derive(Clone)]
+pub struct Server(Arc<Shared>);
+
+struct Shared {
+    engine: Engine,
+    access: Access,
+    limits: Limits,
+    is_stopping: watch::Sender<bool>,
+    waiters: Arc<Semaphore>,
+    long_reads: Arc<Semaphore>,
+}
+
+impl Server {
+    /// With the default limits.
+    pub fn new(engine: Engine, access: Access) -> Self {
+        Self::with_limits(engine, access, Limits::default())
+    }
+
+    /// With other limits.
+    pub fn with_limits(engine: Engine, access: Access, limits: Limits) -> Self {
+        let room = |most: usize| Arc::new(Semaphore::new(most.min(Semaphore::MAX_PERMITS)));
+        let (waiters, long_reads) = (room(limits.waiters), room(limits.long_reads));
+        Self(Arc::new(Shared {
+            engine,
+            access,
+            limits,
+            is_stopping: watch::Sender::new(false),
+            waiters,
+            long_reads,
+        }))
+    }
+
+    /// Ends all long polls and event streams, and lets no further one wait. Other requests are served as before.
+    pub fn stop(&self) {
+        self.0.is_stopping.send_replace(true);
+    }
+
+    pub(crate) fn engine(&self) -> &Engine {
+        &self.0.engine
+    }
+
+    pub(crate) fn access(&self) -> &Access {
+        &self.0.access
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.limits
+    }
+
+    pub(crate) fn is_stopping(&self) -> bool {
+        *self.0.is_stopping.borrow()
+    }
+
+    pub(crate) fn stopped(&self) -> impl Future<Output = ()> + Send + use<> {
+        let mut is_stopping = self.0.is_stopping.subscribe();
+        async move { drop(is_stopping.wait_for(|is_stopping| *is_stopping).await) }
+    }
+
+    /// A place among the long polls and streams, for as long as it is kept.
+    pub(crate) fn waiter(&self) -> Result<OwnedSemaphorePermit, Problem> {
+        admit(&self.0.waiters, self.limits().waiters, "long polls and event streams")
+    }
+
+    /// Likewise, for work that reads much of the store or computes for long.
+    pub(crate) fn long_read(&self) -> Result<OwnedSemaphorePermit, Problem> {
+        admit(&self.0.long_reads, self.limits().long_reads, "long reads")
+    }
+
+    /// Ready when a long poll has waited enough, or the server stops. It has a place among the waiters until then.
+    pub(crate) fn patience(
+        &self,
+        wait: Duration,
+    ) -> Result<impl Future<Output = ()> + Send + use<>, Problem> {
+        let (place, stopped) = (self.waiter()?, self.stopped());
+        let deadline = tokio::time::Instant::now() + wait.min(self.limits().longest_wait);
+        Ok(async move {
+            let _place = place;
+            let _ = tokio::time::timeout_at(deadline, stopped).await;
+        })
+    }
+
+    /// The long poll for jobs. Dropped, as it is when its worker hangs up, it loses none.
+    pub(crate) async fn take(&self, request: Request<Take>, wait: Duration) -> Result<Vec<Job>, Problem> {
+        Ok(if wait.is_zero() { request } else { request.wait_until(self.patience(wait)?) }.await?)
+    }
+}
+
+fn admit(room: &Arc<Semaphore>, most: usize, what: &str) -> Result<OwnedSemaphorePermit, Problem> {
+    Arc::clone(room).try_acquire_owned().map_err(|_| {
+        let detail = format!("the limit of {most} {what} at once is reached; try again later");
+        Problem::new(StatusCode::TOO_MANY_REQUESTS, "busy", detail)
+    })
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server").field("engine", self.engine()).finish_non_exhaustive()
+    }
+}

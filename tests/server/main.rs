@@ -1,0 +1,4 @@
+//! The server, called over loopback as its users would.
+
+mod access;
+mod rig;
