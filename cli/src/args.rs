@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use perdure::Moment;
+use perdure_server::api::{Head, Moment};
 
 use crate::parse;
 use crate::variables::VariableArgs;
@@ -51,7 +51,8 @@ pub struct Global {
     /// Refuse new work while the store uses more than this, such as 500MB or 2GiB
     #[arg(long, global = true, value_name = "SIZE", env = "PERDURE_MAX_SIZE", value_parser = parse::size)]
     pub max_size: Option<u64>,
-    #[arg(long, global = true, hide = true)]
+    /// Send the command to a running `serve`, with $PERDURE_TOKEN, and open no file
+    #[arg(long, global = true, value_name = "URL", value_parser = parse::url)]
     pub server: Option<String>,
 }
 
@@ -99,7 +100,7 @@ pub enum Command {
     Show {
         instance: u64,
         /// A position in the journal, or an RFC 3339 time
-        #[arg(long, value_name = "POSITION|TIME", value_parser = parse::moment)]
+        #[arg(long, value_name = "POSITION|TIME")]
         at: Option<Moment>,
     },
     /// Tell all that happened to an instance or a definition
@@ -108,10 +109,8 @@ pub enum Command {
     Diff {
         instance: u64,
         /// A position in the journal, or an RFC 3339 time
-        #[arg(value_parser = parse::moment)]
         from: Moment,
         /// Likewise
-        #[arg(value_parser = parse::moment)]
         to: Moment,
     },
     /// Act as an outside worker
@@ -163,7 +162,7 @@ pub enum Command {
     Verify {
         /// A head noted earlier, to find a journal that was cut short or rewritten since
         #[arg(long, value_name = "POSITION:HASH")]
-        head: Option<perdure::Head>,
+        head: Option<Head>,
     },
     /// Write the journal to standard output: as JSON lines that can be checked, or as a CSV event log
     Export(Export),
@@ -323,7 +322,7 @@ pub struct Draw {
     #[arg(value_name = "FILE|INSTANCE")]
     pub subject: PathBuf,
     /// Draw the instance as it was at a position in the journal, or an RFC 3339 time
-    #[arg(long, value_name = "POSITION|TIME", value_parser = parse::moment)]
+    #[arg(long, value_name = "POSITION|TIME")]
     pub at: Option<Moment>,
     /// Write to this file, and not to standard output
     #[arg(long, short, value_name = "FILE")]

@@ -5,19 +5,20 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use perdure::process::Script;
-use perdure::{Builder, Engine, Instance, Job, JobError, Json};
+use perdure::{Builder, Engine, Job, JobError, Json};
+use perdure_server::api::Instance;
 
 use serde_json::value::RawValue;
 
 use crate::args::{BUILT_IN, Global, Handlers};
+use crate::global::Given;
 use crate::input::MOST_BYTES;
 use crate::output::{self, DIM, NOTICE};
-use crate::session::Given;
 use crate::variables;
 
 impl Handlers {
     pub fn serve(&self, instance: &Instance, job_type: &str) -> bool {
-        instance.run.is_some() && BUILT_IN.contains(&job_type)
+        instance.is_run() && BUILT_IN.contains(&job_type)
             || self.exec.iter().any(|(served, _)| served == job_type || served == "*")
     }
 

@@ -1,8 +1,10 @@
 //! The `perdure` command. It knows the engine only by its public API.
 
 mod args;
+mod client;
 mod commands;
 mod exec;
+mod global;
 mod input;
 mod json;
 mod live;

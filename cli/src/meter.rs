@@ -19,7 +19,7 @@ struct Meter {
     drawn: Instant,
 }
 
-pub fn watch(global: &Global, doing: &'static str) -> impl FnMut(Progress) + Send + 'static {
+pub fn watch(global: &Global, doing: &'static str) -> impl FnMut(Progress) + Send + Sync + 'static {
     let is_seen = global.shows_progress() && std::env::var_os("TERM").is_none_or(|term| term != "dumb");
     let mut meter = is_seen.then(|| Meter { doing, began: Instant::now(), drawn: Instant::now() });
     meter.iter_mut().for_each(|meter| meter.draw(0));

@@ -14,8 +14,6 @@ pub fn refuse(cli: &Cli) -> anyhow::Result<()> {
         Command::Other(words) if COMMANDS.contains(&words[0].as_str()) => words[0].clone(),
         Command::Other(words) => exit_at_unknown(&words[0]),
 
-        _ if cli.global.server.is_some() => "--server".into(),
-
         _ => return Ok(()),
     };
     bail!("`{name}` is not built yet; `perdure --help` lists what is")

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{ErrorKind, IsTerminal, Write};
 use std::sync::OnceLock;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 
@@ -118,11 +118,6 @@ pub fn shorten(text: &str) -> String {
         Some((end, _)) => format!("{}… ({} bytes; --json has all)", &text[..end], text.len()),
         None => text.into(),
     }
-}
-
-pub fn time(time: SystemTime) -> String {
-    jiff::Timestamp::try_from(time)
-        .map_or_else(|_| "beyond the year 9999".into(), |time| format!("{time:.3}"))
 }
 
 pub fn span(span: Duration) -> String {

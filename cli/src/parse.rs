@@ -2,17 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::{Span, SpanRelativeTo, Timestamp};
-use perdure::Moment;
-
-pub fn moment(text: &str) -> Result<Moment, String> {
-    if let Ok(position) = text.parse() {
-        return Ok(Moment::Position(position));
-    }
-    let time = text.parse::<Timestamp>().ok().and_then(|time| time.try_into().ok());
-    let expected = "expected a position from `perdure history`, or a time like 2030-01-31T09:30:00Z";
-    Ok(Moment::Time(time.ok_or(expected)?))
-}
+use jiff::{Span, SpanRelativeTo};
 
 pub fn duration(text: &str) -> Result<Duration, String> {
     let span: Span = text.parse().map_err(|_| "expected a duration like 90s, 2h30m or PT5M")?;
@@ -44,6 +34,19 @@ pub fn size(text: &str) -> Result<u64, String> {
     };
     let bytes = number.trim_end().parse::<f64>().map_err(|_| expected)? * base.powi(power);
     if bytes >= 1.0 { Ok(bytes as u64) } else { Err(expected.into()) }
+}
+
+/// Gives it with no slash at its end.
+pub fn url(text: &str) -> Result<String, String> {
+    let full = if text.contains("://") { text.into() } else { format!("http://{text}") };
+    let is_plain = |url: &reqwest::Url| {
+        matches!(url.scheme(), "http" | "https")
+            && !url.authority().contains('@')
+            && url.query().or(url.fragment()).is_none()
+    };
+    let url = full.parse().ok().filter(is_plain);
+    let url = url.ok_or("expected a URL like http://127.0.0.1:8080; a token goes in $PERDURE_TOKEN")?;
+    Ok(url.as_str().trim_end_matches('/').into())
 }
 
 pub fn assignment(text: &str) -> Result<(String, String), String> {

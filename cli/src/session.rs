@@ -1,197 +1,181 @@
-//! One command's use of the store, and of the options that every command has.
+//! Where a command's operations are performed: on the store's file, or by a server. The command cannot tell which.
 
-use std::fmt::Display;
-use std::io::IsTerminal;
-use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
-use anyhow::{Context, Result};
-use perdure::{Builder, Engine, ErrorKind, FileDirectory, Request};
+use anyhow::Result;
+use perdure::{Builder, Engine};
+use perdure_server::Problem;
+use perdure_server::api::{Context, Instance, Operation, Paged, ShowInstance, Signature, Whole};
+use serde::Serialize;
 
-use crate::args::{Global, exit_at_misuse};
-use crate::json::Object;
-use crate::output::{self, DIM};
-use crate::stop::Stop;
+use crate::args::Global;
+use crate::client::Client;
+use crate::table::{Cell, Table};
+use crate::{json, meter, output};
 
-/// How many rows of a list are read at a time.
-pub const PAGE: usize = 1_000;
+pub struct Session<'a> {
+    global: &'a Global,
+    pub place: Place,
+    damaged: Mutex<BTreeSet<String>>,
+}
+
+pub enum Place {
+    File(Engine),
+    Server(Client),
+}
 
 impl Global {
-    /// Opens the store so that no byte of it changes, whether or not another process is writing.
-    pub async fn read(&self) -> Result<Engine> {
-        self.open(Engine::builder().read_only(true)).await
+    /// One read.
+    pub async fn ask<O: Operation<Answer: Whole>>(&self, operation: O) -> Result<O::Answer> {
+        self.reading().await?.call(operation).await
     }
 
-    /// Changes a store that exists, and runs no jobs but the directory's.
-    pub async fn change<T>(&self, act: impl AsyncFnOnce(&Engine) -> Result<T>) -> Result<T> {
-        self.write(Engine::builder().create(false), async |engine, _| act(engine).await).await
+    /// One change.
+    pub async fn tell<O: Operation<Answer: Whole>>(&self, operation: O) -> Result<O::Answer> {
+        self.change(async |session| session.call(operation).await).await
     }
 
-    /// Fires what is due, acts, lets all that follows from it happen, and closes the store cleanly.
-    ///
-    /// `builder` may have handlers, which are at work from the start.
-    pub async fn write<T>(
+    /// Prints a list: as JSON, or as the rows of a table.
+    pub async fn list<O: Paged<Answer: Whole, Item: Serialize>, const COLUMNS: usize>(
         &self,
-        builder: Builder,
-        act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>,
-    ) -> Result<T> {
-        let directory = self.directory.as_ref().map(FileDirectory::open).transpose()?;
-        self.write_without_directory(builder.given(directory, Builder::directory), act).await
-    }
-
-    /// As [`write`](Self::write), with only the handlers that `builder` has.
-    pub async fn write_without_directory<T>(
-        &self,
-        builder: Builder,
-        act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>,
-    ) -> Result<T> {
-        let builder = builder.without_hooks(self.without_hooks).given(self.max_size, Builder::max_size);
-        let stop = Stop::listen().context("cannot listen for signals")?;
-        let engine =
-            stop.unless_stopped(self.open(builder)).await.context("stopped before the store was open")??;
-        let result = act(&engine, &stop).await;
-        let idle = stop.unless_stopped(engine.idle()).await.transpose();
-        let closed = engine.shutdown().await;
-        let answer = result?;
-        idle.and(closed)?;
-        Ok(answer)
-    }
-
-    async fn open(&self, builder: Builder) -> Result<Engine> {
-        builder.open(&self.store).await.map_err(|error| self.explain_opening(error))
-    }
-
-    pub fn explain_opening(&self, error: perdure::Error) -> anyhow::Error {
-        match error.kind() {
-            ErrorKind::StoreMissing => anyhow::anyhow!(
-                "there is no store at {}; `deploy` or `run` creates one, and --store names another",
-                self.store.display()
-            ),
-            _ => error.into(),
+        list: O,
+        heading: [&'static str; COLUMNS],
+        row: impl Fn(O::Item) -> [Cell; COLUMNS],
+        otherwise: &str,
+    ) -> Result<()> {
+        let (session, mut table) = (self.reading().await?, Table::new(heading));
+        session.visit(list, |item| if self.json { json::print(item) } else { table.row(row(item)) }).await?;
+        if !self.json {
+            table.finish(otherwise);
         }
+        session.warn_of_damage();
+        Ok(())
     }
 
-    /// Says what is missing from the lists that were read.
-    fn warn_of_damage(&self, engine: &Engine) {
-        let damaged = engine.passed_over();
-        if !damaged.is_empty() {
-            let (warning, names) = (output::paint(output::NOTICE, "warning:"), output::some_of(&damaged));
-            let advice = format!("left out for damage: {names}; `{} verify` tells more", self.invocation());
-            output::aside(format_args!("{warning} {}", output::escape(advice)));
-        }
-    }
-
-    /// As [`read`](Self::read), for a list.
-    pub async fn list(&self) -> Result<Listing<'_>> {
-        Ok(Listing { global: self, engine: self.read().await? })
-    }
-
-    /// Adds the actor, the reason and the request id.
-    pub fn signed<K>(&self, request: Request<K>) -> Request<K> {
-        self.signed_part("", request)
-    }
-
-    /// For a command that makes several requests, each of which needs an id of its own.
-    pub fn signed_part<K>(&self, part: &str, request: Request<K>) -> Request<K> {
-        request
-            .given(self.actor.as_ref(), Request::actor)
-            .given(self.reason.as_ref(), Request::reason)
-            .given(self.request_id.as_ref().map(|id| format!("{id}{part}")), Request::request_id)
-    }
-
-    /// Whose list is meant.
-    pub fn user<'a>(&'a self, named: Option<&'a str>) -> &'a str {
-        named.or(self.actor.as_deref()).unwrap_or_else(|| {
-            exit_at_misuse(
-                clap::error::ErrorKind::MissingRequiredArgument,
-                "say whose to list, with --for USER",
-            )
+    pub async fn reading(&self) -> Result<Session<'_>> {
+        Ok(match &self.server {
+            Some(url) => Session::new(self, Place::Server(Client::new(url)?)),
+            None => self.on(&self.read().await?),
         })
     }
 
-    /// Adds, to a refusal of someone with no name, how to give one.
-    pub fn explain(&self, error: perdure::Error) -> anyhow::Error {
-        match error.kind() {
-            ErrorKind::Forbidden if self.actor.is_none() => {
-                anyhow::anyhow!("{error} (no --actor NAME was given)")
+    /// Changes a store that exists, and runs no jobs but the directory's.
+    pub async fn change<T>(&self, act: impl AsyncFnOnce(&Session) -> Result<T>) -> Result<T> {
+        self.change_with(Engine::builder().create(false), act).await
+    }
+
+    pub async fn change_with<T>(
+        &self,
+        builder: Builder,
+        act: impl AsyncFnOnce(&Session) -> Result<T>,
+    ) -> Result<T> {
+        if self.server.is_none() {
+            return self.write(builder, async |engine, _| act(&self.on(engine)).await).await;
+        }
+        if self.directory.is_some() || self.without_hooks {
+            let note =
+                "note: --directory and --without-hooks are the server's to give, and have no effect here";
+            output::aside(output::paint(output::DIM, note));
+        }
+        act(&self.reading().await?).await
+    }
+
+    /// For a command that has opened the file itself.
+    pub fn on(&self, engine: &Engine) -> Session<'_> {
+        Session::new(self, Place::File(engine.clone()))
+    }
+}
+
+impl<'a> Session<'a> {
+    fn new(global: &'a Global, place: Place) -> Self {
+        Self { global, place, damaged: Mutex::default() }
+    }
+
+    pub async fn call<O: Operation<Answer: Whole>>(&self, operation: O) -> Result<O::Answer> {
+        self.call_part("", operation).await
+    }
+
+    /// For a command that makes several changes, each of which needs a request id of its own.
+    pub async fn call_part<O: Operation<Answer: Whole>>(
+        &self,
+        part: &str,
+        operation: O,
+    ) -> Result<O::Answer> {
+        let signature = self.signature(part);
+        match &self.place {
+            Place::File(engine) => Ok(operation.perform(Context::new(engine, signature)).await?),
+            Place::Server(client) => client.call(operation, &signature).await,
+        }
+    }
+
+    /// On a file, it shows how far the work has come.
+    pub async fn call_watched<O: Operation<Answer: Whole>>(
+        &self,
+        doing: &'static str,
+        operation: O,
+    ) -> Result<O::Answer> {
+        let Place::File(engine) = &self.place else { return self.call(operation).await };
+        let context = Context::new(engine, self.signature("")).progress(meter::watch(self.global, doing));
+        Ok(operation.perform(context).await?)
+    }
+
+    pub async fn instance(&self, id: u64) -> Result<Instance> {
+        self.call(ShowInstance { instance: id, ..Default::default() }).await
+    }
+
+    /// Visits a list until it ends, or nobody reads our output any more.
+    pub async fn visit<O: Paged<Answer: Whole>>(
+        &self,
+        list: O,
+        mut visit: impl FnMut(O::Item),
+    ) -> Result<()> {
+        let mut after = None;
+        loop {
+            let page = self.call(list.page(after)).await?;
+            self.damaged.lock().unwrap_or_else(PoisonError::into_inner).extend(page.damaged);
+            page.items.into_iter().for_each(&mut visit);
+            after = page.next;
+            if after.is_none() || output::is_closed() {
+                return Ok(());
             }
-            _ => error.into(),
         }
     }
 
-    pub fn answer(&self, json: Object, sentence: impl Display) {
-        if self.json { output::json(json) } else { output::say(sentence) }
-    }
-
-    /// Offers the next command to try.
-    pub fn suggest(&self, arguments: impl Display) {
-        if !self.json {
-            output::line(output::paint(DIM, format_args!("Next: {} {arguments}", self.invocation())));
+    fn signature(&self, part: &str) -> Signature {
+        let Global { actor, reason, request_id, .. } = self.global;
+        Signature {
+            actor: actor.clone(),
+            reason: reason.clone(),
+            request_id: request_id.as_ref().map(|id| format!("{id}{part}")),
         }
     }
 
-    /// How a command on this store, and with this directory, begins.
-    pub fn invocation(&self) -> String {
-        let default = std::env::var_os("PERDURE_STORE").unwrap_or_else(|| "perdure.db".into());
-        let store = Some(&self.store).filter(|store| *store != Path::new(&default));
-        let option = |name, path: Option<&PathBuf>| {
-            path.map(|path| format!(" {name} {}", output::quote(&path.to_string_lossy()))).unwrap_or_default()
+    /// Says what is missing from the lists that it has read.
+    pub fn warn_of_damage(&self) {
+        let damaged: Vec<_> = match &self.place {
+            Place::File(engine) => engine.passed_over(),
+            Place::Server(_) => {
+                self.damaged.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+            }
         };
-        format!("perdure{}{}", option("--store", store), option("--directory", self.directory.as_ref()))
-    }
-
-    /// Whether a person is watching.
-    pub fn shows_progress(&self) -> bool {
-        !self.json && std::io::stderr().is_terminal()
-    }
-}
-
-/// An engine that says, once the list is printed, what is missing from it.
-pub struct Listing<'a> {
-    global: &'a Global,
-    engine: Engine,
-}
-
-impl Deref for Listing<'_> {
-    type Target = Engine;
-
-    fn deref(&self) -> &Engine {
-        &self.engine
-    }
-}
-
-impl Drop for Listing<'_> {
-    fn drop(&mut self) {
-        self.global.warn_of_damage(&self.engine);
-    }
-}
-
-/// Passes an optional argument on to a builder.
-pub trait Given: Sized {
-    fn given<T>(self, value: Option<T>, set: impl FnOnce(Self, T) -> Self) -> Self {
-        match value {
-            Some(value) => set(self, value),
-            None => self,
+        if !damaged.is_empty() {
+            let (warning, names) = (output::paint(output::NOTICE, "warning:"), output::some_of(&damaged));
+            let advice =
+                format!("left out for damage: {names}; `{} verify` tells more", self.global.invocation());
+            output::aside(format_args!("{warning} {}", output::escape(advice)));
         }
     }
 }
 
-impl<B> Given for B {}
+pub fn is_refusal(error: &anyhow::Error, code: &str) -> bool {
+    error.downcast_ref::<Problem>().is_some_and(|problem| problem.code == code)
+}
 
-/// Visits a list that is read in pages, until it ends or nobody reads our output any more.
-pub async fn visit<T, Page: IntoFuture<Output = perdure::Result<Vec<T>>>>(
-    page_after: impl Fn(u64) -> Page,
-    id: impl Fn(&T) -> u64,
-    mut visit: impl FnMut(T),
-) -> Result<()> {
-    let mut after = 0;
-    loop {
-        let page = page_after(after).await?;
-        let is_last = page.len() < PAGE;
-        after = page.last().map_or(after, &id);
-        page.into_iter().for_each(&mut visit);
-        if is_last || output::is_closed() {
-            return Ok(());
-        }
+/// For what only adds advice to an answer, and may be more than the token's role can read.
+pub fn if_allowed<T>(read: Result<T>) -> Result<Option<T>> {
+    match read {
+        Err(error) if is_refusal(&error, "wrong-role") || is_refusal(&error, "forbidden") => Ok(None),
+        read => read.map(Some),
     }
 }

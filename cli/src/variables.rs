@@ -21,6 +21,10 @@ pub struct VariableArgs {
 }
 
 impl VariableArgs {
+    pub fn json(&self) -> Result<perdure::Json> {
+        Ok(perdure::Json::of(&self.read()?)?)
+    }
+
     pub fn read(&self) -> Result<Variables> {
         let mut variables = Variables::new();
         for argument in &self.vars {

@@ -28,6 +28,7 @@ mod caller;
 mod extract;
 mod limits;
 mod listen;
+mod metrics;
 mod problem;
 mod routes;
 mod server;

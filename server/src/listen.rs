@@ -1,7 +1,7 @@
 //! Connections, from accepting them to a clean stop.
 
 use std::io;
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::time::Duration;
 
 use axum::Router;
@@ -64,7 +64,7 @@ async fn converse(server: Server, router: Router, stream: TcpStream) {
         biased;
         outcome = &mut connection => outcome,
         () = server.stopped() => {
-            Pin::new(&mut connection).graceful_shutdown();
+            std::pin::Pin::new(&mut connection).graceful_shutdown();
             return drop(connection.await);
         }
     };

@@ -5,7 +5,7 @@ use axum::http::{Method, StatusCode};
 use axum::routing::get;
 use axum::{Router, middleware};
 
-use crate::{Problem, Server, access, api};
+use crate::{Problem, Server, access, api, metrics};
 
 impl Server {
     /// Every route. It has a fallback of its own, so [nest](Router::nest) it in an app that has one too.
@@ -13,6 +13,7 @@ impl Server {
         Router::new()
             .merge(api::router())
             .route("/health", get(health))
+            .route("/metrics", get(metrics::scrape))
             .fallback(no_route)
             .method_not_allowed_fallback(wrong_method)
             .layer(middleware::map_request_with_state(self.clone(), access::guard))

@@ -115,15 +115,7 @@ fn only_run_and_deploy_create_a_store() {
 
 #[test]
 fn what_is_not_built_is_refused_by_name() {
-    let s = Sandbox::new();
-    for (command, name) in [
-        (&["webhook", "show", "p"][..], "webhook"),
-        (&["--json", "serve"], "serve"),
-        (&["serve", "--listen", "127.0.0.1:0"], "serve"),
-        (&["list", "--server", "URL"], "--server"),
-    ] {
-        s.refused(command, &format!("`{name}` is not built yet"));
-    }
+    Sandbox::new().refused(&["webhook", "show", "p"], "`webhook` is not built yet");
 }
 
 #[test]

@@ -3,25 +3,29 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use perdure::{Checked, Finding, Limits};
+use perdure::Limits;
+use perdure_server::api::{Checked, Finding};
+use serde::Serialize;
 
 use crate::args::{BUILT_IN, Global};
-use crate::json::{self, object};
 use crate::output::{self, BAD, BOLD, DIM, GOOD, NOTICE, count, escape, paint};
-use crate::{Status, input};
+use crate::{Status, input, json};
 
 pub struct Source {
     pub name: String,
     pub bytes: Vec<u8>,
     pub checked: Checked,
+    pub is_pipeline: bool,
 }
 
 impl Source {
     fn read(path: &Path) -> Result<Self> {
         let bytes = input::read(path)?;
+        let checked = perdure::check(&bytes, &Limits::default());
         Ok(Self {
             name: path.display().to_string(),
-            checked: perdure::check(&bytes, &Limits::default()),
+            is_pipeline: checked.is_pipeline,
+            checked: checked.into(),
             bytes,
         })
     }
@@ -69,7 +73,7 @@ pub fn check(global: &Global, files: &[PathBuf]) -> Result<Status> {
             status = Status::Failed;
         }
         if global.json {
-            output::json(verdict_as_json(path, &source));
+            json::print(Verdict::of(path, source));
         } else {
             output::line(format_args!("{}: {}", escape(path.display()), verdict(&source)));
         }
@@ -89,23 +93,20 @@ fn verdict(source: &Result<Source>) -> String {
     }
 }
 
-fn verdict_as_json(path: &Path, source: &Result<Source>) -> json::Object {
-    let (definitions, errors, warnings) = match source {
-        Ok(Source { checked, .. }) => (
-            checked.definitions.as_slice(),
-            json::each(&checked.errors, json::finding),
-            json::each(&checked.warnings, json::finding),
-        ),
-        Err(error) => {
-            (&[][..], vec![object! { line: 1, node: (), message: format!("{error:#}") }], Vec::new())
-        }
-    };
-    object! {
-        file: path.to_string_lossy(),
-        ok: errors.is_empty(),
-        definitions: definitions,
-        errors: errors,
-        warnings: warnings,
+#[derive(Serialize)]
+struct Verdict {
+    file: String,
+    #[serde(flatten)]
+    checked: Checked,
+}
+
+impl Verdict {
+    fn of(path: &Path, source: Result<Source>) -> Self {
+        let checked = source.map(|source| source.checked).unwrap_or_else(|error| {
+            let errors = vec![Finding { line: 1, node: None, message: format!("{error:#}"), excerpt: None }];
+            Checked { ok: false, definitions: Vec::new(), errors, warnings: Vec::new() }
+        });
+        Self { file: path.to_string_lossy().into(), checked }
     }
 }
 

@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use clap::error::ErrorKind;
 use perdure::Limits;
+use perdure_server::api::DrawInstance;
 
 use super::check;
 use crate::args::{Draw, Global, exit_at_misuse};
-use crate::json::object;
-use crate::output::{self, Document};
-use crate::session::Given;
+use crate::json::{self, object};
+use crate::output::Document;
 
 pub async fn draw(global: &Global, Draw { subject, at, out }: &Draw) -> Result<()> {
     if let Some(out) = out {
@@ -19,7 +19,7 @@ pub async fn draw(global: &Global, Draw { subject, at, out }: &Draw) -> Result<(
         ensure!(!is_read, "--out would overwrite {}; give it another name", out.display());
     }
     let svg = match subject.to_str().and_then(|text| text.parse().ok()) {
-        Some(instance) => global.read().await?.draw(instance).given(*at, |query, at| query.at(at)).await?,
+        Some(instance) => global.ask(DrawInstance { instance, at: *at }).await?.0,
         None if at.is_some() => {
             exit_at_misuse(ErrorKind::ArgumentConflict, "--at is for an instance; a file has no past")
         }
@@ -30,7 +30,7 @@ pub async fn draw(global: &Global, Draw { subject, at, out }: &Draw) -> Result<(
             std::fs::write(out, svg).with_context(|| format!("cannot write {}", out.display()))?;
             global.answer(object! { file: out.to_string_lossy() }, format_args!("Wrote {}.", out.display()));
         }
-        None if global.json => output::json(object! { svg: svg }),
+        None if global.json => json::print(object! { svg: svg }),
         // A failure is reported as the command ends.
         None => _ = Document.write_all(svg.as_bytes()),
     }

@@ -4,37 +4,40 @@ use std::path::Path;
 
 use anstyle::Style;
 use anyhow::Result;
-use perdure::{Engine, Event, Record};
+use perdure::scenario::Written;
+use perdure_server::api::{DefinitionHistory, Event, InstanceHistory, Record, WriteScenario};
 
 use crate::args::{Global, History};
 use crate::json::{self, object};
 use crate::output::{self, BAD, BOLD, DIM, NOTICE, PLAIN, count, paint, quote};
-use crate::session::{PAGE, visit};
 use crate::table::{Table, cell, styled};
 
 pub async fn history(global: &Global, of: &History) -> Result<()> {
-    let engine = global.read().await?;
     if let Some(id) = of.instance.filter(|_| of.as_scenario) {
-        return as_scenario(global, &engine, id, of.out.as_deref()).await;
-    }
-    let page = |after| {
-        let query = match of.instance {
-            Some(id) => engine.history(id),
-            None => engine.definition_history(of.definition.as_deref().unwrap_or_default()),
-        };
-        query.after(after).limit(PAGE)
-    };
-    if global.json {
-        return visit(page, |record| record.position, |record| output::json(json::record(&record))).await;
+        return as_scenario(global, id, of.out.as_deref()).await;
     }
     let mut table = Table::new(["POSITION", "TIME", "NODE", "WHAT HAPPENED"]);
     let (mut has_trouble, mut is_erased) = (false, false);
     let tell = |record: Record| {
+        if global.json {
+            return json::print(record);
+        }
         has_trouble |= record.events.iter().any(|event| style(event) == BAD);
         is_erased |= record.erased;
         add(&mut table, &record, of.all);
     };
-    visit(page, |record| record.position, tell).await?;
+    let session = global.reading().await?;
+    match (of.instance, of.definition.clone().unwrap_or_default()) {
+        (Some(instance), _) => {
+            session.visit(InstanceHistory { instance, ..Default::default() }, tell).await?
+        }
+        (None, definition) => {
+            session.visit(DefinitionHistory { definition, ..Default::default() }, tell).await?
+        }
+    }
+    if global.json {
+        return Ok(());
+    }
     table.finish("No records.");
     if let Some(id) = of.instance {
         global.suggest(format_args!("show {id} --at POSITION"));
@@ -46,7 +49,7 @@ pub async fn history(global: &Global, of: &History) -> Result<()> {
 }
 
 fn add(table: &mut Table<4>, record: &Record, all: bool) {
-    let mut stamp = Some((record.position.to_string(), output::time(record.time)));
+    let mut stamp = Some((record.position.to_string(), record.time.to_string()));
     let mut row = |node: String, style, what: &str| {
         let (position, time) = stamp.take().unwrap_or_default();
         table.row([cell(position), styled(DIM, time), cell(node), styled(style, what)]);
@@ -97,7 +100,7 @@ fn origin(record: &Record) -> Option<String> {
 }
 
 fn style(event: &Event) -> Style {
-    match event.kind {
+    match &*event.kind {
         "incident-raised" | "step-failed" => BAD,
         "job-failed" | "job-interrupted" | "attempt-failed" | "error-raised" | "message-dropped"
         | "moved" | "start-skipped" => NOTICE,
@@ -105,13 +108,13 @@ fn style(event: &Event) -> Style {
     }
 }
 
-async fn as_scenario(global: &Global, engine: &Engine, id: u64, folder: Option<&Path>) -> Result<()> {
-    let written = engine.as_scenario(id).await?;
+async fn as_scenario(global: &Global, id: u64, folder: Option<&Path>) -> Result<()> {
+    let written = Written::try_from(global.ask(WriteScenario { instance: id }).await?)?;
     let names: Vec<_> = written.definitions.iter().map(|(name, _)| name.as_str()).collect();
     let json = object! { instance: id, instances: written.instances, definitions: names };
     let Some(folder) = folder else {
         match global.json {
-            true => output::json(json.with("text", &written.text)),
+            true => json::print(json.with("text", &written.text)),
             false => written.text.lines().for_each(output::say),
         }
         let note = format!(

@@ -4,13 +4,16 @@ use std::time::Duration;
 
 use anstyle::Style;
 use anyhow::{Context, Result};
-use perdure::{Engine, JobStatus, Json, OpenJob, Request};
+use perdure::{JobStatus, Json};
+use perdure_server::api::{
+    CompleteJob, FailJob, ListJobs, OpenJob, Operation, Reported, TakeJobs, ThrowError,
+};
 
 use super::show;
 use crate::args::{Global, JobAction};
 use crate::json::{self, object};
 use crate::output::{self, BAD, NOTICE, PLAIN, quote};
-use crate::session::{Given, PAGE, visit};
+use crate::session::Session;
 use crate::table::{Table, cell, styled};
 
 pub async fn act(global: &Global, action: JobAction) -> Result<()> {
@@ -18,55 +21,32 @@ pub async fn act(global: &Global, action: JobAction) -> Result<()> {
         JobAction::List => list(global).await,
         JobAction::Take { job_type, lease } => take(global, &job_type, lease).await,
         JobAction::Complete { job, variables, output, route, usage } => {
-            let variables = variables.read()?;
+            let (variables, cost) = (Some(variables.json()?), usage.cost.as_ref().map(Json::of).transpose()?);
             let output = output.map(|text| Json::parse(&text).or_else(|_| Json::of(&text))).transpose()?;
-            let request = |engine: &Engine| {
-                engine
-                    .complete(job)
-                    .variables(&variables)
-                    .given(output, |request, output| request.output(&output))
-                    .given(route, |request, route| request.route(route))
-                    .given(usage.cost, |request, cost| request.cost(cost))
-                    .given(usage.tokens, |request, tokens| request.tokens(tokens))
-            };
-            report(global, job, "Completed", request).await
+            let complete =
+                CompleteJob { job, lease: None, variables, output, route, cost, tokens: usage.tokens };
+            report(global, job, "Completed", complete).await
         }
         JobAction::Fail { job, message, usage } => {
-            let request = |engine: &Engine| {
-                engine
-                    .fail(job, message)
-                    .given(usage.cost, |request, cost| request.cost(cost))
-                    .given(usage.tokens, |request, tokens| request.tokens(tokens))
-            };
-            report(global, job, "Failed an attempt of", request).await
+            let cost = usage.cost.as_ref().map(Json::of).transpose()?;
+            let fail = FailJob { job, message, cost, tokens: usage.tokens, ..Default::default() };
+            report(global, job, "Failed an attempt of", fail).await
         }
         JobAction::Throw { job, code, variables } => {
-            let (variables, did) = (variables.read()?, format!("Threw {code} from"));
-            report(global, job, &did, |engine| engine.throw(job, code).variables(&variables)).await
+            let (variables, did) = (Some(variables.json()?), format!("Threw {code} from"));
+            report(global, job, &did, ThrowError { job, code, variables, ..Default::default() }).await
         }
     }
 }
 
 async fn list(global: &Global) -> Result<()> {
-    let engine = global.list().await?;
-    let page = |after| engine.jobs().after(after).limit(PAGE);
-    if global.json {
-        return visit(page, |job| job.id, |job| output::json(json::open_job(&job))).await;
-    }
-    let mut table = Table::new(["JOB", "TYPE", "NODE", "INSTANCE", "STATUS"]);
-    let add = |job: OpenJob| {
+    let row = |job: OpenJob| {
         let (style, status) = describe_status(&job);
-        table.row([
-            cell(job.id),
-            cell(job.job_type),
-            cell(job.node),
-            cell(job.instance),
-            styled(style, status),
-        ]);
+        [cell(job.id), cell(job.job_type), cell(job.node), cell(job.instance), styled(style, status)]
     };
-    visit(page, |job| job.id, add).await?;
-    table.finish("No open jobs.");
-    Ok(())
+    global
+        .list(ListJobs::default(), ["JOB", "TYPE", "NODE", "INSTANCE", "STATUS"], row, "No open jobs.")
+        .await
 }
 
 pub fn describe_status(job: &OpenJob) -> (Style, String) {
@@ -86,7 +66,7 @@ pub fn describe_status(job: &OpenJob) -> (Style, String) {
     };
     let mut text = job.status.to_string();
     if let Some(until) = job.until {
-        text += &format!(" until {}", output::time(until));
+        text += &format!(" until {until}");
     }
     if job.failures > 0 {
         text += &format!(", {} of {} attempts failed", job.failures, job.attempts);
@@ -97,7 +77,7 @@ pub fn describe_status(job: &OpenJob) -> (Style, String) {
 /// What an assignment or decision job is to find out. Any other does work of its own.
 pub fn question(job: &OpenJob) -> Option<String> {
     match job.job_type.split_once(':')? {
-        _ if job.asks_directory() => Some("a directory to name its actors".into()),
+        _ if job.asks_directory => Some("a directory to name its actors".into()),
         ("assign", handler) => Some(format!("the handler {handler} to name its actors")),
         ("decide", handler) => Some(format!("the handler {handler} to choose a flow")),
         _ => None,
@@ -108,7 +88,7 @@ pub fn question(job: &OpenJob) -> Option<String> {
 pub fn suggest_service(global: &Global, job: &OpenJob) {
     let (id, node) = (job.id, &job.node);
     let handler = job.job_type.split_once(':').map(|(kind, _)| kind);
-    if job.asks_directory() {
+    if job.asks_directory {
         let directory = if global.directory.is_some() { "" } else { " --directory FILE" };
         global.suggest(format_args!("work{directory}   # the task at {node} waits for a directory"));
     } else if handler == Some("assign") {
@@ -120,47 +100,44 @@ pub fn suggest_service(global: &Global, job: &OpenJob) {
             "job complete {id} --output FLOW   # to choose the flow from {node} by hand"
         ));
     }
-    if !job.asks_directory() {
+    if !job.asks_directory {
         global.suggest(format_args!("work --exec {}", quote(&format!("{}=COMMAND", job.job_type))));
     }
 }
 
 async fn take(global: &Global, job_type: &str, lease: Duration) -> Result<()> {
-    let taken =
-        global.change(async |engine| Ok(global.signed(engine.take(job_type).lease(lease)).await?)).await?;
-    let job = taken.first().with_context(|| {
+    let take = TakeJobs { job_type: job_type.into(), lease: Some(lease.into()), ..Default::default() };
+    let job = global.tell(take).await?.jobs.pop().with_context(|| {
         format!("no job of type `{job_type}` is on offer; `perdure job list` shows the open ones")
     })?;
     if global.json {
-        output::json(json::taken_job(job));
+        json::print(job);
         return Ok(());
     }
-    output::say(format_args!("Took job {} at {} of instance {}.", job.id(), job.node(), job.instance()));
+    output::say(format_args!("Took job {} at {} of instance {}.", job.id, job.node, job.instance));
     let mut table = Table::indented();
-    table.row([cell("attempt"), cell(job.attempt())]);
-    table.row([cell("idempotency key"), cell(job.idempotency_key())]);
-    for (name, value) in job.headers() {
+    table.row([cell("attempt"), cell(job.attempt)]);
+    table.row([cell("idempotency key"), cell(&job.idempotency_key)]);
+    for (name, value) in &job.headers {
         table.row([cell(format_args!("header {name}")), cell(value)]);
     }
-    table.row([cell("variables"), cell(job.variables_json())]);
+    table.row([cell("variables"), cell(&job.variables)]);
     table.print();
-    global.suggest(format_args!("job complete {}", job.id()));
+    global.suggest(format_args!("job complete {}", job.id));
     Ok(())
 }
 
-async fn report<K>(
+async fn report(
     global: &Global,
     id: u64,
     did: &str,
-    request: impl FnOnce(&Engine) -> Request<K>,
-) -> Result<()>
-where
-    Request<K>: IntoFuture<Output = perdure::Result<u64>>,
-{
-    let act = async |engine: &Engine| {
+    report: impl Operation<Answer = Reported>,
+) -> Result<()> {
+    let act = async |session: &Session| {
         // A repeated request is answered although its job has ended.
-        let job = engine.jobs().after(id.saturating_sub(1)).limit(1).await?.pop().filter(|job| job.id == id);
-        Ok((job, global.signed(request(engine)).await?))
+        let next = ListJobs { after: Some(id.saturating_sub(1).to_string()), limit: Some(1) };
+        let job = session.call(next).await?.items.pop().filter(|job| job.id == id);
+        Ok((job, session.call(report).await?.instance.context("the answer names no instance")?))
     };
     let (job, instance) = global.change(act).await?;
     let (job_type, node) = job.map(|job| (job.job_type, job.node)).unzip();

@@ -25,6 +25,9 @@ mod work;
 
 use anyhow::Result;
 use perdure::Limits;
+use perdure_server::api::{
+    Cancel, Disable, Enable, Fork, Move, Resume, Retry, SetVariables, Suspend, Undeploy, Withdraw,
+};
 
 use crate::args::{Cli, Command};
 use crate::{Status, not_built, output};
@@ -32,6 +35,14 @@ use crate::{Status, not_built, output};
 pub async fn execute(cli: Cli) -> Result<Status> {
     not_built::refuse(&cli)?;
     let global = &cli.global;
+    match cli.command {
+        Command::Run(_) => global.must_have_file("`run`")?,
+        Command::Work(_) => global.must_have_file("`work`")?,
+        Command::Serve(_) => global.must_have_file("`serve`")?,
+        Command::Compact => global.must_have_file("`compact`")?,
+        Command::Rebuild => global.must_have_file("`rebuild`")?,
+        _ => {}
+    }
     match cli.command {
         Command::Check { files } => return check::check(global, &files),
         Command::Run(arguments) => return run::run(global, &arguments).await,
@@ -42,46 +53,38 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Schema => output::line(perdure::pipeline_schema().trim_end()),
         Command::Deploy(arguments) => definitions::deploy(global, &arguments).await?,
         Command::Definitions => definitions::list(global).await?,
-        Command::Undeploy { id } => {
-            definitions::switch(global, &id, "undeployed", |e| e.undeploy(&id)).await?
-        }
-        Command::Enable { id } => definitions::switch(global, &id, "enabled", |e| e.enable(&id)).await?,
-        Command::Disable { id } => definitions::switch(global, &id, "disabled", |e| e.disable(&id)).await?,
+        Command::Undeploy { id } => definitions::switch(global, Undeploy { definition: id }).await?,
+        Command::Enable { id } => definitions::switch(global, Enable { definition: id }).await?,
+        Command::Disable { id } => definitions::switch(global, Disable { definition: id }).await?,
         Command::Start { id, start } => send::start(global, &id, &start).await?,
-        Command::Publish(arguments) => send::publish(global, &arguments).await?,
-        Command::Signal { name, variables } => send::signal(global, &name, &variables.read()?).await?,
+        Command::Publish(arguments) => send::publish(global, arguments).await?,
+        Command::Signal { name, variables } => send::signal(global, name, variables.json()?).await?,
         Command::Work(arguments) => work::work(global, &arguments).await?,
         Command::Serve(arguments) => serve::serve(global, &arguments).await?,
-        Command::List(filter) => instances::list(global, &filter).await?,
+        Command::List(filter) => instances::list(global, filter).await?,
         Command::Show { instance, at } => show::show(global, instance, at).await?,
         Command::History(arguments) => history::history(global, &arguments).await?,
         Command::Diff { instance, from, to } => diff::diff(global, instance, from, to).await?,
         Command::Job(action) => jobs::act(global, action).await?,
         Command::Task(action) => tasks::act(global, action).await?,
-        Command::Withdraw { instance: id } => {
-            instances::repair(global, id, "Withdrew", |e| e.withdraw(id)).await?
+        Command::Withdraw { instance } => {
+            instances::repair(global, "Withdrew", Withdraw { instance }).await?
         }
         Command::Cc(arguments) => copies::act(global, arguments).await?,
         Command::Trigger(action) => triggers::act(global, action).await?,
-        Command::Retry { instance: id } => instances::repair(global, id, "Retried", |e| e.retry(id)).await?,
-        Command::Cancel { instance: id } => {
-            instances::repair(global, id, "Cancelled", |e| e.cancel(id)).await?
+        Command::Retry { instance } => instances::repair(global, "Retried", Retry { instance }).await?,
+        Command::Cancel { instance } => instances::repair(global, "Cancelled", Cancel { instance }).await?,
+        Command::Suspend { instance } => instances::repair(global, "Suspended", Suspend { instance }).await?,
+        Command::Resume { instance } => instances::repair(global, "Resumed", Resume { instance }).await?,
+        Command::Set { instance, variables } => {
+            let set = SetVariables { instance, variables: variables.json()? };
+            instances::repair(global, "Set variables of", set).await?;
         }
-        Command::Suspend { instance: id } => {
-            instances::repair(global, id, "Suspended", |e| e.suspend(id)).await?
-        }
-        Command::Resume { instance: id } => {
-            instances::repair(global, id, "Resumed", |e| e.resume(id)).await?
-        }
-        Command::Set { instance: id, variables } => {
-            let variables = variables.read()?;
-            instances::repair(global, id, "Set variables of", |e| e.set_variables(id, &variables)).await?;
-        }
-        Command::Move { instance: id, from, to } => {
+        Command::Move { instance, from, to } => {
             let did = format!("Moved from {from} to {to} in");
-            instances::repair(global, id, &did, |e| e.move_token(id, from, to)).await?;
+            instances::repair(global, &did, Move { instance, from, to }).await?;
         }
-        Command::Fork { instance, at } => instances::fork(global, instance, at).await?,
+        Command::Fork { instance, at } => instances::fork(global, Fork { instance, at }).await?,
         Command::Verify { head } => verify::verify(global, head).await?,
         Command::Export(arguments) => export::export(global, &arguments).await?,
         Command::Erase { instance, key } => upkeep::erase(global, instance, key).await?,

@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use perdure::{Engine, Instance, Step, StepStatus};
+use perdure::{Engine, StepStatus};
+use perdure_server::api::{Instance, Step};
 
 use super::steps;
 use crate::args::Global;
@@ -63,7 +64,7 @@ impl Progress {
     async fn show(&mut self, engine: &Engine) -> Result<()> {
         let mut runs = Vec::new();
         for id in &self.runs {
-            runs.extend(Some(engine.instance(*id).await?).filter(|instance| instance.run.is_some()));
+            runs.extend(Some(Instance::from(engine.instance(*id).await?)).filter(Instance::is_run));
         }
         self.runs = runs.iter().map(|run| run.id).collect();
         if live::is_possible() {

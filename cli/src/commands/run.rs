@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result, bail};
-use perdure::{Checked, Engine, Instance, InstanceState, JobStatus, Limits};
+use perdure::{Engine, InstanceState, JobStatus, Limits};
+use perdure_server::api::{Instance, InstanceHistory, Record};
 
 use super::progress::Progress;
 use super::{check, definitions, send, show, steps, unfinished};
@@ -12,7 +13,7 @@ use crate::Status;
 use crate::args::{Global, Handlers, Run};
 use crate::json;
 use crate::output::{self, DIM, paint};
-use crate::session::{PAGE, visit};
+use crate::session::Session;
 use crate::stop::Stop;
 use crate::table::{Cell, cell};
 
@@ -25,21 +26,22 @@ const SHORTEST_SLEEP: Duration = Duration::from_millis(5);
 
 pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     let sources = check::read_all(&arguments.deploy.files)?;
-    let variables = arguments.start.variables.read()?;
+    let variables = arguments.start.variables.json()?;
     // The engine reads the variables for this as it will for the start, but before any store is made.
     perdure::evaluate("null", &variables, &Limits::default())?;
-    if let Some(Checked { is_pipeline: true, definitions, .. }) =
-        sources.first().map(|source| &source.checked)
-        && let Some(pipeline) = definitions.first()
+    if let Some(pipeline) = sources
+        .first()
+        .filter(|source| source.is_pipeline)
+        .and_then(|source| source.checked.definitions.first())
     {
         unfinished::check(global, pipeline, arguments).await?;
     }
-    let has_pipeline =
-        sources.iter().any(|source| source.checked.is_pipeline) || store_has_pipeline(global).await;
+    let has_pipeline = sources.iter().any(|source| source.is_pipeline) || store_has_pipeline(global).await;
     let act = async |engine: &Engine, stop: &Stop| {
-        let deployed = definitions::deploy_all(global, engine, &arguments.deploy, &sources).await?;
+        let session = global.on(engine);
+        let deployed = definitions::deploy_all(&session, &arguments.deploy, &sources).await?;
         let first = deployed.first().context("the files hold no definition to start")?;
-        let id = send::start_instance(global, engine, &first.id, &arguments.start, &variables).await?;
+        let id = session.call(send::starting(&first.id, &arguments.start, variables)).await?.instance;
         let following = follow(global, engine, id, &arguments.handlers, arguments.wait);
         let mut progress = Progress::of_new(id);
         stop.unless_stopped(progress.show_during(global, engine, following)).await.transpose()?;
@@ -48,14 +50,14 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     let id = global.write(arguments.handlers.builder(global, has_pipeline)?, act).await?;
 
     // Handlers finish during a shutdown, so only now is the outcome known.
-    let engine = global.read().await?;
-    let instance = engine.instance(id).await?;
+    let session = global.reading().await?;
+    let instance = session.instance(id).await?;
     if global.json {
-        output::json(json::instance(&instance));
+        json::print(&instance);
     } else {
         show::print_heading(&instance);
-        if instance.run.is_none() {
-            show::section("Path", show::at_most(MOST_STEPS, path(&engine, id).await?));
+        if !instance.is_run() {
+            show::section("Path", show::at_most(MOST_STEPS, path(&session, id).await?));
         }
         show::print_details(&instance);
         show::suggest_next(global, &instance);
@@ -106,7 +108,7 @@ pub async fn follow(
         if rested_since.elapsed() + sleep > patience {
             return Ok(());
         }
-        if global.shows_progress() && family[0].run.is_none() && sleep > Duration::from_secs(1) {
+        if global.shows_progress() && !family[0].is_run() && sleep > Duration::from_secs(1) {
             output::aside(paint(DIM, format_args!("waiting {} s for a timer", sleep.as_secs_f32().round())));
         }
         if let Ok(ended) = tokio::time::timeout(sleep.max(SHORTEST_SLEEP), engine.ended(id)).await {
@@ -117,13 +119,13 @@ pub async fn follow(
 
 /// A pipeline has no cycles, so each record of a run takes it somewhere new.
 fn resting_places(instance: &Instance) -> Vec<String> {
-    if instance.run.is_some() { vec![instance.position.to_string()] } else { instance.waiting.clone() }
+    if instance.is_run() { vec![instance.position.to_string()] } else { instance.waiting.clone() }
 }
 
 pub async fn with_descendants(engine: &Engine, id: u64) -> Result<Vec<Instance>> {
     let (mut family, mut unread) = (Vec::new(), vec![id]);
     while let Some(id) = unread.pop() {
-        let instance = engine.instance(id).await?;
+        let instance = Instance::from(engine.instance(id).await?);
         unread.extend(&instance.children);
         family.push(instance);
     }
@@ -137,17 +139,17 @@ fn next_due(instance: &Instance, handlers: &Handlers) -> Option<SystemTime> {
             |job| match job.status {
                 // A timer has fired since the engine was idle.
                 JobStatus::Ready | JobStatus::Running => Some(SystemTime::now()),
-                JobStatus::BackingOff => job.until,
+                JobStatus::BackingOff => job.until.map(Into::into),
                 _ => None,
             },
         );
-    instance.timers.iter().map(|timer| timer.due).chain(jobs).min()
+    instance.timers.iter().map(|timer| timer.due.into()).chain(jobs).min()
 }
 
 /// The nodes that have completed, in order, with repeats counted.
-async fn path(engine: &Engine, id: u64) -> Result<Vec<[Cell; 2]>> {
+async fn path(session: &Session<'_>, id: u64) -> Result<Vec<[Cell; 2]>> {
     let mut steps: Vec<(String, usize)> = Vec::new();
-    let add = |record: perdure::Record| {
+    let add = |record: Record| {
         for node in record
             .events
             .into_iter()
@@ -160,7 +162,7 @@ async fn path(engine: &Engine, id: u64) -> Result<Vec<[Cell; 2]>> {
             }
         }
     };
-    visit(|after| engine.history(id).after(after).limit(PAGE), |record| record.position, add).await?;
+    session.visit(InstanceHistory { instance: id, ..Default::default() }, add).await?;
     let row = |(node, times)| [cell(node), cell(if times > 1 { format!("×{times}") } else { String::new() })];
     Ok(steps.into_iter().map(row).collect())
 }

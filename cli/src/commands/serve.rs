@@ -29,7 +29,7 @@ pub async fn serve(global: &Global, arguments: &Serve) -> Result<()> {
     let url = format!("http://{}", listener.local_addr()?);
 
     let act = async |engine: &Engine, stop: &Stop| {
-        let deployed = definitions::deploy_all(global, engine, &arguments.deploy, &sources).await?;
+        let deployed = definitions::deploy_all(&global.on(engine), &arguments.deploy, &sources).await?;
         let ids: Vec<_> = deployed.iter().map(|deployed| &deployed.id).collect();
         global.answer(
             object! { url: url, definitions: ids },

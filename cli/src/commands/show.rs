@@ -1,24 +1,24 @@
 //! `show`: one instance, what it waits for, and what would move it on.
 
 use anyhow::Result;
-use perdure::{DoneTask, Instance, InstanceState, JobStatus, Moment, OpenJob, Query};
+use perdure::{InstanceState, JobStatus};
+use perdure_server::api::{DoneTask, Instance, Moment, OpenJob, ShowInstance};
 
 use super::{copies, instances, jobs, steps, tasks};
 use crate::args::{BUILT_IN, Global};
 use crate::json;
 use crate::output::{self, BAD, BOLD, PLAIN, escape, paint, quote};
 
-use crate::session::Given;
+use crate::session::if_allowed;
 use crate::table::{Cell, Table, cell, styled};
 
 /// A loop can wait at a million places; `--json` has them all.
 const MOST_WAITS: usize = 50;
 
 pub async fn show(global: &Global, id: u64, at: Option<Moment>) -> Result<()> {
-    let engine = global.read().await?;
-    let instance = engine.instance(id).given(at, Query::at_moment).await?;
+    let instance = global.ask(ShowInstance { instance: id, at, wait: None }).await?;
     if global.json {
-        output::json(json::instance(&instance));
+        json::print(&instance);
         return Ok(());
     }
     print_heading(&instance);
@@ -32,7 +32,7 @@ pub async fn show(global: &Global, id: u64, at: Option<Moment>) -> Result<()> {
 
 pub fn print_heading(instance: &Instance) {
     let Instance { id, definition, version, state, .. } = instance;
-    let noun = if instance.run.is_some() { "Run" } else { "Instance" };
+    let noun = if instance.is_run() { "Run" } else { "Instance" };
     let (title, state) = (paint(BOLD, format_args!("{noun} {id}")), paint(instances::style(*state), state));
     output::line(format_args!("{title} of {}, version {version}: {state}", escape(definition)));
     let facts = [
@@ -42,12 +42,18 @@ pub fn print_heading(instance: &Instance) {
         ),
         ("key", instance.key.clone()),
         ("called by", instance.parent.map(|parent| format!("instance {parent}"))),
-        ("fork of", instance.forked_from.map(|(source, at)| format!("instance {source} at position {at}"))),
+        (
+            "fork of",
+            instance
+                .forked_from
+                .zip(instance.forked_at)
+                .map(|(source, at)| format!("instance {source} at position {at}")),
+        ),
         ("initiator", instance.initiator.clone()),
-        ("started", Some(output::time(instance.started))),
-        ("ended", instance.ended.map(output::time)),
-        ("cost", instance.run.as_ref().and_then(|run| steps::cost(&run.cost))),
-        ("tokens", instance.run.as_ref().filter(|run| run.tokens > 0).map(|run| run.tokens.to_string())),
+        ("started", Some(instance.started.to_string())),
+        ("ended", instance.ended.map(|time| time.to_string())),
+        ("cost", instance.cost.as_ref().and_then(steps::cost)),
+        ("tokens", instance.tokens.filter(|tokens| *tokens > 0).map(|tokens| tokens.to_string())),
         ("position", Some(instance.position.to_string())),
     ];
     let mut table = Table::indented();
@@ -115,9 +121,9 @@ fn waits(instance: &Instance) -> Vec<[Cell; 2]> {
     }
     for timer in &instance.timers {
         // At a step that waits for something else, a timer is its limit.
-        let is_limit = instance.run.is_some() && waits.iter().any(|wait| wait.0 == timer.node);
+        let is_limit = instance.is_run() && waits.iter().any(|wait| wait.0 == timer.node);
         let what = if is_limit { "fails if still open at" } else { "timer, due at" };
-        waits.push((&timer.node, PLAIN, format!("{what} {}", output::time(timer.due))));
+        waits.push((&timer.node, PLAIN, format!("{what} {}", timer.due)));
     }
     let mut explained: std::collections::BTreeSet<_> = waits.iter().map(|wait| wait.0).collect();
     explained.extend(instance.incidents.iter().map(|incident| incident.node.as_str()));
@@ -130,10 +136,11 @@ fn waits(instance: &Instance) -> Vec<[Cell; 2]> {
 /// Says at once what is easily missed: that a run goes on only under `work`, and whom or what a task waits for.
 pub async fn suggest_after_change(global: &Global, id: u64) -> Result<()> {
     if !global.json {
-        match global.read().await?.instance(id).await? {
-            run if run.run.is_some() && !run.state.has_ended() => suggest_next(global, &run),
-            instance if waits_for_people(&instance) => suggest_next(global, &instance),
-            _ => global.suggest(format_args!("show {id}")),
+        match if_allowed(global.reading().await?.instance(id).await)? {
+            Some(run) if run.is_run() && !run.state.has_ended() => suggest_next(global, &run),
+            Some(instance) if waits_for_people(&instance) => suggest_next(global, &instance),
+            Some(_) => global.suggest(format_args!("show {id}")),
+            None => {}
         }
     }
     Ok(())
@@ -147,7 +154,7 @@ fn waits_for_people(instance: &Instance) -> bool {
 pub fn suggest_next(global: &Global, instance: &Instance) {
     let id = instance.id;
     let job_that_is = |statuses: &[_]| instance.jobs.iter().find(|job| statuses.contains(&job.status));
-    let is_run = instance.run.is_some();
+    let is_run = instance.is_run();
     let can_be_done = |job: &OpenJob| {
         matches!(job.status, JobStatus::Ready | JobStatus::Abandoned) && BUILT_IN.contains(&&*job.job_type)
     };

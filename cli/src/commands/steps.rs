@@ -3,14 +3,15 @@
 use std::time::SystemTime;
 
 use anstyle::Style;
-use perdure::{Instance, InstanceState, JobStatus, Json, Step, StepStatus};
+use perdure::{InstanceState, JobStatus, Json, StepStatus};
+use perdure_server::api::{Instance, Step};
 
 use super::show;
 use crate::output::{self, BAD, BOLD, DIM, GOOD, NOTICE, escape, paint};
 use crate::table::{Cell, cell, styled};
 
 pub fn of(instance: &Instance) -> &[Step] {
-    instance.run.as_ref().map_or(&[], |run| &run.steps)
+    instance.steps.as_deref().unwrap_or_default()
 }
 
 /// The table of steps, and then all that each failed one had to say.
@@ -70,8 +71,8 @@ pub fn attempt(step: &Step) -> Option<String> {
 }
 
 pub fn duration(instance: &Instance, step: &Step) -> Option<String> {
-    let until = step.ended.or(instance.ended).unwrap_or_else(SystemTime::now);
-    Some(output::span(until.duration_since(step.started?).unwrap_or_default()))
+    let until = step.ended.or(instance.ended).map_or_else(SystemTime::now, Into::into);
+    Some(output::span(until.duration_since(step.started?.into()).unwrap_or_default()))
 }
 
 pub fn cost(cost: &Json) -> Option<String> {

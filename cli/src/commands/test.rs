@@ -7,9 +7,9 @@ use perdure::scenario::{self, Options, Outcome};
 
 use crate::Status;
 use crate::args::{Global, Test};
+use crate::global::Given;
 use crate::json::object;
 use crate::output::{self, BAD, DIM, GOOD, escape, paint};
-use crate::session::Given;
 
 pub fn test(global: &Global, arguments: &Test) -> Result<Status> {
     let mut files = Vec::new();

@@ -1,10 +1,10 @@
 //! `trigger`: what starts a pipeline, and an operator's switches on it.
 
 use anyhow::Result;
-use perdure::Engine;
+use perdure_server::api::{ListTriggers, ShowDefinition, SwitchTrigger};
 
 use crate::args::{Global, TriggerAction};
-use crate::json::{self, object};
+use crate::json;
 use crate::output::{self, GOOD, NOTICE};
 use crate::table::{Table, cell, styled};
 
@@ -17,21 +17,21 @@ pub async fn act(global: &Global, action: TriggerAction) -> Result<()> {
 }
 
 async fn list(global: &Global, id: &str) -> Result<()> {
-    let engine = global.read().await?;
-    let triggers = engine.triggers(id).await?;
+    let session = global.reading().await?;
+    let triggers = session.call(ListTriggers { definition: id.into() }).await?.triggers;
     if global.json {
-        triggers.iter().map(json::trigger).for_each(output::json);
+        triggers.iter().for_each(json::print);
         return Ok(());
     }
     let mut table = Table::new(["TRIGGER", "KIND", "STATE", "ON", "NEXT"]);
     for trigger in triggers {
         let state = if trigger.enabled { styled(GOOD, "enabled") } else { styled(NOTICE, "disabled") };
         let (on, next) =
-            (trigger.name.unwrap_or_default(), trigger.due.map(output::time).unwrap_or_default());
+            (trigger.name.unwrap_or_default(), trigger.due.map(|time| time.to_string()).unwrap_or_default());
         table.row([cell(trigger.id), cell(trigger.kind), state, cell(on), cell(next)]);
     }
     table.finish("No triggers.");
-    if engine.definitions().await?.iter().any(|definition| definition.id == id && !definition.enabled) {
+    if !session.call(ShowDefinition { definition: id.into() }).await?.enabled {
         global.suggest(format_args!(
             "enable {}   # the pipeline is disabled, so no trigger starts it",
             output::quote(id)
@@ -41,14 +41,9 @@ async fn list(global: &Global, id: &str) -> Result<()> {
 }
 
 async fn switch(global: &Global, id: &str, trigger: &str, enabled: bool) -> Result<()> {
-    let act = async |engine: &Engine| {
-        let request =
-            if enabled { engine.enable_trigger(id, trigger) } else { engine.disable_trigger(id, trigger) };
-        Ok(global.signed(request).await?)
-    };
-    global.change(act).await?;
+    let switched =
+        global.tell(SwitchTrigger { definition: id.into(), trigger: trigger.into(), enabled }).await?;
     let state = if enabled { "enabled" } else { "disabled" };
-    let json = object! { definition: id, trigger: trigger, enabled: enabled };
-    global.answer(json, format_args!("The trigger {trigger} of {id} is {state}."));
+    global.answer(switched, format_args!("The trigger {trigger} of {id} is {state}."));
     Ok(())
 }

@@ -1,12 +1,13 @@
 //! What `run` looks for before it starts a pipeline: an earlier run that someone may mean to go on with.
 
 use anyhow::{Result, bail};
-use perdure::{Engine, Instance, InstanceState, Record, StepStatus, Summary};
+use perdure::{Engine, InstanceState, StepStatus};
+use perdure_server::api::{Instance, InstanceHistory, ListInstances, Record, Summary};
 
 use super::{run, steps};
 use crate::args::{Global, Run};
 use crate::output::{self, NOTICE, escape, paint};
-use crate::session::{Given, PAGE, visit};
+use crate::session::Session;
 
 /// Refuses if an earlier run with this key was cut off, and only mentions one that waits for the outside.
 ///
@@ -20,7 +21,7 @@ pub async fn check(global: &Global, pipeline: &str, arguments: &Run) -> Result<(
             return Ok(());
         }
         engine.idle().await?;
-        let runs = Runs { engine, pipeline, key: arguments.start.key.as_deref() };
+        let runs = Runs { engine, session: global.on(engine), pipeline, key: arguments.start.key.as_deref() };
         match runs.obstacle(global, arguments).await? {
             // The request may be a repeat of the one that started that run.
             Some((what, _)) if global.request_id.is_some() => note(&what),
@@ -36,6 +37,7 @@ pub async fn check(global: &Global, pipeline: &str, arguments: &Run) -> Result<(
 
 struct Runs<'a> {
     engine: &'a Engine,
+    session: Session<'a>,
     pipeline: &'a str,
     key: Option<&'a str>,
 }
@@ -47,7 +49,7 @@ impl Runs<'_> {
         if let Some(id) = self.newest(Some(InstanceState::Failed), 0).await?
             && self.newest(None, id).await?.is_none()
             && self.was_interrupted(id).await?
-            && let Some(step) = steps::culprit(&self.engine.instance(id).await?)
+            && let Some(step) = steps::culprit(&self.session.instance(id).await?)
         {
             let error = step.error.as_deref().unwrap_or_default();
             let what =
@@ -78,13 +80,15 @@ impl Runs<'_> {
 
     /// Among those after `after` that have the key.
     async fn newest(&self, state: Option<InstanceState>, after: u64) -> Result<Option<u64>> {
-        let page = |last: u64| {
-            let runs = self.engine.instances().definition(self.pipeline);
-            runs.given(state, |query, state| query.state(state)).after(last.max(after)).limit(PAGE)
+        let runs = ListInstances {
+            state,
+            definition: Some(self.pipeline.into()),
+            after: Some(after.to_string()),
+            ..Default::default()
         };
         let mut newest = None;
         let keep = |run: Summary| newest = (run.key.as_deref() == self.key).then_some(run.id).or(newest);
-        visit(page, |run| run.id, keep).await?;
+        self.session.visit(runs, keep).await?;
         Ok(newest)
     }
 
@@ -97,8 +101,7 @@ impl Runs<'_> {
                     event.kind == "job-interrupted" || is_interrupted && event.kind != "run-reopened";
             }
         };
-        visit(|after| self.engine.history(id).after(after).limit(PAGE), |record| record.position, read)
-            .await?;
+        self.session.visit(InstanceHistory { instance: id, ..Default::default() }, read).await?;
         Ok(is_interrupted)
     }
 }

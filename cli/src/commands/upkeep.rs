@@ -1,22 +1,23 @@
 //! `erase`, `prune`, `compact`, `rebuild` and `backup`.
 
+use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow};
-use perdure::{Copied, Engine, ErrorKind, Rewrite};
+use anyhow::{Context, Result, anyhow, ensure};
+use perdure::{ErrorKind, Rewrite};
+use perdure_server::api::{Backup, Copied, Erase, Prune};
+use serde::Serialize;
 
 use crate::args::Global;
-use crate::json::{Object, object};
+use crate::client::Client;
 use crate::meter;
 use crate::output::{self, DIM, NOTICE, count, escape, paint, quote, size};
+use crate::session::{Place, Session};
+use crate::stop::Stop;
 
 pub async fn erase(global: &Global, instance: Option<u64>, key: Option<String>) -> Result<()> {
-    let request = |engine: &Engine| match instance {
-        Some(instance) => engine.erase(instance),
-        None => engine.erase_key(key.unwrap_or_default()),
-    };
-    let erased = global.change(async |engine| Ok(global.signed(request(engine)).await?)).await?;
+    let erased = global.tell(Erase { instance, key }).await?;
     let messages = count(erased.messages as usize, "message");
     let and_messages = if erased.messages == 0 { String::new() } else { format!(", and of {messages}") };
     let sentence = match &erased.instances[..] {
@@ -25,23 +26,22 @@ pub async fn erase(global: &Global, instance: Option<u64>, key: Option<String>) 
         [only] => format!("Erased the data of instance {only}{and_messages}."),
         all => format!("Erased the data of instances {}{and_messages}.", output::some_of(all)),
     };
-    global.answer(object! { instances: erased.instances, messages: erased.messages }, sentence);
+    global.answer(erased, sentence);
     global.suggest("compact   # until then the bytes may lie in the file's free pages");
     Ok(())
 }
 
 pub async fn prune(global: &Global, older_than: Duration) -> Result<()> {
-    let pruned = global
-        .write(Engine::builder().create(false), async |engine, stop| {
-            let pruning = global.signed(engine.prune(older_than)).progress(meter::watch(global, "pruning"));
-            let pruned = stop.unless_stopped(pruning.into_future()).await;
-            Ok(pruned.context("stopped; what has been pruned stays so, and `prune` goes on from there")??)
-        })
-        .await?;
+    let act = async |session: &Session| {
+        let pruning = session.call_watched("pruning", Prune { older_than: older_than.into() });
+        let pruned = Stop::listen()?.unless_stopped(pruning).await;
+        pruned.context("stopped; what has been pruned stays so, and `prune` goes on from there")?
+    };
+    let pruned = global.change(act).await?;
     let (instances, records) =
         (count(pruned.instances as usize, "instance"), count(pruned.records as usize, "record"));
     global.answer(
-        object! { instances: pruned.instances, records: pruned.records, held_by: pruned.held_by },
+        &pruned,
         match pruned.records {
             0 if pruned.held_by.is_none() => "Nothing that has ended is so old.".into(),
             _ => format!("Pruned {instances}, and {records} in all."),
@@ -63,10 +63,7 @@ pub async fn prune(global: &Global, older_than: Duration) -> Result<()> {
 pub async fn compact(global: &Global) -> Result<()> {
     let copied = rewrite(global, perdure::compact(&global.store), "compacting").await?;
     let (before, after) = (size(copied.bytes_before), size(copied.bytes));
-    global.answer(
-        as_json(&copied),
-        format_args!("Compacted {} from {before} to {after}.", global.store.display()),
-    );
+    global.answer(&copied, format_args!("Compacted {} from {before} to {after}.", global.store.display()));
     global.suggest("verify");
     Ok(())
 }
@@ -74,13 +71,13 @@ pub async fn compact(global: &Global) -> Result<()> {
 pub async fn rebuild(global: &Global) -> Result<()> {
     let copied = rewrite(global, perdure::rebuild(&global.store), "rebuilding").await?;
     let records = count(copied.records as usize, "record");
-    global.answer(as_json(&copied), format_args!("Rebuilt the indexes and snapshots from {records}."));
+    global.answer(&copied, format_args!("Rebuilt the indexes and snapshots from {records}."));
     global.suggest("verify");
     Ok(())
 }
 
 async fn rewrite(global: &Global, rewrite: Rewrite, doing: &'static str) -> Result<Copied> {
-    rewrite.progress(meter::watch(global, doing)).await.map_err(|error| match error.kind() {
+    rewrite.progress(meter::watch(global, doing)).await.map(Copied::from).map_err(|error| match error.kind() {
         ErrorKind::Locked => anyhow!("{error}; stop that process first"),
         ErrorKind::Damaged => anyhow!(
             "{error}; nothing has changed. `verify` tells more: `rebuild` mends an index, and only a backup a journal"
@@ -90,11 +87,17 @@ async fn rewrite(global: &Global, rewrite: Rewrite, doing: &'static str) -> Resu
 }
 
 pub async fn backup(global: &Global, file: &Path) -> Result<()> {
-    let copied = global.read().await?.backup(file).progress(meter::watch(global, "backing up")).await?;
+    let copied = match &global.reading().await?.place {
+        Place::File(engine) => engine.backup(file).progress(meter::watch(global, "backing up")).await?.into(),
+        Place::Server(client) => download(client, file).await?,
+    };
     let (name, records) = (file.to_string_lossy(), count(copied.records as usize, "record"));
-    let sentence =
-        format!("Wrote {name}: {records} up to position {}, {}.", copied.head.position(), size(copied.bytes));
-    global.answer(as_json(&copied).with("file", &name), sentence);
+    let sentence = format!(
+        "Wrote {name}: {records} up to position {}, {}.",
+        copied.head.0.position(),
+        size(copied.bytes)
+    );
+    global.answer(Named { copied: &copied, file: &name }, sentence);
     if !global.json {
         output::line(paint(
             DIM,
@@ -104,11 +107,32 @@ pub async fn backup(global: &Global, file: &Path) -> Result<()> {
     Ok(())
 }
 
-fn as_json(copied: &Copied) -> Object {
-    object! {
-        records: copied.records,
-        head: copied.head.to_string(),
-        bytes_before: copied.bytes_before,
-        bytes: copied.bytes,
+#[derive(Serialize)]
+struct Named<'a> {
+    #[serde(flatten)]
+    copied: &'a Copied,
+    file: &'a str,
+}
+
+/// It gets its name only once it is whole and on disk.
+async fn download(client: &Client, file: &Path) -> Result<Copied> {
+    let name = file.display();
+    ensure!(
+        file.symlink_metadata().is_err(),
+        "{name}: it exists, and a backup overwrites nothing; give the name of a new file"
+    );
+    let cannot_write = || format!("cannot write {name}");
+    let whole = std::path::absolute(file).with_context(cannot_write)?;
+    let folder = whole.parent().with_context(cannot_write)?;
+    let mut hidden = tempfile::NamedTempFile::new_in(folder).with_context(cannot_write)?;
+    let mut response = client.open(Backup {}, &Default::default()).await?;
+    let copied = Copied::of(response.headers()).context("the answer is not that of `perdure serve`")?;
+    while let Some(chunk) = response.chunk().await.with_context(|| client.broken_off())? {
+        hidden.write_all(&chunk).with_context(cannot_write)?;
     }
+    ensure!(hidden.as_file().metadata()?.len() == copied.bytes, client.broken_off());
+    hidden.as_file().sync_all().with_context(cannot_write)?;
+    hidden.persist_noclobber(&whole).with_context(cannot_write)?;
+    std::fs::File::open(folder).and_then(|folder| folder.sync_all()).with_context(cannot_write)?;
+    Ok(copied)
 }

@@ -1,27 +1,17 @@
 //! `verify`: the audit of a whole store.
 
 use anyhow::{Result, ensure};
-use perdure::Head;
+use perdure_server::api::{Head, Verify};
 
 use crate::args::Global;
-use crate::json::{self, object};
-use crate::meter;
+use crate::json;
 use crate::output::{self, GOOD, count, paint};
-use crate::session::Given;
 
 pub async fn verify(global: &Global, noted: Option<Head>) -> Result<()> {
-    let engine = global.read().await?;
-    let query = engine.verify().given(noted, |query, head| query.head(head));
-    let found = query.progress(meter::watch(global, "verifying")).await?;
+    let found = global.reading().await?.call_watched("verifying", Verify { head: noted }).await?;
     if global.json {
-        let problems = json::each(
-            &found.problems,
-            |p| object! { position: p.position, message: p.message, instances: p.instances, definition: p.definition },
-        );
-        output::json(
-            object! { ok: found.is_ok(), records: found.records, head: found.head.to_string(), problems: problems },
-        );
-    } else if found.is_ok() {
+        json::print(&found);
+    } else if found.ok {
         let records = count(found.records as usize, "record");
         output::line(format_args!(
             "{}: {records}; the chain, the replay and the indexes agree.",
@@ -42,11 +32,6 @@ pub async fn verify(global: &Global, noted: Option<Head>) -> Result<()> {
         };
         output::error(format_args!("{place}{}{touched}", problem.message));
     }
-    ensure!(
-        found.is_ok(),
-        "{} does not verify: {}",
-        global.store.display(),
-        count(found.problems.len(), "problem")
-    );
+    ensure!(found.ok, "{} does not verify: {}", global.place(), count(found.problems.len(), "problem"));
     Ok(())
 }

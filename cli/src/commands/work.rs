@@ -1,14 +1,15 @@
 //! `work`: executes the jobs that the store holds.
 
 use anyhow::Result;
-use perdure::{Engine, Handled, Instance, InstanceState, JobStatus, OpenJob};
+use perdure::{Engine, Handled, InstanceState, JobStatus};
+use perdure_server::api::{Instance, ListJobs, OpenJob, Paged};
 
 use super::progress::Progress;
 use super::{definitions, jobs, run, show, steps};
 use crate::args::{Global, Work};
-use crate::json::object;
+use crate::json::{self, object};
 use crate::output::{self, count};
-use crate::session::PAGE;
+use crate::session::is_refusal;
 use crate::stop::Stop;
 
 /// How many runs are shown, and waited for. The jobs of all others are executed just the same.
@@ -38,17 +39,17 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
     let Handled { completed, failed, .. } = global.write(builder.create(false), act).await?.handled();
 
     if global.json {
-        output::json(object! { completed: completed, failed: failed });
+        json::print(object! { completed: completed, failed: failed });
         return Ok(());
     }
-    let (engine, mut moved) = (global.list().await?, Vec::new());
+    let (session, mut moved) = (global.reading().await?, Vec::new());
     found.extend(before);
     found.sort_by_key(|run| run.id);
     found.dedup_by_key(|run| run.id);
     for run in &found {
-        match engine.instance(run.id).await {
+        match session.instance(run.id).await {
             // It has ended, and --retention has pruned it.
-            Err(error) if error.kind() == perdure::ErrorKind::NotFound => {}
+            Err(error) if is_refusal(&error, "not-found") => {}
             now => moved.extend(Some(now?).filter(|now| now.position != run.position)),
         }
     }
@@ -60,9 +61,9 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
     output::say(format_args!("Completed {}; {} failed.", count(completed, "job"), count(failed, "attempt")));
     match moved.iter().find(|run| run.state != InstanceState::Completed) {
         Some(run) => show::suggest_next(global, run),
-        None => suggest_for_jobs(global, &engine.jobs().limit(PAGE).await?),
+        None => suggest_for_jobs(global, &session.call(ListJobs::default().page(None)).await?.items),
     }
-
+    session.warn_of_damage();
     Ok(())
 }
 
@@ -77,7 +78,9 @@ async fn active_runs(engine: &Engine) -> Result<Vec<Instance>> {
             .limit(MOST_RUNS)
             .await?
         {
-            runs.extend(Some(engine.instance(summary.id).await?).filter(|run| run.parent.is_none()));
+            runs.extend(
+                Some(Instance::from(engine.instance(summary.id).await?)).filter(|run| run.parent.is_none()),
+            );
         }
     }
     runs.sort_by_key(|run| run.id);

@@ -1,5 +1,8 @@
 //! What an operation is. Its route, its part of the OpenAPI document and its client all follow from that.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -36,6 +39,10 @@ pub trait Operation: Routed + Serialize + DeserializeOwned + ToSchema + Send + '
     fn into_call(mut self) -> Result<Call, Problem> {
         let (method, mut target) = (Self::ROUTE.method, format!("{}{}", super::BASE, Self::ROUTE.path));
         for (name, value) in self.parameters() {
+            // These would make it the path of another route.
+            if matches!(&*value, "" | "." | "..") {
+                return Err(Problem::not_found(format_args!("there is no {name} `{value}`")));
+            }
             target =
                 target.replace(&format!("{{{name}}}"), &utf8_percent_encode(&value, ENCODED).to_string());
         }
@@ -83,6 +90,21 @@ impl Context {
 
     pub(crate) fn engine(&self) -> &Engine {
         self.server.engine()
+    }
+
+    /// Runs work that reads much or computes for long. It keeps its place among such work until it ends, which a caller
+    /// who hangs up does not hasten.
+    pub(crate) async fn at_length<T, Work>(&self, work: impl FnOnce(Engine) -> Work) -> Result<T, Problem>
+    where
+        T: Send + 'static,
+        Work: Future<Output = Result<T, Problem>> + Send + 'static,
+    {
+        let (place, work) = (self.server.long_read()?, work(self.engine().clone()));
+        let task = tokio::spawn(async move {
+            let _place = place;
+            work.await
+        });
+        task.await.map_err(|error| Problem::internal(format_args!("a fault in Perdure: {error}")))?
     }
 
     pub(crate) fn sign<K>(&self, request: perdure::Request<K>) -> perdure::Request<K> {
@@ -157,6 +179,10 @@ impl Route {
     }
 }
 
+pub(crate) fn parameter<T: FromStr<Err: Display>>(name: &str, text: &str) -> Result<T, Problem> {
+    text.parse().map_err(|error| Problem::invalid(format_args!("`{text}` in the path is no {name}: {error}")))
+}
+
 /// `route!(Retry: POST "/instances/{instance}/retry" (instance: u64) for [])`. The fields in the path are
 /// `#[serde(skip)]`, and so is the one that `with FIELD` makes the body.
 macro_rules! route {
@@ -175,9 +201,7 @@ macro_rules! route {
 
             fn set_parameter(&mut self, _name: &str, _text: &str) -> Result<(), $crate::Problem> {
                 $(if _name == stringify!($field) {
-                    self.$field = _text.parse::<$type>().map_err(|error| {
-                        $crate::Problem::invalid(format_args!("`{_text}` in the path is no {_name}: {error}"))
-                    })?;
+                    self.$field = $crate::api::operation::parameter(_name, _text)?;
                 })*
                 Ok(())
             }

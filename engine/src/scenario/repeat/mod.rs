@@ -37,7 +37,7 @@ use clock::Pace;
 const DRAWS: u64 = 16;
 
 /// A scenario that repeats an instance's history, and the files that it deploys.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Written {
     /// Such as `instance-7.scenario.yaml`.

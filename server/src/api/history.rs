@@ -1,0 +1,245 @@
+//! The records of an instance or a definition.
+
+use std::fmt;
+
+use base64::prelude::{BASE64_STANDARD, Engine as _};
+use perdure::Json;
+use perdure::scenario::Written;
+use serde::de::{Error as _, MapAccess, Visitor};
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use utoipa::ToSchema;
+
+use super::operation::route;
+use super::page::paged;
+use super::{Context, Operation, Page, Time, each};
+use crate::Problem;
+
+/// What one command did to one instance or definition.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Record {
+    /// Its place in the journal, from 1.
+    pub position: u64,
+    /// When it was written.
+    pub time: Time,
+    /// Who asked for it.
+    pub actor: Option<String>,
+    /// Whether a token proved the actor. If not, the name was only claimed.
+    pub authenticated: bool,
+    /// Why they did.
+    pub reason: Option<String>,
+    /// The other instance that set this off, by a throw or a call in the same command.
+    pub set_off_by: Option<u64>,
+    /// Whether it had data that has been erased.
+    pub erased: bool,
+    /// In order.
+    pub events: Vec<Event>,
+}
+
+impl From<perdure::Record> for Record {
+    fn from(record: perdure::Record) -> Self {
+        let perdure::Record {
+            position, time, actor, authenticated, reason, set_off_by, erased, events, ..
+        } = record;
+        Self {
+            position,
+            time: Time(time),
+            actor,
+            authenticated,
+            reason,
+            set_off_by,
+            erased,
+            events: each(events),
+        }
+    }
+}
+
+/// One thing that happened. Its particulars are further fields, which depend on its type.
+#[derive(Clone, Debug, ToSchema)]
+pub struct Event {
+    /// Such as `waiter-opened`.
+    #[schema(rename = "type")]
+    pub kind: String,
+    /// The id of the node that it happened at.
+    pub node: Option<String>,
+    /// That node's name in its model.
+    pub node_name: Option<String>,
+    /// A short sentence, for people.
+    pub text: String,
+    /// Whether people can do without it.
+    pub bookkeeping: bool,
+    /// Its particulars, by name.
+    #[schema(ignore, value_type = Object)]
+    pub details: Vec<(String, Json)>,
+}
+
+impl From<perdure::Event> for Event {
+    fn from(
+        perdure::Event { kind, node, node_name, text, bookkeeping, details, .. }: perdure::Event,
+    ) -> Self {
+        let details = details.into_iter().map(|(name, value)| (name.into(), value)).collect();
+        Self { kind: kind.into(), node, node_name, text, bookkeeping, details }
+    }
+}
+
+impl Serialize for Event {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("type", &self.kind)?;
+        map.serialize_entry("node", &self.node)?;
+        map.serialize_entry("node_name", &self.node_name)?;
+        map.serialize_entry("text", &self.text)?;
+        map.serialize_entry("bookkeeping", &self.bookkeeping)?;
+        self.details.iter().try_for_each(|(name, value)| map.serialize_entry(name, value))?;
+        map.end()
+    }
+}
+
+/// By hand, since `#[serde(flatten)]` would pass the particulars' numbers through floats.
+impl<'de> Deserialize<'de> for Event {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let mut details = deserializer.deserialize_map(Fields)?;
+        let mut take = |name| {
+            let at = details.iter().position(|(found, _)| found == name);
+            at.map(|at| details.remove(at).1).ok_or_else(|| D::Error::missing_field(name))
+        };
+        Ok(Self {
+            kind: take("type")?.to().map_err(D::Error::custom)?,
+            node: take("node")?.to().map_err(D::Error::custom)?,
+            node_name: take("node_name")?.to().map_err(D::Error::custom)?,
+            text: take("text")?.to().map_err(D::Error::custom)?,
+            bookkeeping: take("bookkeeping")?.to().map_err(D::Error::custom)?,
+            details,
+        })
+    }
+}
+
+struct Fields;
+
+impl<'de> Visitor<'de> for Fields {
+    type Value = Vec<(String, Json)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an event")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
+
+/// Tells all that has happened in an instance, oldest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct InstanceHistory {
+    /// Its id.
+    #[serde(skip)]
+    pub instance: u64,
+    /// The `next` of the page before.
+    pub after: Option<String>,
+    /// The length of the page: 100 by default.
+    #[schema(minimum = 1, maximum = 1000)]
+    pub limit: Option<usize>,
+}
+
+/// Tells all that has happened to a definition and its starters, oldest first.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DefinitionHistory {
+    /// Its id.
+    #[serde(skip)]
+    pub definition: String,
+    /// The `next` of the page before.
+    pub after: Option<String>,
+    /// The length of the page: 100 by default.
+    #[schema(minimum = 1, maximum = 1000)]
+    pub limit: Option<usize>,
+}
+
+route!(InstanceHistory: GET "/instances/{instance}/history" (instance: u64) for [Reader, User]);
+route!(DefinitionHistory: GET "/definitions/{definition}/history" (definition: String) for [Reader]);
+paged!(InstanceHistory => Record, DefinitionHistory => Record);
+
+impl Operation for InstanceHistory {
+    type Answer = Page<Record>;
+
+    async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
+        context.must_be_concerned_with(self.instance).await?;
+        let rows = |after, limit| context.engine().history(self.instance).after(after).limit(limit);
+        Page::read(&context, (self.after, self.limit), rows, |record: &Record| record.position).await
+    }
+}
+
+impl Operation for DefinitionHistory {
+    type Answer = Page<Record>;
+
+    async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
+        let rows =
+            |after, limit| context.engine().definition_history(&self.definition).after(after).limit(limit);
+        Page::read(&context, (self.after, self.limit), rows, |record: &Record| record.position).await
+    }
+}
+
+/// Writes a scenario that repeats an instance's history under `perdure test`.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WriteScenario {
+    /// Its id.
+    #[serde(skip)]
+    pub instance: u64,
+}
+
+/// A scenario, and the files that it deploys.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Scenario {
+    /// Such as `instance-7.scenario.yaml`.
+    pub file_name: String,
+    /// The scenario.
+    pub text: String,
+    /// The instances that it repeats. In the scenario they are numbered from 1, in this order.
+    pub instances: Vec<u64>,
+    /// The stored definitions.
+    pub files: Vec<ScenarioFile>,
+}
+
+/// A file that a scenario deploys.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct ScenarioFile {
+    /// What the scenario calls it.
+    pub name: String,
+    /// Its bytes.
+    pub base64: String,
+}
+
+route!(WriteScenario: GET "/instances/{instance}/scenario" (instance: u64) for [Reader]);
+
+impl Operation for WriteScenario {
+    type Answer = Scenario;
+
+    async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
+        let written = context.at_length(async move |engine| Ok(engine.as_scenario(self.instance).await?));
+        let Written { file_name, text, definitions, instances, .. } = written.await?;
+        let file = |(name, bytes): (_, Vec<u8>)| ScenarioFile { name, base64: BASE64_STANDARD.encode(bytes) };
+        Ok(Scenario { file_name, text, instances, files: definitions.into_iter().map(file).collect() })
+    }
+}
+
+/// It refuses a name that would lead out of the folder that it is saved in.
+impl TryFrom<Scenario> for Written {
+    type Error = Problem;
+
+    fn try_from(Scenario { file_name, text, instances, files }: Scenario) -> Result<Self, Problem> {
+        let plain = |name: String| match std::path::Path::new(&name).file_name() {
+            Some(last) if *last == *name => Ok(name),
+            _ => Err(Problem::invalid(format_args!("expected the plain name of a file, found `{name}`"))),
+        };
+        let mut written = Self::default();
+        (written.file_name, written.text, written.instances) = (plain(file_name)?, text, instances);
+        for ScenarioFile { name, base64 } in files {
+            written
+                .definitions
+                .push((plain(name)?, BASE64_STANDARD.decode(base64).map_err(Problem::invalid)?));
+        }
+        Ok(written)
+    }
+}

@@ -1,0 +1,93 @@
+//! Lists, by cursor.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Context, Operation};
+use crate::Problem;
+use crate::limits::MOST_ITEMS;
+
+const USUAL_ITEMS: usize = 100;
+
+/// Part of a list.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Page<T> {
+    /// In the list's order.
+    pub items: Vec<T>,
+    /// The `after` of the next page. It is null on the last, which may be empty.
+    pub next: Option<String>,
+    /// What lists have left out because its records are damaged, such as `instance 7`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub damaged: Vec<String>,
+}
+
+/// An operation that gives a list in pages.
+pub trait Paged: Operation<Answer = Page<Self::Item>> + Clone {
+    /// What the list holds.
+    type Item: DeserializeOwned;
+
+    /// The same request, for the longest page after a cursor, or else after its own.
+    fn page(&self, after: Option<String>) -> Self;
+}
+
+macro_rules! paged {
+    ($($operation:ty => $item:ty),*) => {$(
+        impl $crate::api::Paged for $operation {
+            type Item = $item;
+
+            fn page(&self, after: Option<String>) -> Self {
+                let mut page = self.clone();
+                (page.after, page.limit) = (after.or(page.after.take()), Some($crate::limits::MOST_ITEMS));
+                page
+            }
+        }
+    )*};
+}
+pub(crate) use paged;
+
+pub(crate) fn length(asked: Option<usize>, usual: usize) -> Result<usize, Problem> {
+    match asked.unwrap_or(usual) {
+        0 => Err(Problem::invalid("expected a `limit` of at least 1")),
+        limit @ ..=MOST_ITEMS => Ok(limit),
+        limit => Err(Problem::too_large(format_args!(
+            "a `limit` of {limit} is past the most, which is {MOST_ITEMS}"
+        ))),
+    }
+}
+
+impl<T> Page<T> {
+    /// For a list that rises by a number.
+    pub(crate) async fn read<Row: Into<T>, Rows>(
+        context: &Context,
+        (after, limit): (Option<String>, Option<usize>),
+        rows: impl FnOnce(u64, usize) -> Rows,
+        id: impl Fn(&T) -> u64,
+    ) -> Result<Self, Problem>
+    where
+        Rows: IntoFuture<Output = perdure::Result<Vec<Row>>>,
+    {
+        let no_cursor = |_| Problem::invalid("expected `after` as the `next` of the page before");
+        let (after, limit) =
+            (after.map_or(Ok(0), |after| after.parse()).map_err(no_cursor)?, length(limit, USUAL_ITEMS)?);
+        let items = super::each(rows(after, limit).await?);
+        Ok(Self::of(context, items, limit, |last| id(last).to_string()))
+    }
+
+    /// For a list that is at hand, and rises by a name.
+    pub(crate) fn cut(
+        context: &Context,
+        (after, limit): (Option<String>, Option<usize>),
+        all: Vec<T>,
+        name: impl Fn(&T) -> &String,
+    ) -> Result<Self, Problem> {
+        let limit = length(limit, USUAL_ITEMS)?;
+        let items = all.into_iter().filter(|item| Some(name(item)) > after.as_ref()).take(limit).collect();
+        Ok(Self::of(context, items, limit, |last| name(last).clone()))
+    }
+
+    fn of(context: &Context, items: Vec<T>, limit: usize, cursor: impl Fn(&T) -> String) -> Self {
+        let next = items.last().filter(|_| items.len() == limit).map(cursor);
+        Self { items, next, damaged: context.engine().passed_over() }
+    }
+}
