@@ -38,8 +38,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 impl Activity {
     pub fn committed(&self, records: usize, took: Duration, news: &News) {
+        self.counters().count(records, took, news);
         if records > 0 {
-            self.counters().count(records, took, news);
             self.commits.notify_waiters();
             let queues = lock(&self.queues);
             news.job_types

@@ -101,8 +101,11 @@ impl Default for Counters {
 
 impl Counters {
     pub fn count(&mut self, records: usize, took: Duration, news: &News) {
-        self.commit_time.add(took.as_secs_f64());
-        self.batch_size.add(records as f64);
+        // A dropped message leaves no record.
+        if records > 0 {
+            self.commit_time.add(took.as_secs_f64());
+            self.batch_size.add(records as f64);
+        }
         news.late_ms.iter().for_each(|ms| self.timer_lateness.add(*ms as f64 / 1000.0));
         for tally in &news.tallies {
             match *tally {

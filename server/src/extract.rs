@@ -6,6 +6,7 @@ use axum::body::{Body, HttpBody};
 use axum::extract::{FromRequestParts, RawPathParams};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
+use futures_util::FutureExt;
 use http_body_util::BodyExt;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
@@ -74,7 +75,8 @@ pub(crate) async fn path(parts: &mut Parts) -> Result<RawPathParams, Problem> {
         .map_err(|rejection| Problem::invalid(rejection.body_text()))
 }
 
-/// Does the work for a large body on a thread that may block. There it goes on even if the caller hangs up.
+/// For a large body, does all that comes before the first wait, which is reading and checking it, on a thread that may
+/// block. The rest is awaited here, so that it keeps no thread and ends if the caller hangs up.
 pub(crate) async fn aside_if_large<T: Send + 'static>(
     body_bytes: usize,
     work: impl Future<Output = Result<T, Problem>> + Send + 'static,
@@ -82,8 +84,11 @@ pub(crate) async fn aside_if_large<T: Send + 'static>(
     if body_bytes <= QUICK_BYTES {
         return work.await;
     }
-    let runtime = tokio::runtime::Handle::current();
-    unblocked(move || runtime.block_on(work)).await?
+    let mut work = Box::pin(work);
+    match unblocked(move || (work.as_mut().now_or_never(), work)).await? {
+        (Some(done), _) => done,
+        (None, work) => work.await,
+    }
 }
 
 pub(crate) async fn unblocked<T: Send + 'static>(

@@ -17,11 +17,11 @@ pub(crate) async fn scrape(
     caller.must_be(&[Role::Reader])?;
     Ok((
         [(header::CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")],
-        text(&server.engine().metrics().await?),
+        text(&server.engine().metrics().await?, server.waiters()),
     ))
 }
 
-fn text(metrics: &Metrics) -> String {
+fn text(metrics: &Metrics, waiters: usize) -> String {
     let (mut out, definitions) = (Text::default(), &metrics.definitions);
     out.begin("instances_started_total", "counter", "Instances started since the store was opened.");
     definitions.iter().for_each(|of| out.sample("", &[("process", &of.id)], of.started));
@@ -52,6 +52,8 @@ fn text(metrics: &Metrics) -> String {
     out.histogram("commit_batch_size", "How many records commits have had.", &metrics.batch_size);
     out.begin("store_size_bytes", "gauge", "The length of the store's file.");
     out.sample("", &[], metrics.store_bytes);
+    out.begin("long_polls_open", "gauge", "Long polls and event streams that are open.");
+    out.sample("", &[], waiters);
     out.lines
 }
 

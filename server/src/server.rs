@@ -75,7 +75,11 @@ impl Server {
         admit(&self.0.waiters, self.limits().waiters, "long polls and event streams")
     }
 
-    /// Likewise, for work that reads much of the store or computes for long.
+    pub(crate) fn waiters(&self) -> usize {
+        self.limits().waiters.min(Semaphore::MAX_PERMITS) - self.0.waiters.available_permits()
+    }
+
+    /// A place among the work that reads much of the store or computes for long.
     pub(crate) fn long_read(&self) -> Result<OwnedSemaphorePermit, Problem> {
         admit(&self.0.long_reads, self.limits().long_reads, "long reads")
     }

@@ -25,7 +25,7 @@ pub fn await_death(mut alive: BufReader<File>) {
     alive.read_to_end(&mut Vec::new()).unwrap();
 }
 
-fn send(signal: &str, engine: &Child) {
+pub fn send(signal: &str, engine: &Child) {
     assert!(
         Command::new("sh")
             .arg("-c")

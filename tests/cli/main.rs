@@ -13,5 +13,7 @@ mod pipelines;
 mod repair;
 mod repeat;
 mod sandbox;
+mod serve;
+mod server;
 mod sigkill;
 mod upkeep;

@@ -41,6 +41,7 @@ impl Sandbox {
             .args(arguments)
             .current_dir(self.0.path())
             .env_remove("PERDURE_STORE")
+            .env_remove("PERDURE_TOKEN")
             .env_remove("CLICOLOR_FORCE");
         command
     }

@@ -1,4 +1,9 @@
 //! The server, called over loopback as its users would.
 
 mod access;
+mod bad_input;
+mod events;
+mod reads;
 mod rig;
+mod roles;
+mod workers;

@@ -6,7 +6,22 @@ use perdure::{Builder, Engine};
 use perdure_server::{Access, Limits, Role, Server, Tokens};
 use reqwest::{Method, RequestBuilder};
 use serde_json::Value;
-use tokio::net::TcpListener;
+use tokio::io::AsyncWriteExt;
+use tokio::net::{TcpListener, TcpStream};
+
+pub const ORDER: &str = include_str!("../../examples/order.bpmn");
+/// Its first task is for `manager`.
+pub const LEAVE: &str = include_str!("../../engine/tests/engine/leave.json");
+
+/// The process `p`: one job of the type `job`, whose element has these further attributes.
+pub fn one_job(attributes: &str) -> String {
+    format!(
+        r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:perdure="urn:perdure:bpmn" id="d" targetNamespace="t">
+<process id="p" isExecutable="true"><startEvent id="start"/><serviceTask id="job" {attributes}/><endEvent id="end"/>
+<sequenceFlow id="a" sourceRef="start" targetRef="job"/><sequenceFlow id="b" sourceRef="job" targetRef="end"/>
+</process></definitions>"#
+    )
+}
 
 pub struct Rig {
     pub engine: Engine,
@@ -49,6 +64,26 @@ impl Rig {
     pub fn request(&self, line: &str) -> RequestBuilder {
         let (method, path) = line.split_once(' ').unwrap();
         self.client.request(method.parse::<Method>().unwrap(), format!("http://{}{path}", self.address))
+    }
+
+    /// With no tokens, and this deployed.
+    pub async fn deployed(source: &str) -> Self {
+        let rig = Self::new(Access::Loopback).await;
+        rig.engine.deploy(source).await.unwrap();
+        rig
+    }
+
+    /// A connection on which these bytes have been sent.
+    pub async fn raw(&self, bytes: impl AsRef<[u8]>) -> TcpStream {
+        let mut stream = TcpStream::connect(self.address).await.unwrap();
+        stream.write_all(bytes.as_ref()).await.unwrap();
+        stream
+    }
+
+    /// Returns when so many long polls and streams are open.
+    pub async fn waiters_are(&self, count: usize) {
+        let line = format!("\nlong_polls_open {count}\n");
+        while !self.by("reader", "GET /metrics").ok().await.as_str().unwrap().contains(&line) {}
     }
 
     /// With the token of this actor.

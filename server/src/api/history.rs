@@ -243,3 +243,18 @@ impl TryFrom<Scenario> for Written {
         Ok(written)
     }
 }
+
+#[test]
+fn a_scenario_from_a_server_cannot_write_outside_its_folder() {
+    let named = |name: &str| {
+        let files = vec![ScenarioFile { name: name.into(), base64: String::new() }];
+        Written::try_from(Scenario {
+            file_name: "s.yaml".into(),
+            text: String::new(),
+            instances: Vec::new(),
+            files,
+        })
+    };
+    assert!(named("p.bpmn").is_ok());
+    assert!(["../p.bpmn", "/p.bpmn", "a/b", "..", ""].into_iter().all(|name| named(name).is_err()));
+}

@@ -14,6 +14,7 @@ const USUAL_ITEMS: usize = 100;
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Page<T> {
     /// In the list's order.
+    #[schema(inline)]
     pub items: Vec<T>,
     /// The `after` of the next page. It is null on the last, which may be empty.
     pub next: Option<String>,
