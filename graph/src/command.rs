@@ -70,6 +70,8 @@ pub enum Command {
         job_type: Text,
         lease_ms: u64,
         most: usize,
+        /// It is one try of a long poll, so finding nothing is no answer to remember.
+        is_poll: bool,
     },
     ExtendLease {
         job: WorkId,

@@ -95,10 +95,10 @@ impl Turn<'_> {
             }
             return Ok(answer);
         }
+        let is_poll = matches!(command, Command::Lease { is_poll: true, .. });
         let answer = self.execute(command);
         match &answer {
-            // A long poll asks again under the same id.
-            Ok(Answer::Leased(jobs)) if jobs.is_empty() => {}
+            Ok(Answer::Leased(jobs)) if is_poll && jobs.is_empty() => {}
             Ok(answer) => self.issue_receipt(id, REQUEST_MEMORY_MS, answer.clone(), "")?,
             Err(Error::Fault(_)) => {}
             // Or refusals would go on filling a store that is full.

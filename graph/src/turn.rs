@@ -212,7 +212,7 @@ impl<'a> Turn<'a> {
             Command::Signal { name, variables } => {
                 return Ok(Answer::Signalled(self.signal(&name, &variables)?));
             }
-            Command::Lease { job_type, lease_ms, most } => {
+            Command::Lease { job_type, lease_ms, most, .. } => {
                 return job::lease(self, &job_type, lease_ms, most);
             }
             Command::ExtendLease { job, worker, lease_ms } => {

@@ -157,7 +157,12 @@ impl Run {
             }
             28..30 => self.cut_power(),
             30..50 => self.disk.mend(),
-            50..56 => self.ask(Command::Lease { job_type: "pay".into(), lease_ms: MINUTE as u64, most: 1 }),
+            50..56 => self.ask(Command::Lease {
+                job_type: "pay".into(),
+                lease_ms: MINUTE as u64,
+                most: 1,
+                is_poll: false,
+            }),
             _ => {}
         }
     }

@@ -30,7 +30,8 @@ show 1 --at 2000-01-01T00:00:00Z
 show 99
 job list
 job take job --lease 1h
-job take none
+job take none --request-id none
+job take job --request-id none
 job|fail|1|--message|out of stock
 job complete 1 --var z=1
 job complete 1

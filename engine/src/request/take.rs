@@ -64,7 +64,7 @@ impl Request<Take> {
     }
 
     /// While no job is on offer, waits for one until `end` is ready, such as `tokio::time::sleep(wait)`. Those who
-    /// wait are served in turn, as soon as a job is on disk.
+    /// wait are served in turn, as soon as a job is on disk. If it finds none, its request id is not used up.
     pub fn wait_until(mut self, end: impl Future<Output = ()> + Send + 'static) -> Self {
         self.kind.until = Some(Box::pin(end));
         self
@@ -77,8 +77,12 @@ impl IntoFuture for Request<Take> {
 
     fn into_future(self) -> Self::IntoFuture {
         let (envelope, Take { job_type, lease, limit, until }) = (self.envelope, self.kind);
-        let command =
-            Command::Lease { job_type: job_type.clone(), lease_ms: time::span_ms(lease), most: limit };
+        let command = Command::Lease {
+            job_type: job_type.clone(),
+            lease_ms: time::span_ms(lease),
+            most: limit,
+            is_poll: until.is_some(),
+        };
         Box::pin(async move {
             let (Some(mut until), Some(activity)) = (until, envelope.engine.activity()) else {
                 return take(&envelope, &command).await;

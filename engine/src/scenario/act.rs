@@ -179,7 +179,9 @@ fn lease(rig: &mut Rig, job: Place, lease_ms: u64) -> Result<(), Stop> {
         return Err(Stop::Refused(format!("job {} is not on offer", job.id)));
     }
     ready.into_iter().take_while(|older| *older != job).try_for_each(|older| rig.pass_over(older))?;
-    match rig.command(Command::Lease { job_type: job_type.clone(), lease_ms, most: 1 }, None)? {
+    match rig
+        .command(Command::Lease { job_type: job_type.clone(), lease_ms, most: 1, is_poll: false }, None)?
+    {
         Answer::Leased(leased) if leased.first().is_some_and(|leased| leased.job == job.id) => Ok(()),
         _ => Err(Stop::Failed(format!("job {} is not the one that a worker of `{job_type}` gets", job.id))),
     }

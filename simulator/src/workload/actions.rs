@@ -76,6 +76,7 @@ pub fn action(task_weight: u32) -> impl Strategy<Value = Action> {
         job_type: job_type.into(),
         lease_ms: 5 * MINUTE as u64,
         most: 2,
+        is_poll: false,
     });
     let switch = select(vec![
         Command::Undeploy("child".into()),
