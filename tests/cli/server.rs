@@ -47,8 +47,6 @@ move 2 --from job --to awaitPaid
 history 2 --all
 history 1
 history --definition p
-history 1 --as-scenario
-history 1 --as-scenario --out repeat
 publish|paid|--key|k 1&x=é|--id|m|--ttl|90s|--var|paid=true
 publish nobody --ttl 0s
 signal go
@@ -84,6 +82,8 @@ draw 1 --at 9
 export --csv
 export 99
 erase 1
+erase 2
+show 2
 erase --key nothing
 show 1
 verify
@@ -155,10 +155,18 @@ fn commands_say_the_same_in_json() {
 }
 
 #[test]
-fn an_export_and_a_backup_come_whole_to_the_callers_side() {
+fn a_scenario_an_export_and_a_backup_come_whole_to_the_callers_side() {
     let (s, caller) = (Sandbox::new(), Sandbox::new());
     let serving = Serving::start(&s, &[ORDER]);
     let server = |arguments: &[&'static str]| [arguments, &["--server", &serving.url]].concat();
+    caller.ok(&server(&["start", "order"]));
+    caller.ok(&server(&["history", "1", "--as-scenario", "--out", "case"]));
+    assert_eq!(
+        caller.read("case/instance-1.scenario.yaml"),
+        s.ok(&["history", "1", "--as-scenario"]).as_bytes()
+    );
+    caller.ok(&["test", "case"]);
+
     caller.write("large.json", format!(r#"{{"text": "{}"}}"#, "é".repeat(500_000)));
     caller.ok(&server(&["start", "order", "--vars", "@large.json"]));
     assert_eq!(caller.ok(&server(&["export"])), s.ok(&["export"]));
