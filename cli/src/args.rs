@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use perdure::Moment;
+use perdure_server::api::{Head, Moment};
 
 use crate::parse;
 use crate::variables::VariableArgs;
@@ -27,7 +27,7 @@ pub struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Options of every command")]
 pub struct Global {
-    /// The store; only `run` and `deploy` create it
+    /// The store; only `run`, `deploy` and `serve` create it
     #[arg(long, global = true, value_name = "FILE", env = "PERDURE_STORE", default_value = "perdure.db")]
     pub store: PathBuf,
     /// Print one JSON object, or one a line for a list
@@ -51,7 +51,8 @@ pub struct Global {
     /// Refuse new work while the store uses more than this, such as 500MB or 2GiB
     #[arg(long, global = true, value_name = "SIZE", env = "PERDURE_MAX_SIZE", value_parser = parse::size)]
     pub max_size: Option<u64>,
-    #[arg(long, global = true, hide = true)]
+    /// Send the command to a running `serve`, with $PERDURE_TOKEN, and open no file
+    #[arg(long, global = true, value_name = "URL", value_parser = parse::url)]
     pub server: Option<String>,
 }
 
@@ -91,13 +92,15 @@ pub enum Command {
     },
     /// Execute jobs, shell and http steps among them, until none is left that can be done
     Work(Work),
+    /// Deploy, then serve the HTTP API, fire timers and execute jobs until stopped
+    Serve(Serve),
     /// List instances
     List(List),
     /// Show an instance, as it is or as it was
     Show {
         instance: u64,
         /// A position in the journal, or an RFC 3339 time
-        #[arg(long, value_name = "POSITION|TIME", value_parser = parse::moment)]
+        #[arg(long, value_name = "POSITION|TIME")]
         at: Option<Moment>,
     },
     /// Tell all that happened to an instance or a definition
@@ -106,10 +109,8 @@ pub enum Command {
     Diff {
         instance: u64,
         /// A position in the journal, or an RFC 3339 time
-        #[arg(value_parser = parse::moment)]
         from: Moment,
         /// Likewise
-        #[arg(value_parser = parse::moment)]
         to: Moment,
     },
     /// Act as an outside worker
@@ -161,7 +162,7 @@ pub enum Command {
     Verify {
         /// A head noted earlier, to find a journal that was cut short or rewritten since
         #[arg(long, value_name = "POSITION:HASH")]
-        head: Option<perdure::Head>,
+        head: Option<Head>,
     },
     /// Write the journal to standard output: as JSON lines that can be checked, or as a CSV event log
     Export(Export),
@@ -226,6 +227,27 @@ pub struct Work {
     /// Wait for the delays and backoffs of pipelines' runs that end within this long
     #[arg(long, value_name = "DURATION", value_parser = parse::duration)]
     pub wait: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(mut_arg("files", |files| files.required(false)))]
+pub struct Serve {
+    #[command(flatten)]
+    pub deploy: Deploy,
+    #[command(flatten)]
+    pub handlers: Handlers,
+    /// Where to listen; with the port 0, the first line of output tells the one that was free
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    pub listen: String,
+    /// A YAML file that maps each bearer token to its `actor` and `role`; without it, only loopback is served
+    #[arg(long, value_name = "FILE")]
+    pub tokens: Option<PathBuf>,
+    /// Serve any address with no tokens, so that whoever reaches it can do everything
+    #[arg(long, conflicts_with = "tokens")]
+    pub insecure: bool,
+    /// Run this body of pipelines; whoever may deploy can then run any command, or reach any address, as this process
+    #[arg(long, value_name = "BODY", value_parser = BUILT_IN, value_delimiter = ',')]
+    pub allow: Vec<String>,
 }
 
 #[derive(Args)]
@@ -300,7 +322,7 @@ pub struct Draw {
     #[arg(value_name = "FILE|INSTANCE")]
     pub subject: PathBuf,
     /// Draw the instance as it was at a position in the journal, or an RFC 3339 time
-    #[arg(long, value_name = "POSITION|TIME", value_parser = parse::moment)]
+    #[arg(long, value_name = "POSITION|TIME")]
     pub at: Option<Moment>,
     /// Write to this file, and not to standard output
     #[arg(long, short, value_name = "FILE")]

@@ -6,15 +6,13 @@ use clap::{CommandFactory, error::ErrorKind};
 
 use crate::args::{Cli, Command, exit_at_misuse};
 
-const COMMANDS: &[&str] = &["webhook", "serve"];
+const COMMANDS: &[&str] = &["webhook"];
 
 /// Refuses a command line that asks for anything planned, and exits as clap does at an unknown name.
 pub fn refuse(cli: &Cli) -> anyhow::Result<()> {
     let name = match &cli.command {
         Command::Other(words) if COMMANDS.contains(&words[0].as_str()) => words[0].clone(),
         Command::Other(words) => exit_at_unknown(&words[0]),
-
-        _ if cli.global.server.is_some() => "--server".into(),
 
         _ => return Ok(()),
     };

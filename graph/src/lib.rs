@@ -32,7 +32,7 @@ mod view;
 mod workbench;
 
 pub use command::{
-    Act, Command, Effect, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Usage, Worker,
+    Act, Command, Effect, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Tally, Usage, Worker,
 };
 pub use definition::Definition;
 pub use hooks::{Hooks, Visit};

@@ -206,12 +206,13 @@ impl<'a> Turn<'a> {
             Command::Signal { name, variables } => {
                 return Ok(Answer::Signalled(self.signal(&name, &variables)?));
             }
-            Command::Lease { job_type, lease_ms, most } => {
+            Command::Lease { job_type, lease_ms, most, .. } => {
                 return job::lease(self, &job_type, lease_ms, most);
             }
             Command::ExtendLease { job, worker, lease_ms } => {
                 return job::extend(self, job, worker, lease_ms);
             }
+            Command::Release { job, lease } => return job::release(self, job, lease),
             Command::Report { job, worker, result } => return job::report(self, job, worker, result),
             Command::Act(act) => return human::act(self, act),
             Command::Fork { instance, at } => return self.fork(instance, at),

@@ -136,7 +136,11 @@ impl<T> Machine<T> {
         self.view.keep_command();
         for effect in self.bench.effects() {
             match effect {
-                Effect::JobReady { job_type, place } => self.view.dispatch.ready(job_type, place),
+                Effect::JobReady { job_type, place } => {
+                    self.news.job_ready(&job_type);
+                    self.view.dispatch.ready(job_type, place);
+                }
+                Effect::Tally(tally) => self.news.tallies.push(tally),
                 Effect::JobEnded(job) if self.view.dispatch.is_running(job) => {
                     self.held.push(Output::JobEnded(job))
                 }

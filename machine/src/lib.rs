@@ -10,6 +10,7 @@ mod clock;
 mod decide;
 mod dispatch;
 mod layer;
+mod news;
 mod overlay;
 mod retention;
 mod trouble;
@@ -30,6 +31,7 @@ use perdure_store::{Batch, Identity, Snapshot};
 pub use clock::Clock;
 use clock::Timekeeper;
 use dispatch::Dispatch;
+pub use news::News;
 use retention::Retention;
 use trouble::Troubles;
 use unsaved::Unsaved;
@@ -109,6 +111,9 @@ pub struct Machine<T> {
     held: Vec<Output<T>>,
     /// Those of the batch that has been taken.
     taken: Vec<Output<T>>,
+    news: News,
+    /// That of the batch that was taken last.
+    pub taken_news: News,
     /// The runnable instance whose turn it was last.
     last_continued: InstanceId,
 }
@@ -137,6 +142,8 @@ impl<T> Machine<T> {
             unsaved: Unsaved::default(),
             held: Vec::new(),
             taken: Vec::new(),
+            news: News::default(),
+            taken_news: News::default(),
             last_continued: 0,
         };
         let time = machine.tick(clock);
@@ -210,6 +217,7 @@ impl<T> Machine<T> {
     /// may go on with the next batch, which rests on this one and fails with it.
     pub fn take_batch(&mut self) -> Arc<Batch> {
         self.taken.append(&mut self.held);
+        self.taken_news = std::mem::take(&mut self.news);
         self.view.dispatch.take_batch();
         self.unsaved.take_batch();
         if self.has_changes() {
@@ -228,6 +236,7 @@ impl<T> Machine<T> {
     /// Gives the tickets whose outcome is unknown. Until `recover`, the machine does no work.
     pub fn failed(&mut self) -> Vec<T> {
         self.view.failed();
+        self.news = News::default();
         let tickets = self.taken.drain(..).chain(self.held.drain(..)).filter_map(|output| match output {
             Output::Reply(ticket, _) => Some(ticket),
             _ => None,

@@ -23,6 +23,7 @@ use std::time::Duration;
 
 use tokio::sync::{SetOnce, oneshot};
 
+use crate::activity::Activity;
 use crate::error::panic_text;
 use crate::{BoxFuture, Engine, Error, ErrorKind, Handled, Profile, Result};
 use endings::Endings;
@@ -55,6 +56,7 @@ struct Shared {
     file: Arc<StoreFile>,
     mailbox: Mailbox,
     endings: Endings,
+    activity: Activity,
     completed: AtomicUsize,
     failed: AtomicUsize,
     /// Set once the file is free.
@@ -92,6 +94,7 @@ impl WriterHandle {
             file,
             mailbox,
             endings: Endings::default(),
+            activity: Activity::default(),
             completed: 0.into(),
             failed: 0.into(),
             closed: SetOnce::new(),
@@ -140,6 +143,10 @@ impl WriterHandle {
         outcome
     }
 
+    pub fn activity(&self) -> &Activity {
+        &self.shared.activity
+    }
+
     pub fn endings(&self) -> &Endings {
         &self.shared.endings
     }
@@ -166,6 +173,7 @@ impl Shared {
             ask.refuse(error.clone());
         }
         self.endings.wake_all();
+        self.activity.wake_all();
         let _ = self.closed.set(outcome);
     }
 }

@@ -48,6 +48,7 @@ pub(super) struct Writer<'a> {
     /// None if there are none, so that they cost nothing.
     listeners: Option<Listeners>,
     began: Instant,
+    batch_taken: Instant,
     concurrency: usize,
     pause_between_commits: Duration,
     /// How long after `began` the next commit may be.
@@ -105,6 +106,7 @@ impl<'a> Writer<'a> {
             runtime,
             listeners,
             began,
+            batch_taken: began,
             concurrency: config.concurrency,
             pause_between_commits: config.profile.pause_between_commits(),
             paused_until: Duration::ZERO,
@@ -288,6 +290,7 @@ impl<'a> Writer<'a> {
         {
             self.machine.move_listeners(listeners.take_changes());
         }
+        self.batch_taken = Instant::now();
         Ok(self.machine.take_batch())
     }
 
@@ -322,6 +325,11 @@ impl<'a> Writer<'a> {
         }
         self.has_just_handed_out = !orders.is_empty();
         self.supervisor.order(orders);
+        self.shared.activity.committed(
+            batch.records.len(),
+            self.batch_taken.elapsed(),
+            &self.machine.taken_news,
+        );
     }
 
     fn reply(&self, ticket: Ticket, reply: Result<Reply, Failure>) {
@@ -378,6 +386,7 @@ impl<'a> Writer<'a> {
         }
         // The commit may have ended instances after all.
         self.shared.endings.wake_all();
+        self.shared.activity.wake_all();
         reopened
     }
 
