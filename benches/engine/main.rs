@@ -7,6 +7,7 @@ mod chain;
 mod fanout;
 mod flash;
 mod history;
+mod http;
 mod idle;
 mod inbox;
 mod order;
@@ -33,6 +34,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("fanout", fanout::run),
     ("flash", flash::run),
     ("history", history::run),
+    ("http", http::run),
     ("idle", idle::run),
     ("inbox", inbox::run),
     ("order", order::run),

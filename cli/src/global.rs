@@ -40,6 +40,7 @@ impl Global {
         act: impl AsyncFnOnce(&Engine, &Stop) -> Result<T>,
     ) -> Result<T> {
         let builder = builder.without_hooks(self.without_hooks).given(self.max_size, Builder::max_size);
+        let builder = builder.given(self.profile, Builder::profile);
         let stop = Stop::listen().context("cannot listen for signals")?;
         let engine =
             stop.unless_stopped(self.open(builder)).await.context("stopped before the store was open")??;

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::{Span, SpanRelativeTo};
+use perdure::Profile;
 
 pub fn duration(text: &str) -> Result<Duration, String> {
     let span: Span = text.parse().map_err(|_| "expected a duration like 90s, 2h30m or PT5M")?;
@@ -10,6 +11,14 @@ pub fn duration(text: &str) -> Result<Duration, String> {
         .to_duration(SpanRelativeTo::days_are_24_hours())
         .map_err(|_| "months and years have no fixed length; give days")?;
     signed.try_into().map_err(|_| "a duration cannot be negative".into())
+}
+
+pub fn profile(text: &str) -> Result<Profile, String> {
+    match text {
+        "standard" => Ok(Profile::Standard),
+        "flash" => Ok(Profile::Flash),
+        _ => Err("expected standard or flash".into()),
+    }
 }
 
 pub fn rate(text: &str) -> Result<(u64, Duration), String> {
