@@ -216,3 +216,23 @@ named! {
         Cancelled "cancelled",
     }
 }
+
+named! {
+    /// What became of a delivery to a webhook.
+    DeliveryOutcome from perdure_journal::DeliveryOutcome {
+        /// It started a run.
+        Accepted "accepted",
+        /// An accepted one has had its id.
+        Duplicate "duplicate",
+        /// Its signature is missing or wrong.
+        BadSignature "bad-signature",
+        /// The pipeline or its trigger is switched off.
+        Disabled "disabled",
+        /// Its body is no JSON, or does not fit the pipeline's inputs.
+        Invalid "invalid",
+        /// Its payload is past the [limit](crate::Limits) on size or nesting.
+        TooLarge "too-large",
+        /// A guard, or the store's size, allows no run now.
+        NoRoom "no-room",
+    }
+}

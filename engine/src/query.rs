@@ -14,9 +14,9 @@ use crate::read::Page;
 use crate::read::audit::Subject;
 pub use crate::upkeep::export::Export;
 use crate::{
-    BoxFuture, CarbonCopy, Copied, Definition, Diff, DoneTask, Engine, Entry, Error, ErrorKind, ExportFormat,
-    Head, Instance, InstanceState, Moment, NodeLoad, OpenJob, Progress, Record, Result, Summary, Task,
-    Trigger, Verification, runtime, time, upkeep,
+    BoxFuture, CarbonCopy, Copied, Definition, Delivery, Diff, DoneTask, Engine, Entry, Error, ErrorKind,
+    ExportFormat, Head, Instance, InstanceState, Moment, NodeLoad, OpenJob, Progress, Record, Result,
+    Summary, Task, Trigger, Verification, Webhook, runtime, time, upkeep,
 };
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
@@ -60,6 +60,8 @@ pub struct Tasks(Page, Option<Text>);
 pub struct DoneTasks(Page, Text);
 /// See [`Engine::copies`].
 pub struct Copies(Page, Text, bool);
+/// See [`Engine::deliveries`].
+pub struct Deliveries(Page, Text);
 /// See [`Engine::verify`].
 pub struct Verify(Option<Head>, Watcher);
 /// See [`Engine::backup`].
@@ -186,6 +188,28 @@ impl Engine {
     pub async fn triggers(&self, definition: impl AsRef<str>) -> Result<Vec<Trigger>> {
         let definition = Text::from(definition.as_ref());
         self.read(move |reading| reading.triggers(&definition)).await
+    }
+
+    /// A pipeline's webhook, with its token. Show it only to those who may start runs and rotate it.
+    pub async fn webhook(&self, definition: impl AsRef<str>) -> Result<Webhook> {
+        let (definition, secret) = (Text::from(definition.as_ref()), self.store_secret().await?);
+        self.read(move |reading| reading.webhook(&definition, &secret)).await
+    }
+
+    /// Whether this is some webhook's token. Ask before reading a stranger's body, to [deliver](Self::deliver) it.
+    pub async fn has_webhook_token(&self, token: impl AsRef<str>) -> Result<bool> {
+        let token = Text::from(token.as_ref());
+        self.read(move |reading| Ok(reading.credentials(&token)?.is_some())).await
+    }
+
+    /// The deliveries to a pipeline's webhook that are on record, newest first.
+    pub fn deliveries(&self, definition: impl AsRef<str>) -> Query<Deliveries> {
+        self.query(Deliveries(Page::FIRST, definition.as_ref().into()))
+    }
+
+    async fn store_secret(&self) -> Result<[u8; 32]> {
+        let file = Arc::clone(self.file());
+        runtime::unblocked(move || file.secret()).await
     }
 
     fn query<K>(&self, kind: K) -> Query<K> {
@@ -317,7 +341,7 @@ macro_rules! paged {
         }
     )*};
 }
-paged!(Instances, History, Journal, Jobs, Tasks, DoneTasks, Copies);
+paged!(Instances, History, Journal, Jobs, Tasks, DoneTasks, Copies, Deliveries);
 
 macro_rules! answered {
     ($($kind:ident($($part:ident),*) by $read:ident -> $answer:ty;)*) => {$(
@@ -341,6 +365,7 @@ answered! {
     Tasks(page, user) by tasks -> Vec<Task>;
     DoneTasks(page, user) by done_tasks -> Vec<DoneTask>;
     Copies(page, user, unread_only) by copies -> Vec<CarbonCopy>;
+    Deliveries(page, definition) by deliveries -> Vec<Delivery>;
     Verify(head, watcher) by verify -> Verification;
 }
 

@@ -8,6 +8,7 @@ use perdure_journal::{
 };
 
 use crate::index::{Alarm, Place};
+use crate::webhook;
 
 #[derive(Clone, Debug)]
 pub struct Request {
@@ -52,6 +53,7 @@ pub enum Command {
         at: Option<Text>,
         variables: Variables,
     },
+    Webhook(Box<webhook::Command>),
     Publish(Publish),
     Signal {
         name: Text,
@@ -330,6 +332,7 @@ impl Command {
             Deploy { .. } | Undeploy(_) | Disable(_) | Enable(_) | SwitchTrigger { .. } | Prune { .. } => {
                 ReasonFor::DefinitionsAndStore
             }
+            Webhook(command) if command.changes_credentials() => ReasonFor::DefinitionsAndStore,
             Publish(_) | Signal { .. } | Lease { .. } | Erase(_) | EraseKey(_) => {
                 ReasonFor::InstancesAndMessages
             }

@@ -68,6 +68,7 @@ impl Turn<'_> {
             if !instance.state.has_ended() {
                 let whose = match instance.cause {
                     Cause::Fork { instance, .. } => format!(", a fork of instance {instance},"),
+                    Cause::Webhook if reach.instances.len() > 1 => ", a replay of its delivery,".into(),
                     _ => String::new(),
                 };
                 let state = instance.state.name();

@@ -44,7 +44,7 @@ pub use nodes::human::{DoneTask, Task};
 pub use nodes::job::{Job, JobStatus, Offer};
 pub use perdure_journal::{Starter, Version};
 pub use pipeline::body::WITH;
-pub use pipeline::{Progress, StepProgress};
+pub use pipeline::{Progress, StepProgress, webhook};
 pub use random::Random;
 pub use state::{Stamp, State};
 pub use store::{Horizon, Store};

@@ -13,7 +13,7 @@ pub struct Receipt {
     id: Nonce,
     /// In elapsed time.
     pub(crate) expires_ms: i64,
-    answer: Option<Answer>,
+    pub(crate) answer: Option<Answer>,
     refusal: Text,
     /// Some record of it has the words of a refusal.
     has_words: bool,

@@ -209,6 +209,7 @@ impl<'a> Turn<'a> {
                 return self.start(&definition, key, at, variables);
             }
             Command::Publish(message) => return self.publish(message),
+            Command::Webhook(command) => return self.webhook(*command),
             Command::Signal { name, variables } => {
                 return Ok(Answer::Signalled(self.signal(&name, &variables)?));
             }

@@ -4,6 +4,7 @@
 //! Nothing here reads a definition's source or evaluates an expression. A deployment's stored table of nodes is
 //! all that replay knows of it.
 
+mod deliveries;
 mod derive;
 mod event_log;
 mod export;
@@ -20,6 +21,7 @@ mod source;
 mod trace;
 mod verify;
 
+pub use deliveries::RecordedDelivery;
 pub use event_log::EVENT_LOG_HEADING;
 pub use history::{Entry, Told};
 pub use load::{Loaded, TableOf, deployment, load, past, replay_whole};

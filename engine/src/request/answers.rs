@@ -1,6 +1,6 @@
 //! What requests answer, where that is more than an id.
 
-use crate::{Finding, Outcome};
+use crate::{DeliveryOutcome, Finding, Outcome};
 
 /// What deploying a file did.
 #[derive(Clone, Debug)]
@@ -32,6 +32,20 @@ pub struct Published {
     pub outcome: Outcome,
     /// Those that it started, reached or joined.
     pub instances: Vec<u64>,
+}
+
+/// What became of a delivery to a webhook.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Delivered {
+    /// Whether it started a run.
+    pub outcome: DeliveryOutcome,
+    /// Its [number](crate::Delivery::number), if it is on record.
+    pub number: Option<u64>,
+    /// The run that it started or, for a duplicate, that the first did.
+    pub instance: Option<u64>,
+    /// Why it was turned away, unless it is a duplicate.
+    pub why: Option<String>,
 }
 
 /// What an erasure has reached. What was erased before is not counted.

@@ -6,6 +6,7 @@ mod instances;
 mod people;
 mod take;
 mod upkeep;
+mod webhooks;
 mod work;
 
 use std::fmt;
@@ -20,6 +21,7 @@ pub use instances::{Fork, Publish, Signal, Start};
 pub use people::Act;
 pub use take::Take;
 pub use upkeep::{Erase, Prune};
+pub use webhooks::{Deliver, Replay};
 pub use work::{Complete, Extend, Fail, Throw};
 
 use crate::{BoxFuture, Engine, Error, ErrorKind, Result};

@@ -93,6 +93,14 @@ impl StoreFile {
         })
     }
 
+    /// The store's own secret, from which its webhooks' tokens follow.
+    pub fn secret(&self) -> Result<[u8; 32]> {
+        if let State::Open(store) = &*self.state.read().unwrap_or_else(PoisonError::into_inner) {
+            return Ok(store.identity().secret);
+        }
+        self.view()?.store.map(|store| store.identity().secret).ok_or_else(|| Error::closed(&self.path))
+    }
+
     /// The named listeners' positions.
     pub fn listeners(&self) -> Result<Vec<(String, u64)>> {
         let view = self.view()?;

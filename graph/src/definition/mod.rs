@@ -12,8 +12,8 @@ use perdure_journal::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Stamp;
 use crate::index::{Alarm, Row};
+use crate::{Stamp, webhook};
 
 /// A restatement follows so many events, and more if the state is large, so that it adds little to the journal.
 const EVENTS_PER_RESTATEMENT: usize = 256;
@@ -111,6 +111,9 @@ impl Definition {
             AdmissionSet { due_ms } => state.admission_ms = due_ms,
             TriggerSwitched { trigger, enabled } => _ = state.triggers.insert(trigger, enabled),
             TriggerDue { trigger, due_ms } => _ = state.last_due.insert(trigger, due_ms),
+            WebhookTokenSet { .. } | WebhookSecretSet { .. } | DeliveryCame { .. } => {
+                webhook::apply(state.webhook.get_or_insert_default(), event, stamp)
+            }
         }
     }
 
@@ -136,6 +139,17 @@ impl Definition {
             });
         let admission =
             self.admission_ms.map(|at| Row::Timer { due: Due::Elapsed(at), stream, alarm: Alarm::Admission });
-        name.into_iter().chain(versions).chain(catchers).chain(starters).chain(admission).collect()
+        let webhook = self.webhook.as_ref().map(|webhook| Row::Webhook {
+            fingerprint: webhook.fingerprint,
+            secret: webhook.secret.map(Box::new),
+            definition,
+        });
+        name.into_iter()
+            .chain(versions)
+            .chain(catchers)
+            .chain(starters)
+            .chain(admission)
+            .chain(webhook)
+            .collect()
     }
 }

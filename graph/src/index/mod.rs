@@ -7,8 +7,8 @@ mod key;
 pub mod query;
 
 use perdure_journal::{
-    DefinitionId, Due, InstanceId, InstanceState, MessageId, Nonce, Position, Stream, Text, TokenId,
-    WaiterId, WorkId,
+    DefinitionId, Due, InstanceId, InstanceState, MessageId, Nonce, Position, SealedSecret, Stream, Text,
+    TokenId, WaiterId, WorkId,
 };
 
 pub use key::Key;
@@ -45,6 +45,12 @@ pub enum Row {
         definition: DefinitionId,
         version: u32,
         position: Position,
+    },
+    /// It has the secret too, so that a signature is checked without loading the definition.
+    Webhook {
+        fingerprint: Nonce,
+        secret: Option<Box<SealedSecret>>,
+        definition: DefinitionId,
     },
     /// Some version has a node that catches the message.
     Catcher {
@@ -200,6 +206,9 @@ impl Row {
             Self::Version { definition, version, position } => {
                 prefix::version(*definition, *version).number(*position)
             }
+            Self::Webhook { fingerprint, secret, definition } => prefix::webhook(fingerprint)
+                .bytes(&perdure_journal::codec::to_bytes(secret))
+                .number(*definition),
             Self::Catcher { message, definition } => prefix::catchers(message).number(*definition),
             Self::SignalStarter { signal, definition, starter } => {
                 prefix::signal_starters(signal).number(*definition).number(*starter)
@@ -307,6 +316,10 @@ pub mod prefix {
 
     pub fn version(definition: DefinitionId, version: u32) -> Key {
         Key::new(b'v').number(definition).number(version)
+    }
+
+    pub fn webhook(fingerprint: &[u8]) -> Key {
+        Key::new(b'8').bytes(fingerprint)
     }
 
     pub fn catchers(message: &str) -> Key {

@@ -31,7 +31,7 @@ pub struct Instance {
     pub state: InstanceState,
     pub key: Option<Text>,
     pub cause: Cause,
-    /// All that it is a fork of, at any remove, with their keys. It is erased with each, even once that is pruned.
+    /// All that it is a fork or a replay of, at any remove, with their keys. It is erased with each, even a pruned one.
     pub(crate) sources: Vec<(InstanceId, Option<Text>)>,
     pub initiator: Option<Text>,
     /// Whoever last ended a task, and before that the initiator.

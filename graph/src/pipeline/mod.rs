@@ -10,5 +10,6 @@ mod reducer;
 pub(crate) mod scheduler;
 pub(crate) mod step;
 mod triggers;
+pub mod webhook;
 
 pub use progress::{Progress, StepProgress};

@@ -13,9 +13,9 @@ use crate::timers::first_occurrence;
 use crate::{Error, Fault, Locals, Refusal, Starter, Template, Turn};
 
 /// The variable that holds a trigger's whole payload.
-const TRIGGER: &str = "trigger";
+pub(super) const TRIGGER: &str = "trigger";
 
-fn triggers(template: &Template) -> impl Iterator<Item = (NodeIx, &Text, &RunTrigger)> {
+pub(super) fn triggers(template: &Template) -> impl Iterator<Item = (NodeIx, &Text, &RunTrigger)> {
     template.root().starts.iter().filter_map(|&node| match &template.node(node).kind {
         Kind::RunTrigger(trigger) => Some((node, &template.table.node(node).id, trigger)),
         _ => None,
@@ -23,7 +23,11 @@ fn triggers(template: &Template) -> impl Iterator<Item = (NodeIx, &Text, &RunTri
 }
 
 /// The state that a run begins with: `base`, and over it the inputs out of `given`.
-fn first_state(pipeline: &Pipeline, given: &Locals, mut base: Locals) -> Result<Variables, String> {
+pub(super) fn first_state(
+    pipeline: &Pipeline,
+    given: &Locals,
+    mut base: Locals,
+) -> Result<Variables, String> {
     for (name, value) in pipeline.inputs_from(given)? {
         base.set(name, value.to_json().into());
     }
@@ -50,6 +54,9 @@ impl Turn<'_> {
                     id,
                     DefinitionEvent::TriggerSwitched { trigger: name.clone(), enabled },
                 )?;
+            }
+            if matches!(trigger.source, Source::Webhook { .. }) && self.definition(id)?.webhook.is_none() {
+                self.draw_token(id)?;
             }
             let starter = match &trigger.source {
                 _ if template.options.manual_start => None,

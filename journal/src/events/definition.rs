@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Awaits, Hash, InstanceId, NodeIx, NodeTable, Occurrence, Position, Text, WaiterId};
+use crate::{Awaits, Hash, InstanceId, NodeIx, NodeTable, Nonce, Occurrence, Position, Text, WaiterId};
 
 events! {
     DefinitionEvent {
@@ -33,6 +33,14 @@ events! {
         213 TriggerDue { trigger: Text, due_ms: i64 },
         /// All that the earlier records add up to. Pruning can then drop them, but for the deployments.
         214 Restated { state: Box<DefinitionState> },
+
+        /// The token follows from `seed` and the store's secret. `fingerprint` is its hash, by which it is looked up.
+        220 WebhookTokenSet { seed: Nonce, fingerprint: Nonce },
+        /// With none, the token is the secret.
+        221 WebhookSecretSet { secret: Option<SealedSecret> },
+        /// Nothing of the sender's is here, since a definition cannot be erased. An accepted delivery's id and payload
+        /// are in the next record, which is its run's first.
+        222 DeliveryCame { delivery: Delivery } data { why: Text },
     }
 }
 
@@ -54,6 +62,47 @@ pub struct DefinitionState {
     /// When the last starts were, as many as `max_rate` allows in its period.
     pub recent_starts: VecDeque<i64>,
     pub admission_ms: Option<i64>,
+    /// Set from the first version that has a webhook trigger.
+    pub webhook: Option<Webhook>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Webhook {
+    pub seed: Nonce,
+    pub fingerprint: Nonce,
+    pub secret: Option<SealedSecret>,
+    /// How many bad signatures are on record since the last accepted delivery, token or secret.
+    pub bad_signatures: u32,
+    /// A delivery's number is the position of its record.
+    pub last_delivery: Option<Position>,
+    pub last_accepted: Option<Position>,
+}
+
+/// An HMAC key, enciphered under the store's secret, which no export has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SealedSecret {
+    pub nonce: Nonce,
+    pub block: [[u8; 32]; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Delivery {
+    pub outcome: DeliveryOutcome,
+    /// The run that it started or, for a duplicate, that the first did.
+    pub instance: Option<InstanceId>,
+    /// The delivery that it is a duplicate or a replay of.
+    pub repeats: Option<Position>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DeliveryOutcome {
+    Accepted,
+    Duplicate,
+    BadSignature,
+    Disabled,
+    Invalid,
+    TooLarge,
+    NoRoom,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

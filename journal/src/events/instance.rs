@@ -147,6 +147,8 @@ events! {
 
         /// The instance is a pipeline's run. It holds the steps that `trigger` reaches, or with none, all.
         100 RunBegan { trigger: Option<NodeIx> },
+        /// A webhook's delivery has started the run. For a replay, `sources` are the runs that had its payload before.
+        223 Delivered { delivery: Position, sources: Vec<InstanceId> } data { id: Option<Text> },
         /// The step is over for good, and so each of its edges is taken or dead.
         101 StepSettled { node: NodeIx, status: StepStatus, taken: Vec<FlowIx>, dead: Vec<FlowIx> },
         /// With `fails_run`, whatever the step's settings say.
@@ -239,6 +241,8 @@ pub enum Cause {
         instance: InstanceId,
         position: Position,
     },
+    /// A delivery to a pipeline's webhook, or its replay.
+    Webhook,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

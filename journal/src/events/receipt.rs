@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{InstanceId, Nonce, Position, Text, TokenId, WorkId};
+use crate::{Delivery, InstanceId, Nonce, Position, Text, TokenId, WorkId};
 
 events! {
     ReceiptEvent {
@@ -33,6 +33,12 @@ pub enum Answer {
         messages: u64,
     },
     Pruned(Pruned),
+    /// It has no `number` if it is not on record. `why` quotes nothing of the sender's.
+    Delivered {
+        number: Option<Position>,
+        delivery: Delivery,
+        why: Text,
+    },
 }
 
 /// What one slice of a pruning has done.

@@ -68,12 +68,7 @@ fn source(step: Field) -> Option<Source> {
         }
         "schedule" => Source::Schedule { cycle: cron(field, step.get("timezone"))?, catch_up },
         "every" => Source::Schedule { cycle: period(field)?, catch_up },
-        _ => {
-            field.warn(
-                "nothing can fire this trigger: webhooks need the server, which this version does not have",
-            );
-            Source::Webhook { dedupe_key: step.get("dedupeKey").and_then(Field::name).map(String::from) }
-        }
+        _ => Source::Webhook { dedupe_key: step.get("dedupeKey").and_then(Field::name).map(String::from) },
     })
 }
 

@@ -53,7 +53,6 @@ const REFUSED: &[(&str, &str)] = &[
 ];
 
 const WARNED: &[(&str, &str)] = &[
-    ("id: a, kind: trigger, webhook: true", "nothing can fire"),
     ("id: t, kind: trigger, manual: true\nid: a, bodyKey: x", "no trigger reaches"),
     ("id: a, bodyKey: human.gate, timeout: 1h", "no effect"),
     ("id: a, bodyKey: set, with: {value: }, retry: {maxAttempts: 2}", "no effect"),

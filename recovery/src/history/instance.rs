@@ -27,6 +27,9 @@ impl Teller<'_> {
                 let text = format!("started `{}` version {version}{keyed}", self.name);
                 let started = match *cause {
                     Cause::Explicit => told("started", text).with("cause", "explicit"),
+                    Cause::Webhook => {
+                        told("started", format!("{text}, by its webhook")).with("cause", "webhook")
+                    }
                     Cause::Fork { instance, position } => {
                         let started = told(
                             "started",
@@ -311,6 +314,15 @@ impl Teller<'_> {
                 told("escalations-released", "the kept escalations climb on").bookkeeping()
             }
             JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
+            Delivered { delivery, sources, id } => {
+                let mut text = format!("it came as delivery {delivery}");
+                text.extend(id.as_ref().map(|id| format!(", with the id `{}`", super::told::brief(id))));
+                text.extend(sources.last().map(|source| format!(", a replay of that of instance {source}")));
+                told("delivered", text)
+                    .with("delivery", *delivery)
+                    .with("id", id.as_deref())
+                    .with("source", sources.last().copied())
+            }
             RunBegan { trigger } => told("run-began", "the run begins")
                 .at(trigger.and_then(|node| self.node(node)))
                 .bookkeeping_if(trigger.is_none()),

@@ -2,8 +2,8 @@
 
 use perdure_graph::{Definition, Fault};
 use perdure_journal::{
-    Awaits, DefinitionEvent, DefinitionId, Deployment, Due, MessageEvent, NodeIx, NodeTable, ReceiptEvent,
-    Standing, StoreEvent, Text, Time, WaiterId,
+    Awaits, DefinitionEvent, DefinitionId, Delivery, DeliveryOutcome, Deployment, Due, MessageEvent, NodeIx,
+    NodeTable, ReceiptEvent, Standing, StoreEvent, Text, Time, WaiterId,
 };
 
 use super::told::{Told, due_time, span, texts, told};
@@ -72,6 +72,15 @@ pub(super) fn definition(
         StarterClosed { starter, spent } => {
             of_starter(starter, "starter-closed", "no longer starts on", None).with("spent", *spent)
         }
+        WebhookTokenSet { .. } => match definition.webhook {
+            Some(_) => told("webhook-rotated", "its webhook has a new token"),
+            None => told("webhook-opened", "its webhook has a token"),
+        },
+        WebhookSecretSet { secret: Some(_) } => told("webhook-secret-set", "its webhook has a new secret"),
+        WebhookSecretSet { secret: None } => {
+            told("webhook-secret-cleared", "its webhook's token is the secret")
+        }
+        DeliveryCame { delivery: came, why } => delivery(came, why),
         StartCounted {} => told("start-counted", "a start counts against its rate"),
         AdmissionSet { due_ms: None } => told("admission-set", "no message waits for a later start"),
         AdmissionSet { due_ms: Some(at) } => {
@@ -80,6 +89,33 @@ pub(super) fn definition(
                 .with("due", due)
         }
     }
+}
+
+fn delivery(&Delivery { outcome, instance, repeats }: &Delivery, why: &str) -> Told {
+    let run = instance.unwrap_or_default();
+    let text = match (outcome, repeats) {
+        (DeliveryOutcome::Accepted, None) => format!("a delivery started instance {run}"),
+        (DeliveryOutcome::Accepted, Some(first)) => {
+            format!("a replay of delivery {first} started instance {run}")
+        }
+        (_, Some(first)) => format!("a duplicate of delivery {first} started nothing"),
+        (_, None) => format!("a delivery started nothing: {why}"),
+    };
+    let outcome = match outcome {
+        DeliveryOutcome::Accepted => "accepted",
+        DeliveryOutcome::Duplicate => "duplicate",
+        DeliveryOutcome::BadSignature => "bad-signature",
+        DeliveryOutcome::Disabled => "disabled",
+        DeliveryOutcome::Invalid => "invalid",
+        DeliveryOutcome::TooLarge => "too-large",
+        DeliveryOutcome::NoRoom => "no-room",
+    };
+    let why = Some(why).filter(|why| !why.is_empty());
+    told("delivery", text)
+        .with("outcome", outcome)
+        .with("instance", instance)
+        .with("repeats", repeats)
+        .with("why", why)
 }
 
 pub(super) fn message(

@@ -30,7 +30,7 @@ impl Reader {
     }
 
     /// Damage to another stream is no reason to keep this one's history back.
-    pub(super) fn readable(&self, position: Position) -> Result<Option<Record>, Fault> {
+    pub(crate) fn readable(&self, position: Position) -> Result<Option<Record>, Fault> {
         Ok(self.source.record(position)?.and_then(|bytes| Record::read(position, &bytes).ok()))
     }
 }

@@ -1,6 +1,6 @@
 //! What callers, workers and operators do at random, before it is known to what.
 
-use perdure_graph::{Command, JobResult, Publish, Usage};
+use perdure_graph::{Command, JobResult, Publish, Usage, webhook};
 use perdure_journal::{TaskAction, Variables};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
@@ -11,6 +11,10 @@ use super::shorthand::{HOUR, MINUTE, variables};
 pub enum Action {
     Start(Option<&'static str>, Variables),
     Submit(Command),
+    /// To the webhook of `main`: with an id or none, and signed or not.
+    Deliver(Option<&'static str>, bool),
+    /// The last accepted delivery.
+    Replay,
     Take(Index),
     /// By a handler or a leaseholder.
     Report(Index, JobResult),
@@ -85,6 +89,11 @@ pub fn action(task_weight: u32) -> impl Strategy<Value = Action> {
     prop_oneof![
         8 => (key(), values()).prop_map(|(key, variables)| Action::Start(key, variables)),
         26 => prop_oneof![14 => message, 7 => signal, 4 => lease, 1 => switch].prop_map(Action::Submit),
+        3 => prop_oneof![
+            4 => (key(), any::<bool>()).prop_map(|(id, is_signed)| Action::Deliver(id, is_signed)),
+            1 => Just(Action::Replay),
+            1 => Just(Action::Submit(Command::Webhook(Box::new(webhook::Command::Rotate("main".into()))))),
+        ],
         10 => one().prop_map(Action::Take),
         18 => (one(), result()).prop_map(|(job, result)| Action::Report(job, result)),
         20 => (one(), result()).prop_map(|(job, result)| Action::Resolve(job, result)),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use perdure_graph::index::Place;
+use perdure_graph::webhook::{self, Content, Credentials};
 use perdure_graph::{Act, Command, Instance, JobResult, NodeState, Offer, Origin, Request, Worker};
 use perdure_journal::{Actor, InstanceId, Stream, TaskAction, Text};
 use perdure_recovery::Reader;
@@ -41,6 +42,24 @@ pub fn request(
             Command::Start { definition: "main".into(), key: key.map(Into::into), at: None, variables }
         }
         Action::Submit(command) => command,
+        Action::Deliver(id, is_signed) => {
+            let main = reader.definition("main").ok()??;
+            let perdure_journal::Webhook { fingerprint, secret, .. } = *main.webhook.as_ref()?;
+            let signed = Content::Signed { id: id.map(Into::into), payload: Ok(Default::default()) };
+            let content = if is_signed { signed } else { Content::BadSignature };
+            let credentials = Credentials { definition: main.id, fingerprint, secret };
+            Command::Webhook(Box::new(webhook::Command::Deliver { credentials, content }))
+        }
+        Action::Replay => {
+            let main = reader.definition("main").ok()??;
+            let delivery = main.webhook.as_ref()?.last_accepted?;
+            let instance = reader.delivery(main.id, delivery).ok()??.delivery.instance?;
+            Command::Webhook(Box::new(webhook::Command::Replay {
+                definition: "main".into(),
+                delivery,
+                instance,
+            }))
+        }
         Action::Take(job) => Command::HandOut(pick(job, &work(true))?),
         Action::Resolve(job, result) => {
             Command::Report { job: pick(job, &work(true))?.id, worker: Worker::Anyone, result }

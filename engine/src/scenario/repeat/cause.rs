@@ -127,7 +127,8 @@ impl Beat<'_> {
             {
                 return vec![Cause::Timer(stream, Timer::Waiter(*waiter))];
             }
-            (Started { cause: Birth::Explicit, .. }, _) => self.start(index),
+            // A start at the trigger, with the same variables, does what a delivery does.
+            (Started { cause: Birth::Explicit | Birth::Webhook, .. }, _) => self.start(index),
             (RunReopened {}, _) => self.on("retry", fact.instance),
             _ if matches!(first.event, IncidentResolved { .. }) && !self.was_busy => {
                 self.on("retry", first.instance)
