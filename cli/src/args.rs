@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 use perdure_server::api::{Head, Moment};
 
+use crate::commands::WebhookAction;
 use crate::parse;
 use crate::variables::VariableArgs;
 
@@ -126,6 +127,9 @@ pub enum Command {
     /// List and switch the triggers of a pipeline
     #[command(subcommand)]
     Trigger(TriggerAction),
+    /// Show and rotate a pipeline's webhook, and list and replay its deliveries
+    #[command(subcommand)]
+    Webhook(WebhookAction),
     /// Try again at each incident of an instance, or reopen a failed run
     Retry { instance: u64 },
     /// Write variables of an instance
@@ -200,8 +204,6 @@ pub enum Command {
     Schema,
     /// Run scenarios: files, or the *.scenario.yaml under folders
     Test(Test),
-    #[command(external_subcommand)]
-    Other(Vec<String>),
 }
 
 #[derive(Args)]

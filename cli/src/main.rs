@@ -9,7 +9,7 @@ mod input;
 mod json;
 mod live;
 mod meter;
-mod not_built;
+
 mod output;
 mod parse;
 mod session;

@@ -33,6 +33,7 @@ mod problem;
 mod routes;
 mod server;
 mod tokens;
+mod webhooks;
 
 pub use access::{Access, Role};
 pub use limits::Limits;

@@ -5,13 +5,14 @@ use axum::http::{Method, StatusCode};
 use axum::routing::get;
 use axum::{Router, middleware};
 
-use crate::{Problem, Server, access, api, metrics};
+use crate::{Problem, Server, access, api, metrics, webhooks};
 
 impl Server {
     /// Every route. It has a fallback of its own, so [nest](Router::nest) it in an app that has one too.
     pub fn router(&self) -> Router {
         Router::new()
             .merge(api::router())
+            .merge(webhooks::router())
             .route("/health", get(health))
             .route("/metrics", get(metrics::scrape))
             .fallback(no_route)

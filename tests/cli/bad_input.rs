@@ -114,11 +114,6 @@ fn only_run_and_deploy_create_a_store() {
 }
 
 #[test]
-fn what_is_not_built_is_refused_by_name() {
-    Sandbox::new().refused(&["webhook", "show", "p"], "`webhook` is not built yet");
-}
-
-#[test]
 fn wrong_usage_exits_with_2() {
     let s = Sandbox::new();
     for command in [

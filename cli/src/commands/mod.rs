@@ -21,6 +21,7 @@ mod triggers;
 mod unfinished;
 mod upkeep;
 mod verify;
+mod webhook;
 mod work;
 
 use anyhow::Result;
@@ -29,11 +30,12 @@ use perdure_server::api::{
     Cancel, Disable, Enable, Fork, Move, Resume, Retry, SetVariables, Suspend, Undeploy, Withdraw,
 };
 
+pub use webhook::WebhookAction;
+
 use crate::args::{Cli, Command};
-use crate::{Status, not_built, output};
+use crate::{Status, output};
 
 pub async fn execute(cli: Cli) -> Result<Status> {
-    not_built::refuse(&cli)?;
     let global = &cli.global;
     match cli.command {
         Command::Run(_) => global.must_have_file("`run`")?,
@@ -72,6 +74,7 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         }
         Command::Cc(arguments) => copies::act(global, arguments).await?,
         Command::Trigger(action) => triggers::act(global, action).await?,
+        Command::Webhook(action) => webhook::act(global, action).await?,
         Command::Retry { instance } => instances::repair(global, "Retried", Retry { instance }).await?,
         Command::Cancel { instance } => instances::repair(global, "Cancelled", Cancel { instance }).await?,
         Command::Suspend { instance } => instances::repair(global, "Suspended", Suspend { instance }).await?,
@@ -93,7 +96,6 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Backup { file } => upkeep::backup(global, &file).await?,
         Command::Rebuild => upkeep::rebuild(global).await?,
         Command::Draw(arguments) => draw::draw(global, &arguments).await?,
-        Command::Other(_) => unreachable!("refused above"),
     }
     Ok(Status::Done)
 }

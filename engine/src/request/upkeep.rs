@@ -10,7 +10,7 @@ use crate::progress::Watcher;
 use crate::{BoxFuture, Engine, Erased, Progress, Pruned, Result, time};
 
 impl Engine {
-    /// Removes the data of an ended instance, and of its children, forks and messages. The shape of what happened
+    /// Removes the data of an ended instance, and of its children, forks, replays and messages. The shape of what happened
     /// and its actors stay, and the chain verifies. The bytes leave the file at the next [`compact`](crate::compact).
     pub fn erase(&self, instance: u64) -> Request<Erase> {
         self.request("erase", Erase(Command::Erase(instance)))

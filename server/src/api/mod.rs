@@ -28,6 +28,7 @@ mod text;
 mod tools;
 mod triggers;
 mod upkeep;
+mod webhooks;
 
 pub use copies::*;
 pub use definitions::*;
@@ -50,6 +51,7 @@ pub use text::*;
 pub use tools::*;
 pub use triggers::*;
 pub use upkeep::*;
+pub use webhooks::*;
 
 const BASE: &str = "/api/v1";
 
@@ -68,6 +70,12 @@ pub(crate) fn router() -> axum::Router<crate::Server> {
         .add::<Disable>()
         .add::<ListTriggers>()
         .add::<SwitchTrigger>()
+        .add::<ShowWebhook>()
+        .add::<RotateWebhook>()
+        .add::<SetWebhookSecret>()
+        .add::<ClearWebhookSecret>()
+        .add::<ListDeliveries>()
+        .add::<ReplayDelivery>()
         .add::<Start>()
         .add::<Publish>()
         .add::<Signal>()

@@ -18,4 +18,4 @@ macro_rules! names {
     )*};
 }
 
-names!(IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction);
+names!(DeliveryOutcome, IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction);
