@@ -11,7 +11,10 @@ fn may(role: &str, method: &str, path: &str) -> bool {
     let is_start = !is_read && path == "/instances";
     match role {
         _ if path == "/me" => true,
-        "reader" => is_read && path != "/backup" || is_among(&["/checks", "/diagrams", "/evaluations"]),
+        "reader" => {
+            is_read && !is_among(&["/backup", "/webhook"])
+                || is_among(&["/checks", "/diagrams", "/evaluations"])
+        }
         "worker" => is_start || path.starts_with("/jobs") || is_among(&["/messages", "/signals"]),
         "user" if is_read && path.starts_with("/instances") => !path.ends_with("/scenario"),
         "user" => {
