@@ -6,4 +6,5 @@ mod events;
 mod reads;
 mod rig;
 mod roles;
+mod webhooks;
 mod workers;
