@@ -54,6 +54,26 @@ impl Job {
         &self.offer().definition
     }
 
+    /// See [`Version::definition_number`](crate::Version::definition_number).
+    pub fn definition_number(&self) -> u32 {
+        self.offer().definition_number
+    }
+
+    /// The version of the definition that its instance is in.
+    pub fn version(&self) -> u32 {
+        self.offer().version
+    }
+
+    /// The token that made it, which no other activation of a node in its instance shares.
+    pub fn token(&self) -> u64 {
+        self.offer().place.token
+    }
+
+    /// Whether another instance has called its instance.
+    pub fn is_in_called_instance(&self) -> bool {
+        self.offer().is_called
+    }
+
     /// Its instance's key.
     pub fn key(&self) -> Option<&str> {
         self.offer().key.as_deref()
@@ -67,6 +87,11 @@ impl Job {
     /// The variables that its node sees, as one object.
     pub fn variables_json(&self) -> Json {
         Json::object(&self.offer().variables)
+    }
+
+    /// As [`variables_json`](Self::variables_json), with only those whose names are wanted. The others cost nothing.
+    pub fn variables_where(&self, is_wanted: impl Fn(&str) -> bool) -> Json {
+        Json::object(&self.offer().variables.iter().filter(|(name, _)| is_wanted(name)).cloned().collect())
     }
 
     /// Whether it is a step of a pipeline, whose answer is one output.
@@ -114,6 +139,11 @@ impl Job {
     /// Counted from 1.
     pub fn attempt(&self) -> u32 {
         self.offer().attempt
+    }
+
+    /// How many attempts it has left, with this one.
+    pub fn attempts_left(&self) -> u32 {
+        self.offer().attempts.saturating_sub(self.attempt() - 1)
     }
 
     /// Whether it is simply offered again after a crash.

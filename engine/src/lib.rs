@@ -101,6 +101,7 @@ pub use read::journal::Entry;
 pub use read::notice::{Notice, NoticeKind};
 pub use read::people::{CarbonCopy, DoneTask, Task};
 pub use read::pipeline::{Run, Step, Trigger};
+pub use read::survey::{IncidentEntry, Outline, TaskEntry, Variable, Version};
 pub use read::work::OpenJob;
 pub use request::Request;
 pub use request::answers::{Deployed, Deployment, Erased, Pruned, Published};

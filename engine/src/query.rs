@@ -1,5 +1,7 @@
 //! Reads. The types here only tell one [`Query`] from another.
 
+mod survey;
+
 use std::fmt;
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -18,6 +20,7 @@ use crate::{
     Head, Instance, InstanceState, Moment, NodeLoad, OpenJob, Progress, Record, Result, Summary, Task,
     Trigger, Verification, runtime, time, upkeep,
 };
+pub use survey::{Outlines, TaskEntries, Versions};
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
 ///
@@ -317,7 +320,7 @@ macro_rules! paged {
         }
     )*};
 }
-paged!(Instances, History, Journal, Jobs, Tasks, DoneTasks, Copies);
+paged!(Outlines, TaskEntries, Instances, History, Journal, Jobs, Tasks, DoneTasks, Copies);
 
 macro_rules! answered {
     ($($kind:ident($($part:ident),*) by $read:ident -> $answer:ty;)*) => {$(
@@ -337,6 +340,9 @@ answered! {
     Instances(page, filter) by instances -> Vec<Summary>;
     History(page, subject) by history -> Vec<Record>;
     Journal(page) by journal -> Vec<Entry>;
+    Versions(wanted) by versions -> Vec<crate::Version>;
+    Outlines(page, wanted) by outlines -> Vec<crate::Outline>;
+    TaskEntries(page, wanted) by task_entries -> Vec<crate::TaskEntry>;
     Jobs(page) by jobs -> Vec<OpenJob>;
     Tasks(page, user) by tasks -> Vec<Task>;
     DoneTasks(page, user) by done_tasks -> Vec<DoneTask>;

@@ -38,6 +38,8 @@ pub enum Command {
         definitions: Vec<Arc<perdure_model::Definition>>,
         options: DeployOptions,
     },
+    /// All or none. Each definition keeps the options of its latest version.
+    DeployTogether(Vec<File>),
     Undeploy(Text),
     Disable(Text),
     Enable(Text),
@@ -52,6 +54,14 @@ pub enum Command {
         at: Option<Text>,
         variables: Variables,
     },
+    /// As `Start`, in a version that need not be the latest.
+    StartVersion {
+        version: u32,
+        definition: Text,
+        key: Option<Text>,
+        at: Option<Text>,
+        variables: Variables,
+    },
     Publish(Publish),
     Signal {
         name: Text,
@@ -60,6 +70,18 @@ pub enum Command {
     SetVariables {
         instance: InstanceId,
         variables: Variables,
+    },
+    /// Each goes to the token itself if `is_local`, else where the token's result would.
+    SetVariablesAt {
+        instance: InstanceId,
+        token: TokenId,
+        is_local: bool,
+        variables: Variables,
+    },
+    /// One incident, by its number. Its job goes on with the attempts that it has left.
+    Resolve {
+        instance: InstanceId,
+        incident: u64,
     },
     Retry(InstanceId),
     Cancel(InstanceId),
@@ -85,6 +107,19 @@ pub enum Command {
         job: WorkId,
         worker: Worker,
         result: JobResult,
+    },
+    SetAttempts {
+        job: WorkId,
+        worker: Worker,
+        left: u32,
+    },
+    /// Makes one person a task's only actor.
+    Assign {
+        task: WorkId,
+        to: Text,
+        may_replace: bool,
+        comment: Option<Text>,
+        as_operator: bool,
     },
     Act(Act),
     Withdraw(InstanceId),
@@ -150,6 +185,13 @@ pub enum Command {
     },
 }
 
+#[derive(Clone, Debug)]
+pub struct File {
+    pub source: Arc<[u8]>,
+    pub name: Option<Text>,
+    pub definitions: Vec<Arc<perdure_model::Definition>>,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Publish {
     pub name: Text,
@@ -204,6 +246,13 @@ pub enum JobResult {
     Failed {
         message: Text,
         backoff_ms: Option<u64>,
+    },
+    /// A failure whose worker says how many attempts are to follow. The variables become the job's locals.
+    FailedLeaving {
+        left: Option<u32>,
+        message: Text,
+        backoff_ms: Option<u64>,
+        variables: Variables,
     },
     Threw {
         code: Text,
@@ -284,7 +333,8 @@ impl Request {
             Command::Undeploy(id) | Command::Disable(id) | Command::Enable(id) => {
                 [("the definition's id", Some(id)), ("", None), ("", None)]
             }
-            Command::Start { definition, key, at, .. } => [
+            Command::Start { definition, key, at, .. }
+            | Command::StartVersion { definition, key, at, .. } => [
                 ("the definition's id", Some(definition)),
                 ("the key", key.as_ref()),
                 ("the node's id", at.as_ref()),
@@ -300,6 +350,7 @@ impl Request {
                 [("the error code", Some(code)), ("", None), ("", None)]
             }
             Command::Act(Act { to, .. }) => [("`to`", to.as_ref()), ("", None), ("", None)],
+            Command::Assign { to, .. } => [("the assignee", Some(to)), ("", None), ("", None)],
             Command::EraseKey(key) => [("the key", Some(key)), ("", None), ("", None)],
             Command::Move { from, to, .. } => {
                 [("the node's id", Some(from)), ("the node's id", Some(to)), ("", None)]
@@ -327,13 +378,17 @@ impl Command {
     pub fn reason_is_for(&self) -> ReasonFor {
         use Command::*;
         match self {
-            Deploy { .. } | Undeploy(_) | Disable(_) | Enable(_) | SwitchTrigger { .. } | Prune { .. } => {
-                ReasonFor::DefinitionsAndStore
-            }
+            Deploy { .. }
+            | DeployTogether(_)
+            | Undeploy(_)
+            | Disable(_)
+            | Enable(_)
+            | SwitchTrigger { .. }
+            | Prune { .. } => ReasonFor::DefinitionsAndStore,
             Publish(_) | Signal { .. } | Lease { .. } | Erase(_) | EraseKey(_) => {
                 ReasonFor::InstancesAndMessages
             }
-            Retry(instance) | Cancel(instance) => ReasonFor::Instance(*instance),
+            Retry(instance) | Resolve { instance, .. } | Cancel(instance) => ReasonFor::Instance(*instance),
             _ => ReasonFor::FirstInstance,
         }
     }

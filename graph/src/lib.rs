@@ -30,7 +30,7 @@ mod variables;
 mod view;
 
 pub use command::{
-    Act, Command, Effect, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Tally, Usage, Worker,
+    Act, Command, Effect, File, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Tally, Usage, Worker,
 };
 pub use definition::Definition;
 pub use hooks::{Hooks, Visit};

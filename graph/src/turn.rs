@@ -206,8 +206,12 @@ impl<'a> Turn<'a> {
                 return self.deploy(&source, file_name, definitions, options);
             }
             Command::Start { definition, key, at, variables } => {
-                return self.start(&definition, key, at, variables);
+                return self.start(&definition, None, key, at, variables);
             }
+            Command::StartVersion { version, definition, key, at, variables } => {
+                return self.start(&definition, Some(version), key, at, variables);
+            }
+            Command::DeployTogether(files) => return self.deploy_together(files),
             Command::Publish(message) => return self.publish(message),
             Command::Signal { name, variables } => {
                 return Ok(Answer::Signalled(self.signal(&name, &variables)?));
@@ -220,7 +224,11 @@ impl<'a> Turn<'a> {
             }
             Command::Release { job, lease } => return job::release(self, job, lease),
             Command::Report { job, worker, result } => return job::report(self, job, worker, result),
+            Command::SetAttempts { job, worker, left } => return job::set_attempts(self, job, worker, left),
             Command::Act(act) => return human::act(self, act),
+            Command::Assign { task, to, may_replace, comment, as_operator } => {
+                return human::assign_to(self, task, to, may_replace, comment, as_operator);
+            }
             Command::Fork { instance, at } => return self.fork(instance, at),
             Command::Erase(instance) => return self.erase_instance(instance),
             Command::EraseKey(key) => return self.erase_key(&key),
@@ -254,6 +262,10 @@ impl<'a> Turn<'a> {
                 failure::reopen(&mut self.run(instance)?)?
             }
             Command::Retry(instance) => self.unfinished(instance)?.retry()?,
+            Command::Resolve { instance, incident } => self.existing(instance)?.resolve(incident)?,
+            Command::SetVariablesAt { instance, token, is_local, variables } => {
+                self.existing(instance)?.set_variables_at(token, is_local, variables)?
+            }
             Command::Cancel(instance) => self.unfinished(instance)?.cancel_instance()?,
             Command::Suspend(instance) => self.unfinished(instance)?.suspend()?,
             Command::Resume(instance) => self.unfinished(instance)?.resume()?,

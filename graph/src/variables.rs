@@ -1,6 +1,7 @@
 //! Variables as an instance holds them: JSON text, which is parsed only when an expression asks for it.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::OnceLock;
 
 use perdure_expr::Value;
@@ -12,6 +13,8 @@ use crate::limits::STORED;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Variable {
     json: Text,
+    /// How many its scope had before it.
+    number: u32,
     #[serde(skip)]
     parsed: OnceLock<Value>,
 }
@@ -54,12 +57,25 @@ impl Locals {
     }
 
     pub(crate) fn set(&mut self, name: Text, json: Text) {
-        self.0.insert(name, Variable { json, parsed: OnceLock::new() });
+        self.insert(name, json, OnceLock::new());
     }
 
     /// Keeps a date a date, which storing would make text. So it is only for what is never stored.
     pub(crate) fn set_computed(&mut self, name: &str, json: Text, value: &Value) {
-        self.0.insert(name.into(), Variable { json, parsed: value.clone().into() });
+        self.insert(name.into(), json, value.clone().into());
+    }
+
+    fn insert(&mut self, name: Text, json: Text, parsed: OnceLock<Value>) {
+        let number = self.0.len() as u32;
+        match self.0.entry(name) {
+            Entry::Occupied(mut old) => _ = old.insert(Variable { json, number: old.get().number, parsed }),
+            Entry::Vacant(place) => _ = place.insert(Variable { json, number, parsed }),
+        }
+    }
+
+    /// By name, each with a number that stays its own when it is written again.
+    pub fn numbered(&self) -> impl Iterator<Item = (u32, &Text, &Text)> {
+        self.0.iter().map(|(name, variable)| (variable.number, name, &variable.json))
     }
 
     pub(crate) fn set_all(&mut self, variables: Variables) {

@@ -17,6 +17,7 @@ mod rebuild;
 mod removal;
 pub mod rows;
 mod source;
+mod survey;
 mod trace;
 mod verify;
 
@@ -29,4 +30,5 @@ pub use reader::{At, Filter, Reader, Seen};
 pub use rebuild::rebuild;
 pub use removal::{Removal, erase};
 pub use source::{Committed, Source, fault_of};
+pub use survey::{Raised, Selection};
 pub use verify::{Problem, Verification};

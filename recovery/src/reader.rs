@@ -183,7 +183,7 @@ impl Reader {
         Ok(found)
     }
 
-    fn is_in_each(&self, filters: &[Vec<Key>], id: InstanceId) -> Result<bool, Fault> {
+    pub(crate) fn is_in_each(&self, filters: &[Vec<Key>], id: InstanceId) -> Result<bool, Fault> {
         for groups in filters {
             let mut rows =
                 groups.iter().filter_map(|group| self.source.row(&group.clone().number(id)).transpose());

@@ -25,6 +25,7 @@
 mod access;
 pub mod api;
 mod caller;
+mod camunda;
 mod extract;
 mod limits;
 mod listen;

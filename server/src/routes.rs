@@ -5,17 +5,19 @@ use axum::http::{Method, StatusCode};
 use axum::routing::get;
 use axum::{Router, middleware};
 
-use crate::{Problem, Server, access, api};
+use crate::{Problem, Server, access, api, camunda};
 
 impl Server {
     /// Every route. It has a fallback of its own, so [nest](Router::nest) it in an app that has one too.
     pub fn router(&self) -> Router {
         Router::new()
             .merge(api::router())
+            .merge(camunda::router())
             .route("/health", get(health))
             .fallback(no_route)
             .method_not_allowed_fallback(wrong_method)
             .layer(middleware::map_request_with_state(self.clone(), access::guard))
+            .layer(middleware::from_fn(camunda::reword_problems))
             .with_state(self.clone())
     }
 }

@@ -124,7 +124,7 @@ pub struct Subscription {
     pub key: Option<String>,
 }
 
-fn summary(Seen { instance, definition, .. }: &Seen) -> Summary {
+pub(super) fn summary(Seen { instance, definition, .. }: &Seen) -> Summary {
     Summary {
         id: instance.id,
         definition: definition.to_string(),

@@ -8,6 +8,7 @@ pub(crate) mod journal;
 pub(crate) mod notice;
 pub(crate) mod people;
 pub(crate) mod pipeline;
+pub(crate) mod survey;
 pub(crate) mod work;
 
 use std::collections::BTreeMap;

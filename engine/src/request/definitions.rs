@@ -3,11 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use perdure_graph::Command;
+use perdure_graph::{Command, File};
 use perdure_journal::{Answer, DeployOptions, Rate, Text};
 
 use super::{Plain, Request, text};
-use crate::{BoxFuture, Deployed, Deployment, Engine, Result, input, runtime, time};
+use crate::{BoxFuture, Deployed, Deployment, Engine, Finding, Result, input, runtime, time};
 
 impl Engine {
     /// Deploys all the definitions in a file, or none. The same bytes with the same options change nothing.
@@ -31,6 +31,16 @@ impl Engine {
             "deploy",
             Deploy { source: source.as_ref().into(), file_name: None, options: Default::default() },
         )
+    }
+
+    /// Deploys several files, each given by its name and its bytes: all of them, or none. Each definition keeps the
+    /// options that its latest version has.
+    pub fn deploy_together(
+        &self,
+        files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<[u8]>)>,
+    ) -> Request<DeployTogether> {
+        let files = files.into_iter().map(|(name, source)| (text(name), source.as_ref().into()));
+        self.request("deploy", DeployTogether(files.collect()))
     }
 
     /// Removes a definition's starters and refuses new starts, until it is deployed again. Instances go on.
@@ -121,16 +131,42 @@ impl IntoFuture for Request<Deploy> {
                 Ok((command, warnings))
             });
             let (command, warnings) = reading.await?;
-            let sent = self.envelope.send(Ok(command), |reply| {
-                let Answer::Deployed(all) = reply.answer else { return None };
-                let all = all.iter().map(|one| Deployed {
-                    id: one.id.to_string(),
-                    version: one.version,
-                    changed: one.changed,
-                });
-                Some(Deployment { definitions: all.collect(), warnings })
-            });
-            sent.await
+            self.envelope.send(Ok(command), |reply| deployment(reply.answer, warnings)).await
         })
     }
+}
+
+/// See [`Engine::deploy_together`].
+pub struct DeployTogether(Vec<(Text, Arc<[u8]>)>);
+
+impl IntoFuture for Request<DeployTogether> {
+    type Output = Result<Deployment>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let engine = self.envelope.engine.clone();
+        Box::pin(async move {
+            let reading = runtime::unblocked(move || {
+                let (mut files, mut all_warnings) = (Vec::new(), Vec::new());
+                for (name, source) in self.kind.0 {
+                    let (command, warnings) =
+                        input::deployment(source, Some(name), DeployOptions::default(), engine.limits())?;
+                    all_warnings.extend(engine.host().admit(&command, warnings)?);
+                    if let Command::Deploy { source, file_name, definitions, .. } = command {
+                        files.push(File { source, name: file_name, definitions });
+                    }
+                }
+                Ok((Command::DeployTogether(files), all_warnings))
+            });
+            let (command, warnings) = reading.await?;
+            self.envelope.send(Ok(command), |reply| deployment(reply.answer, warnings)).await
+        })
+    }
+}
+
+fn deployment(answer: Answer, warnings: Vec<Finding>) -> Option<Deployment> {
+    let Answer::Deployed(all) = answer else { return None };
+    let all =
+        all.iter().map(|one| Deployed { id: one.id.to_string(), version: one.version, changed: one.changed });
+    Some(Deployment { definitions: all.collect(), warnings })
 }

@@ -15,7 +15,13 @@ impl Engine {
     pub fn start(&self, definition: impl AsRef<str>) -> Request<Start> {
         self.request(
             "start",
-            Start { definition: text(definition), key: None, at: None, variables: Ok(Vec::new()) },
+            Start {
+                definition: text(definition),
+                version: None,
+                key: None,
+                at: None,
+                variables: Ok(Vec::new()),
+            },
         )
     }
 
@@ -34,6 +40,33 @@ impl Engine {
     pub fn set_variables(&self, instance: u64, variables: &(impl Serialize + ?Sized)) -> Request<Plain> {
         let variables = input::serialized(variables, self.limits());
         self.request("set", Plain(variables.map(|variables| Command::SetVariables { instance, variables })))
+    }
+
+    /// Writes variables from where a [token](crate::Job::token) is: each to the nearest scope that has its name, else
+    /// to the instance. With `is_local`, they become that token's own.
+    pub fn set_variables_at(
+        &self,
+        instance: u64,
+        token: u64,
+        is_local: bool,
+        variables: &(impl Serialize + ?Sized),
+    ) -> Request<Plain> {
+        let variables = input::serialized(variables, self.limits());
+        self.request(
+            "set",
+            Plain(variables.map(|variables| Command::SetVariablesAt {
+                instance,
+                token,
+                is_local,
+                variables,
+            })),
+        )
+    }
+
+    /// Resolves one incident, by its [number](crate::IncidentEntry::number). A job goes on with the attempts that it
+    /// has left, so one that has used them up must first be [given more](Self::set_attempts).
+    pub fn resolve(&self, instance: u64, incident: u64) -> Request<Plain> {
+        self.plain("resolve", Command::Resolve { instance, incident })
     }
 
     /// Resolves all of an instance's incidents: each token goes on at the part that failed.
@@ -84,12 +117,19 @@ impl IntoFuture for Request<Fork> {
 /// See [`Engine::start`].
 pub struct Start {
     definition: Text,
+    version: Option<u32>,
     key: Option<Text>,
     at: Option<Text>,
     variables: Given,
 }
 
 impl Request<Start> {
+    /// The version to start, in place of the latest.
+    pub fn version(mut self, version: u32) -> Self {
+        self.kind.version = Some(version);
+        self
+    }
+
     /// What messages find the instance by. No other unfinished instance of the definition may have it.
     pub fn key(mut self, key: impl AsRef<str>) -> Self {
         self.kind.key = Some(text(key));
@@ -114,8 +154,11 @@ impl IntoFuture for Request<Start> {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Start { definition, key, at, variables } = self.kind;
-        let command = variables.map(|variables| Command::Start { definition, key, at, variables });
+        let Start { definition, version, key, at, variables } = self.kind;
+        let command = variables.map(|variables| match version {
+            Some(version) => Command::StartVersion { version, definition, key, at, variables },
+            None => Command::Start { definition, key, at, variables },
+        });
         self.envelope.send(command, started)
     }
 }

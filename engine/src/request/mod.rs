@@ -15,12 +15,12 @@ use perdure_journal::{Actor, Answer, Text, Variables};
 use perdure_machine::Reply;
 use tracing::Instrument;
 
-pub use definitions::Deploy;
+pub use definitions::{Deploy, DeployTogether};
 pub use instances::{Fork, Publish, Signal, Start};
-pub use people::Act;
+pub use people::{Act, Assign};
 pub use take::Take;
 pub use upkeep::{Erase, Prune};
-pub use work::{Complete, Extend, Fail, Throw};
+pub use work::{Complete, Extend, Fail, SetAttempts, Throw};
 
 use crate::{BoxFuture, Engine, Error, ErrorKind, Result};
 

@@ -41,6 +41,14 @@ impl Engine {
         self.act(task, TaskAction::Reject)
     }
 
+    /// Makes a user the only actor of a task, by a claim or a transfer, and gives its instance.
+    pub fn assign(&self, task: u64, user: impl AsRef<str>) -> Request<Assign> {
+        self.request(
+            "assign",
+            Assign { task, to: text(user), may_replace: true, comment: None, as_operator: false },
+        )
+    }
+
     /// Ends an active instance as withdrawn. The request's [actor](Request::actor) must be its initiator.
     pub fn withdraw(&self, instance: u64) -> Request<Plain> {
         self.plain("withdraw", Command::Withdraw(instance))
@@ -109,5 +117,44 @@ impl IntoFuture for Request<Act> {
             as_operator,
         });
         self.envelope.send(act.map(Command::Act), worked)
+    }
+}
+
+/// See [`Engine::assign`].
+pub struct Assign {
+    task: u64,
+    to: Text,
+    may_replace: bool,
+    comment: Option<Text>,
+    as_operator: bool,
+}
+
+impl Request<Assign> {
+    /// Without this, it is refused if someone else is the task's only actor.
+    pub fn may_replace(mut self, may_replace: bool) -> Self {
+        self.kind.may_replace = may_replace;
+        self
+    }
+
+    /// What the actor has to say, for the journal.
+    pub fn comment(mut self, comment: impl AsRef<str>) -> Self {
+        self.kind.comment = Some(text(comment));
+        self
+    }
+
+    /// With this, the actor need not be one of the task's, and the journal says so.
+    pub fn as_operator(mut self, as_operator: bool) -> Self {
+        self.kind.as_operator = as_operator;
+        self
+    }
+}
+
+impl IntoFuture for Request<Assign> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Assign { task, to, may_replace, comment, as_operator } = self.kind;
+        self.envelope.send(Ok(Command::Assign { task, to, may_replace, comment, as_operator }), worked)
     }
 }

@@ -31,7 +31,24 @@ impl Engine {
     /// Reports a failed attempt at a job, and gives its instance.
     pub fn fail(&self, job: u64, message: impl AsRef<str>) -> Request<Fail> {
         let (message, spending) = (shortened(message.as_ref()), Spending::default());
-        self.request("fail", Fail { job, worker: Worker::Anyone, message, backoff: None, spending })
+        self.request(
+            "fail",
+            Fail {
+                job,
+                worker: Worker::Anyone,
+                message,
+                backoff: None,
+                left: None,
+                variables: Ok(Vec::new()),
+                spending,
+            },
+        )
+    }
+
+    /// Sets how many attempts a job has left, with the one under way, and gives its instance. An incident stays until
+    /// it is [resolved](Self::resolve).
+    pub fn set_attempts(&self, job: u64, left: u32) -> Request<SetAttempts> {
+        self.request("set-attempts", SetAttempts { job, worker: Worker::Anyone, left })
     }
 
     /// Answers a job with a BPMN error, and gives its instance.
@@ -54,7 +71,7 @@ macro_rules! under_lease {
         }
     )*};
 }
-under_lease!(Extend, Complete, Fail, Throw);
+under_lease!(SetAttempts, Extend, Complete, Fail, Throw);
 
 macro_rules! with_spending {
     ($($kind:ident),*) => {$(
@@ -74,6 +91,23 @@ macro_rules! with_spending {
     )*};
 }
 with_spending!(Complete, Fail);
+
+/// See [`Engine::set_attempts`].
+pub struct SetAttempts {
+    job: u64,
+    worker: Worker,
+    left: u32,
+}
+
+impl IntoFuture for Request<SetAttempts> {
+    type Output = Result<u64>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let SetAttempts { job, worker, left } = self.kind;
+        self.envelope.send(Ok(Command::SetAttempts { job, worker, left }), worked)
+    }
+}
 
 /// See [`Engine::extend`].
 pub struct Extend {
@@ -151,10 +185,24 @@ pub struct Fail {
     worker: Worker,
     message: Text,
     backoff: Option<Duration>,
+    left: Option<u32>,
+    variables: Given,
     spending: Spending,
 }
 
 impl Request<Fail> {
+    /// How many attempts are to follow, in place of those that the job has left. With none, it gets its incident.
+    pub fn attempts_left(mut self, left: u32) -> Self {
+        self.kind.left = Some(left);
+        self
+    }
+
+    /// An object, whose fields become locals of the job's node, for later attempts to see.
+    pub fn variables(mut self, variables: &(impl Serialize + ?Sized)) -> Self {
+        self.kind.variables = self.given(variables);
+        self
+    }
+
     /// How long to wait before the next attempt, in place of the model's backoff.
     pub fn backoff(mut self, backoff: Duration) -> Self {
         self.kind.backoff = Some(backoff);
@@ -167,8 +215,14 @@ impl IntoFuture for Request<Fail> {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Fail { job, worker, message, backoff, spending } = self.kind;
-        let result = spending.on(JobResult::Failed { message, backoff_ms: backoff.map(time::span_ms) });
+        let Fail { job, worker, message, backoff, left, variables, spending } = self.kind;
+        let backoff_ms = backoff.map(time::span_ms);
+        let result = variables.and_then(|variables| {
+            spending.on(match left.is_none() && variables.is_empty() {
+                true => JobResult::Failed { message, backoff_ms },
+                false => JobResult::FailedLeaving { left, message, backoff_ms, variables },
+            })
+        });
         self.envelope.send(result.map(|result| Command::Report { job, worker, result }), worked)
     }
 }

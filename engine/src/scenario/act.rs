@@ -62,6 +62,10 @@ pub(super) fn perform(
             let (place, _) = find(rig, target, "job", None, |work| work != Work::Task)?;
             Command::ExtendLease { job: place.id, worker: Worker::Anyone, lease_ms: *lease_ms }
         }
+        Action::Attempts { target, left } => {
+            let (place, _) = find(rig, target, "job", None, |work| work != Work::Task)?;
+            Command::SetAttempts { job: place.id, worker: Worker::Anyone, left: *left }
+        }
         Action::Complete { target, variables, output, route, usage } => {
             let (variables, is_step_result) = (stored(variables)?, output.is_some() || route.is_some());
             let result = match is_step_result {

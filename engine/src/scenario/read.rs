@@ -23,6 +23,7 @@ const STEPS: &[(&str, &[&str])] = &[
     ("signal", &["name", "variables", "actor"]),
     ("take", &["node", "lease", "instance", "nth"]),
     ("extend", &["node", "lease", "instance", "nth"]),
+    ("attempts", &["node", "left", "instance", "nth", "actor"]),
     (
         "complete",
         &[
@@ -184,6 +185,10 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
         "signal" => Action::Signal { name: needed("name")?, variables },
         "take" => Action::Take { target: target()?, lease_ms: fields.optional("lease", duration)? },
         "extend" => Action::Extend { target: target()?, lease_ms: fields.required("lease", duration)? },
+        "attempts" => Action::Attempts {
+            target: target()?,
+            left: fields.required("left", ordinal)?.try_into().unwrap_or(u32::MAX),
+        },
         "await" => {
             let result = JobResult::Suspended { message: needed("message")?, key: text("key")? };
             Action::Report { target: target()?, result, usage: usage(fields)? }

@@ -61,6 +61,10 @@ pub(super) enum Action {
         target: Target,
         lease_ms: u64,
     },
+    Attempts {
+        target: Target,
+        left: u32,
+    },
     Complete {
         target: Target,
         variables: Json,

@@ -1,5 +1,6 @@
 //! Deploying and switching definitions, and the opening and closing of their starters.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use perdure_journal::{
@@ -11,7 +12,7 @@ use crate::index::query;
 use crate::run::{evaluate_alone, timer_text};
 use crate::template::triggers;
 use crate::timers::first_occurrence;
-use crate::{Error, Fault, Locals, Refusal, Template, Turn};
+use crate::{Error, Fault, File, Locals, Refusal, Template, Turn};
 
 impl Turn<'_> {
     pub(crate) fn deploy(
@@ -72,6 +73,32 @@ impl Turn<'_> {
                 self.switch(id, DefinitionEvent::Redeployed {})?;
             }
             deployed.push(Deployed { id: name, version, changed });
+        }
+        Ok(Answer::Deployed(deployed))
+    }
+
+    pub(crate) fn deploy_together(&mut self, files: Vec<File>) -> Result<Answer, Error> {
+        // Once the first is deployed, no other may be refused.
+        self.check_space()?;
+        let mut ids = BTreeSet::new();
+        if let Some(twice) =
+            files.iter().flat_map(|file| &file.definitions).find(|model| !ids.insert(&model.id))
+        {
+            return Err(
+                Refusal::invalid(format!("two of the files define `{}`; leave one out", twice.id)).into()
+            );
+        }
+        let mut deployed = Vec::new();
+        for File { source, name, definitions } in files {
+            for model in definitions {
+                let options = match query::definition(self.index(), &model.id)? {
+                    Some(id) => self.definition(id)?.options().clone(),
+                    None => DeployOptions::default(),
+                };
+                if let Answer::Deployed(one) = self.deploy(&source, name.clone(), vec![model], options)? {
+                    deployed.extend(one);
+                }
+            }
         }
         Ok(Answer::Deployed(deployed))
     }

@@ -17,12 +17,13 @@ impl Turn<'_> {
     pub(crate) fn start(
         &mut self,
         name: &str,
+        version: Option<u32>,
         key: Option<Text>,
         at: Option<Text>,
         variables: Variables,
     ) -> Result<Answer, Error> {
         copies::named_in(&variables, copies::AT_START, self.limits)?;
-        let birth = self.check_start(name, at.as_deref(), variables)?;
+        let birth = self.check_start_of(name, version, at.as_deref(), variables)?;
         self.check_space()?;
         let key = key.filter(|key| !key.is_empty());
         if let Some(key) = &key
@@ -33,7 +34,16 @@ impl Turn<'_> {
             ))
             .into());
         }
-        Ok(Answer::Started(self.give_birth(Birth { key, ..birth })?))
+        let (definition, birth) = (birth.definition, Birth { key, ..birth });
+        let Some(version) = version else { return Ok(Answer::Started(self.give_birth(birth)?)) };
+        let is_idle = version != self.definition(definition)?.latest()
+            && !self.versions_at_work(definition)?.contains(&version);
+        let instance = self.give_birth_in(version, birth)?;
+        // No message has been kept for a version that had no instances.
+        if is_idle {
+            self.review_held_for(definition, version)?;
+        }
+        Ok(Answer::Started(instance))
     }
 
     /// Whether a definition can be started now, other than by a starter. Gives the birth of an explicit start with no key.
@@ -43,8 +53,26 @@ impl Turn<'_> {
         at: Option<&str>,
         variables: Variables,
     ) -> Result<Birth, Error> {
+        self.check_start_of(name, None, at, variables)
+    }
+
+    fn check_start_of(
+        &mut self,
+        name: &str,
+        version: Option<u32>,
+        at: Option<&str>,
+        variables: Variables,
+    ) -> Result<Birth, Error> {
         let id = self.definition_named(name)?;
         let definition = self.definition(id)?;
+        let latest = definition.latest();
+        let version = version.unwrap_or(latest);
+        if !(1..=latest).contains(&version) {
+            return Err(Refusal::not_found(format!(
+                "`{name}` has no version {version}; its latest is {latest}"
+            ))
+            .into());
+        }
         match (definition.deployed, definition.enabled) {
             (false, _) => {
                 return Err(
@@ -56,7 +84,7 @@ impl Turn<'_> {
             }
             _ => {}
         }
-        let template = self.latest_template(id)?;
+        let template = self.view.template(id, version)?;
         let (at, variables) = match &template.model.pipeline {
             Some(pipeline) => self.check_run(id, &template, pipeline, at, variables)?,
             None => (start_node(&template, at)?, variables),

@@ -126,6 +126,17 @@ pub enum Row {
         task: WorkId,
         instance: InstanceId,
     },
+    /// Whoever did it.
+    AnyDoneTask {
+        task: WorkId,
+        instance: InstanceId,
+    },
+    /// It has or has had an incident.
+    Troubled {
+        definition: DefinitionId,
+        state: InstanceState,
+        instance: InstanceId,
+    },
     Copy {
         user: Text,
         is_read: bool,
@@ -233,6 +244,10 @@ impl Row {
             Self::TaskBarredTo { user, task } => Key::new(b'z').text(user).number(*task),
             Self::DoneTask { user, task, instance } => {
                 prefix::done_tasks(user).number(*task).number(*instance)
+            }
+            Self::AnyDoneTask { task, instance } => prefix::all_done_tasks().number(*task).number(*instance),
+            Self::Troubled { definition, state, instance } => {
+                prefix::troubled().number(*definition).byte(*state as u8).number(*instance)
             }
             Self::Copy { user, is_read, instance } => prefix::copies(user, *is_read).number(*instance),
             Self::Initiated { user, instance } => prefix::initiated(user).number(*instance),
@@ -376,6 +391,14 @@ pub mod prefix {
 
     pub fn done_tasks(user: &str) -> Key {
         Key::new(b'o').text(user)
+    }
+
+    pub fn all_done_tasks() -> Key {
+        Key::new(b'0').byte(b'o')
+    }
+
+    pub fn troubled() -> Key {
+        Key::new(b'0').byte(b'i')
     }
 
     pub fn copies(user: &str, is_read: bool) -> Key {

@@ -50,7 +50,9 @@ impl Instance {
             }
             VariablesSet { scope, variables } => self.token_mut(scope).locals.set_all(variables),
             IncidentRaised { token, kind, message } => {
-                self.change(token, |token| token.incident = Some(Incident { kind, message }));
+                self.incidents_raised += 1;
+                let number = self.incidents_raised;
+                self.change(token, |token| token.incident = Some(Incident { number, kind, message }));
             }
             IncidentResolved { token } => {
                 self.change(token, |token| (token.incident, token.streak) = (None, 0))
@@ -132,6 +134,7 @@ impl Instance {
             }
             JobReleased { token } => self.token_mut(token).state.job_mut().release(),
             JobInterrupted { token } => self.token_mut(token).state.job_mut().interrupt(),
+            AttemptsSet { token, attempts } => self.token_mut(token).state.job_mut().attempts = attempts,
             JobRenewed { token } => self.change(token, |token| {
                 (token.phase, token.result) = (Phase::Active, Locals::default());
                 token.state.job_mut().renew();
@@ -156,10 +159,23 @@ impl Instance {
             }
             TaskActed { token, task, action, overridden, by, comment, variables, .. } => {
                 let (node, done_ms) = (self.token(token).node, stamp.time.wall_ms);
+                let Task { created_ms, form, .. } = self.token(token).state.task();
+                let (created_ms, form) = (*created_ms, form.clone());
                 human::end(
                     self,
                     token,
-                    DoneTask { task, node, action, overridden, by, comment, done_ms },
+                    DoneTask {
+                        task,
+                        token,
+                        node,
+                        form,
+                        action,
+                        overridden,
+                        by,
+                        comment,
+                        created_ms,
+                        done_ms,
+                    },
                     variables,
                 );
             }

@@ -49,6 +49,7 @@ pub struct Instance {
     pub waiters: BTreeMap<WaiterId, Waiter>,
     /// How often each node has completed.
     pub passed: BTreeMap<NodeIx, u64>,
+    pub incidents_raised: u64,
     /// Set if it is a pipeline's run.
     pub progress: Option<Box<Progress>>,
 

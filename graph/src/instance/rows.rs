@@ -73,10 +73,9 @@ impl Instance {
             Part::Own if self.version == 0 => Rows::new(),
             Part::Own => self.own_rows(),
             Part::Done(at) => {
-                let row = |done: &crate::DoneTask| {
-                    Some(Row::DoneTask { user: done.by.clone()?, task: done.task, instance: self.id })
-                };
-                self.done.get(at).and_then(row).into_iter().collect()
+                let (Some(done), instance) = (self.done.get(at), self.id) else { return Rows::new() };
+                let theirs = done.by.clone().map(|user| Row::DoneTask { user, task: done.task, instance });
+                theirs.into_iter().chain([Row::AnyDoneTask { task: done.task, instance }]).collect()
             }
             Part::Copies => {
                 let copies = self.copies.iter();
@@ -112,6 +111,9 @@ impl Instance {
         for (source, key) in &self.sources {
             rows.push(Row::Fork { source: *source, instance });
             rows.extend(key.clone().map(|key| Row::ForkOfKey { key, instance }));
+        }
+        if self.incidents_raised > 0 {
+            rows.push(Row::Troubled { definition, state, instance });
         }
         if self.is_runnable() {
             rows.push(Row::Runnable { instance });

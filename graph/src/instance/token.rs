@@ -77,6 +77,8 @@ pub enum Phase {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Incident {
+    /// Which of its instance's incidents it is, from 1.
+    pub number: u64,
     pub kind: IncidentKind,
     pub message: Text,
 }

@@ -176,8 +176,12 @@ impl Turn<'_> {
     /// After a definition has changed: claims what it can catch now, puts in line what would start it, and
     /// releases the rest.
     pub(crate) fn review_held(&mut self, definition: DefinitionId) -> Result<(), Fault> {
+        let latest = self.definition(definition)?.latest();
+        self.review_held_for(definition, latest)
+    }
+
+    pub(crate) fn review_held_for(&mut self, definition: DefinitionId, version: u32) -> Result<(), Fault> {
         let stored = self.definition(definition)?;
-        let version = stored.latest();
         let names = if stored.deployed { stored.version(version).catches.clone() } else { Vec::new() };
         let mut messages = BTreeSet::new();
         for name in names {

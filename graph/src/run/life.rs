@@ -28,8 +28,13 @@ impl Turn<'_> {
 
     /// Makes an instance of the latest version. The caller has seen to the guards and the key.
     pub(crate) fn give_birth(&mut self, birth: Birth) -> Result<InstanceId, Fault> {
+        let latest = self.definition(birth.definition)?.latest();
+        self.give_birth_in(latest, birth)
+    }
+
+    pub(crate) fn give_birth_in(&mut self, version: u32, birth: Birth) -> Result<InstanceId, Fault> {
         let Birth { definition, cause, key, at, mut variables } = birth;
-        let version = self.definition(definition)?.latest();
+        let is_counted = self.definition(definition)?.options().max_rate.is_some();
         let template = self.view.template(definition, version)?;
         self.counters.instance += 1;
         let (id, nonce, streak) = (self.counters.instance, self.random.bytes(), self.streak);
@@ -88,7 +93,7 @@ impl Turn<'_> {
                 }
             }
         }
-        if template.options.max_rate.is_some() {
+        if is_counted {
             self.emit_definition(definition, DefinitionEvent::StartCounted {})?;
         }
         Ok(id)

@@ -1,25 +1,47 @@
 //! What an operator can do to an instance.
 
-use perdure_journal::{Awaits, IncidentKind, InstanceEvent, InstanceState, Text, Variables};
+use std::collections::BTreeMap;
+
+use perdure_journal::{Awaits, IncidentKind, InstanceEvent, InstanceState, Text, TokenId, Variables};
 
 use super::{Run, Signalled};
 use crate::nodes::human::path;
-use crate::{Error, Fault, NodeState, Phase, ROOT_TOKEN, Refusal};
+use crate::nodes::job;
+use crate::{Error, Fault, NodeState, Phase, ROOT_TOKEN, Refusal, Token};
 
 impl Run<'_, '_> {
     pub fn set_variables(&mut self, variables: Variables) {
         self.emit(InstanceEvent::VariablesSet { scope: ROOT_TOKEN, variables });
     }
 
+    pub fn set_variables_at(
+        &mut self,
+        token: TokenId,
+        is_local: bool,
+        variables: Variables,
+    ) -> Result<(), Refusal> {
+        let instance = self.instance();
+        if instance.state.has_ended() || !self.has_token(token) {
+            return Err(Refusal::not_found(format!(
+                "instance {} has no live token {token}: it has ended, or never was",
+                instance.id
+            )));
+        }
+        let mut by_scope = BTreeMap::<_, Variables>::new();
+        for (name, json) in variables {
+            let scope = if is_local { token } else { instance.owner_of(token, &name) };
+            by_scope.entry(scope).or_default().push((name, json));
+        }
+        by_scope
+            .into_iter()
+            .for_each(|(scope, variables)| self.emit(InstanceEvent::VariablesSet { scope, variables }));
+        Ok(())
+    }
+
     /// Resumes each token that has an incident, at the part that failed.
     pub fn retry(&mut self) -> Result<(), Error> {
-        let stopped = self.instance().tokens.iter().filter_map(|(id, token)| {
-            let by_answer =
-                matches!(token.incident.as_ref()?.kind, IncidentKind::Job | IncidentKind::Interrupted)
-                    || matches!(token.phase, Phase::Raising { .. });
-            Some((*id, by_answer && matches!(token.state, NodeState::Job(_))))
-        });
-        let stopped: Vec<_> = stopped.collect();
+        let stopped = self.instance().tokens.iter().filter(|(_, token)| token.incident.is_some());
+        let stopped: Vec<_> = stopped.map(|(id, _)| *id).collect();
         if stopped.is_empty() {
             return Err(Refusal::conflict(format!(
                 "instance {} has no incident to retry",
@@ -27,24 +49,55 @@ impl Run<'_, '_> {
             ))
             .into());
         }
-        for (token, renews_job) in stopped {
-            let is_unassigned = self
-                .token(token)
-                .incident
-                .as_ref()
-                .is_some_and(|incident| incident.kind == IncidentKind::NoActor);
-            self.emit(InstanceEvent::IncidentResolved { token });
-            if renews_job {
-                self.emit(InstanceEvent::JobRenewed { token });
-            } else if self.token(token).is_asking() && self.token(token).phase == Phase::Finishing {
-                self.close_waiters(token);
-                self.emit(InstanceEvent::AskedAgain { token });
-            } else if is_unassigned {
-                // A steer counts once.
-                path::set_steer(self, token, Vec::new());
-            }
+        stopped.into_iter().for_each(|token| self.unstop(token));
+        Ok(self.catch_up()?)
+    }
+
+    pub fn resolve(&mut self, number: u64) -> Result<(), Error> {
+        let instance = self.instance();
+        let mut tokens = instance.tokens.iter();
+        let Some((&id, token)) = tokens
+            .find(|(_, token)| token.incident.as_ref().is_some_and(|incident| incident.number == number))
+        else {
+            return Err(Refusal::not_found(format!(
+                "instance {} has no open incident {number}: it is resolved, or never was",
+                instance.id
+            ))
+            .into());
+        };
+        let left = match &token.state {
+            NodeState::Job(job) if needs_answer(token) => Some((job.id, job.attempts_left())),
+            _ => None,
+        };
+        if let (Some((job, 0)), Phase::Active) = (left, &token.phase) {
+            return Err(
+                Refusal::conflict(format!("job {job} has no attempts left; give it some first")).into()
+            );
+        }
+        self.unstop(id);
+        if let Some((_, left @ 1..)) = left {
+            job::leave_attempts(self, id, left);
         }
         Ok(self.catch_up()?)
+    }
+
+    fn unstop(&mut self, token: TokenId) {
+        let renews_job = needs_answer(self.token(token));
+        let is_unassigned = self
+            .token(token)
+            .incident
+            .as_ref()
+            .is_some_and(|incident| incident.kind == IncidentKind::NoActor);
+        self.emit(InstanceEvent::IncidentResolved { token });
+        if renews_job {
+            self.emit(InstanceEvent::JobRenewed { token });
+        } else if self.token(token).is_asking() && self.token(token).phase == Phase::Finishing {
+            self.close_waiters(token);
+            self.emit(InstanceEvent::AskedAgain { token });
+        } else if is_unassigned {
+            // A steer counts once.
+            path::set_steer(self, token, Vec::new());
+        }
     }
 
     pub fn suspend(&mut self) -> Result<(), Refusal> {
@@ -131,4 +184,12 @@ impl Run<'_, '_> {
         }
         Ok(())
     }
+}
+
+/// Whether it was its job's answer, or the lack of one, that stopped the token.
+fn needs_answer(token: &Token) -> bool {
+    let kind = token.incident.as_ref().map(|incident| incident.kind);
+    let by_answer = matches!(kind, Some(IncidentKind::Job | IncidentKind::Interrupted))
+        || matches!(token.phase, Phase::Raising { .. });
+    by_answer && matches!(token.state, NodeState::Job(_))
 }

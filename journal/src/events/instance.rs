@@ -159,6 +159,9 @@ events! {
         105 Spent { node: NodeIx } data { cost: Option<Text>, tokens: u64 },
         /// Adds to the end of a list among the instance's variables, which is not written again.
         106 ItemsAppended {} data { name: Text, items: Vec<Text> },
+
+        /// How many attempts the job has in all, with those that have failed.
+        110 AttemptsSet { token: TokenId, attempts: u32 },
     }
 }
 

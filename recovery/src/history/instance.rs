@@ -197,6 +197,9 @@ impl Teller<'_> {
             JobRenewed { token } => {
                 self.work(*token, "job-renewed", "is offered again, with all its attempts")
             }
+            AttemptsSet { token, attempts } => self
+                .work(*token, "attempts-set", &format!("has its attempts set to {attempts} in all"))
+                .with("attempts", *attempts),
 
             TaskCreated { token, task, actors, form, .. } => self
                 .token(*token, "task-created", format!("task {task} is created for {}", whom(actors)))

@@ -77,6 +77,25 @@ pub(super) fn obstacle(fact: &Fact) -> Option<String> {
 impl Beat<'_> {
     /// Empty if the command began elsewhere, or changed nothing that a scenario looks at.
     pub fn causes(&self) -> Vec<Cause> {
+        // A job's attempts are set just before its failure, or just after its incident is resolved.
+        let set = |fact: &Fact| match (&fact.event, &fact.met) {
+            (InstanceEvent::AttemptsSet { attempts, .. }, Met::Work(work)) => {
+                let left = attempts - work.job.as_ref()?.failures;
+                Some(Cause::Asked(
+                    self.at("attempts", fact, work).with("left", left.to_string()).text("actor", self.actor),
+                ))
+            }
+            _ => None,
+        };
+        match self.facts.first().and_then(set) {
+            Some(first) => {
+                [first].into_iter().chain(Beat { facts: &self.facts[1..], ..*self }.main_causes()).collect()
+            }
+            None => self.main_causes().into_iter().chain(self.facts.iter().filter_map(set)).collect(),
+        }
+    }
+
+    fn main_causes(&self) -> Vec<Cause> {
         use InstanceEvent::*;
         // What a command clears away, or counts, before the event that says what it is.
         let is_preamble = |fact: &Fact| {

@@ -72,7 +72,8 @@ impl Met {
                 |other| matches!(&other.state, NodeState::Job(job) if !matches!(job.status, JobStatus::WithHandler | JobStatus::Leased(_))),
             ),
             JobCompleted { token, .. } => work(instance, *token, |_| true),
-            LeaseExtended { token, .. }
+            AttemptsSet { token, .. }
+            | LeaseExtended { token, .. }
             | JobFailed { token, .. }
             | JobReleased { token }
             | JobInterrupted { token }

@@ -1,7 +1,9 @@
 //! Acting on a task: who may, and what all actions share.
 
 use perdure_expr::Value;
-use perdure_journal::{Answer, Cause, InstanceEvent, InstanceState, TaskAction, Text, TokenId, Variables};
+use perdure_journal::{
+    Answer, Cause, InstanceEvent, InstanceState, TaskAction, Text, TokenId, Variables, WorkId,
+};
 
 use super::countersign::DISAGREE_FLAG;
 use super::reassign::{self, Reassignment};
@@ -24,9 +26,7 @@ enum Plan {
 
 pub(crate) fn act(turn: &mut Turn, act: Act) -> Result<Answer, Error> {
     let Act { task, action, to, mut variables, comment, as_operator } = act;
-    let gone =
-        || Refusal::not_found(format!("there is no open task {task}: it is done or cancelled, or never was"));
-    let Place { instance, token, .. } = query::task(turn.index(), task)?.ok_or_else(gone)?;
+    let Place { instance, token, .. } = place_of(turn, task)?;
     let mut run = turn.run(instance)?;
     if run.instance().is_halted() {
         return Err(Refusal::conflict(format!(
@@ -85,6 +85,42 @@ pub(crate) fn act(turn: &mut Turn, act: Act) -> Result<Answer, Error> {
         }
     }
     Ok(Answer::Worked(instance))
+}
+
+fn place_of(turn: &mut Turn, task: WorkId) -> Result<Place, Error> {
+    let gone =
+        || Refusal::not_found(format!("there is no open task {task}: it is done or cancelled, or never was"));
+    Ok(query::task(turn.index(), task)?.ok_or_else(gone)?)
+}
+
+/// A claim or a transfer, whichever leaves `to` as the only actor.
+pub(crate) fn assign_to(
+    turn: &mut Turn,
+    task: WorkId,
+    to: Text,
+    may_replace: bool,
+    comment: Option<Text>,
+    as_operator: bool,
+) -> Result<Answer, Error> {
+    let Place { instance, token, .. } = place_of(turn, task)?;
+    let run = turn.run(instance)?;
+    let (actors, to) = (&run.token(token).state.task().actors, Text::from(to.trim()));
+    let overridden = authorize(&run, token, as_operator)?;
+    let (action, to) = match &actors[..] {
+        [only] if *only == to => return Ok(Answer::Worked(instance)),
+        [only] if !may_replace => {
+            return Err(Refusal::conflict(format!("`{only}` has task {task} already")).into());
+        }
+        _ if !overridden && run.turn.actor.as_ref() == Some(&to) => (TaskAction::Claim, None),
+        [_, _, ..] if !overridden => {
+            return Err(Refusal::conflict(format!(
+                "task {task} has other actors too; claim it before you hand it on"
+            ))
+            .into());
+        }
+        _ => (TaskAction::Transfer, Some(to)),
+    };
+    act(turn, Act { task, action, to, variables: Vec::new(), comment, as_operator })
 }
 
 /// Says whether it takes an operator's override.

@@ -12,7 +12,7 @@ use perdure_journal::{InstanceEvent, NodeIx, TaskAction, Text, TokenId, Variable
 use perdure_model::{Human, Kind};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use act::{act, withdraw};
+pub(crate) use act::{act, assign_to, withdraw};
 use assign::Assignment;
 
 use super::question;
@@ -41,12 +41,15 @@ pub struct Task {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct DoneTask {
     pub task: WorkId,
+    pub token: TokenId,
     pub node: NodeIx,
+    pub form: Option<Text>,
     pub action: TaskAction,
     pub overridden: bool,
     pub by: Option<Text>,
     pub comment: Option<Text>,
     /// By the wall clock.
+    pub created_ms: i64,
     pub done_ms: i64,
 }
 
@@ -116,6 +119,11 @@ pub(crate) fn end(instance: &mut Instance, id: TokenId, done: DoneTask, variable
 }
 
 impl Task {
+    pub fn is_open_to(&self, user: &Text, instance: &Instance) -> bool {
+        let is_barred = self.bars_initiator && instance.initiator.as_ref() == Some(user);
+        self.actors.contains(user) || self.actors.is_empty() && !is_barred
+    }
+
     pub(crate) fn rows(&self, instance: &Instance, token: TokenId) -> Rows {
         let place = Place { id: self.id, instance: instance.id, token };
         if instance.is_halted() {

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 
 pub use hand_out::Offer;
 pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again, release};
-pub(crate) use report::{abandon, deadline_passed, interrupt, report, time_out};
+pub(crate) use report::{
+    abandon, deadline_passed, interrupt, leave_attempts, report, set_attempts, time_out,
+};
 
 use super::question;
 use crate::index::{Alarm, Place, Row};
@@ -116,6 +118,11 @@ pub(crate) fn create(
 }
 
 impl Job {
+    /// With the one that is under way.
+    pub(crate) fn attempts_left(&self) -> u32 {
+        self.attempts.saturating_sub(self.failures)
+    }
+
     pub(crate) fn hand_out(&mut self, lease: Option<Lease>) {
         self.status = lease.map_or(JobStatus::WithHandler, JobStatus::Leased);
     }

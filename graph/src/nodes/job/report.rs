@@ -90,7 +90,9 @@ fn check(run: &Run, token: TokenId, worker: Worker, result: &JobResult) -> Resul
         }
         JobResult::Costing(..) => Err(Refusal::invalid("a result has one cost".into())),
         JobResult::Panicked(_) if !job.idempotent => Ok(()),
-        JobResult::Failed { .. } | JobResult::Panicked(_) if !has_attempt(run, job, worker) => {
+        JobResult::Failed { .. } | JobResult::FailedLeaving { .. } | JobResult::Panicked(_)
+            if !has_attempt(run, job, worker) =>
+        {
             Err(Refusal::conflict(format!("job {} has no attempt under way that this could fail", job.id)))
         }
         _ => Ok(()),
@@ -163,6 +165,16 @@ fn record(run: &mut Run, token: TokenId, result: JobResult) {
         }
         JobResult::Panicked(message) => return fail(run, token, message, None),
         JobResult::Failed { message, backoff_ms } => return fail(run, token, message, backoff_ms),
+        JobResult::FailedLeaving { left, message, backoff_ms, variables } => {
+            if let Some(left) = left {
+                leave_attempts(run, token, left.saturating_add(1));
+            }
+            fail(run, token, message, backoff_ms);
+            if !variables.is_empty() {
+                run.emit(InstanceEvent::VariablesSet { scope: token, variables });
+            }
+            return;
+        }
         JobResult::Costing(..) => unreachable!("its cost has been taken off"),
     };
     run.close_inner_waiters(token);
@@ -186,6 +198,24 @@ fn fail(run: &mut Run, token: TokenId, message: Text, asked_ms: Option<u64>) {
     run.emit(InstanceEvent::JobFailed { token, backoff_until_ms, message: message.clone() });
     if is_last {
         run.raise_incident(token, IncidentKind::Job, &message);
+    }
+}
+
+pub(crate) fn set_attempts(turn: &mut Turn, id: WorkId, worker: Worker, left: u32) -> Result<Answer, Error> {
+    if left == 0 {
+        return Err(
+            Refusal::invalid("a job must be left at least one attempt; to stop it, fail it".into()).into()
+        );
+    }
+    let (mut run, place) = locate(turn, id, worker)?;
+    leave_attempts(&mut run, place.token, left);
+    Ok(Answer::Worked(place.instance))
+}
+
+pub(crate) fn leave_attempts(run: &mut Run, token: TokenId, left: u32) {
+    let job = run.token(token).state.job();
+    if job.attempts_left() != left {
+        run.emit(InstanceEvent::AttemptsSet { token, attempts: job.failures.saturating_add(left) });
     }
 }
 

@@ -1,0 +1,1 @@
+operator-token: {actor: operator, role: operator}
