@@ -29,6 +29,7 @@ mod camunda;
 mod extract;
 mod limits;
 mod listen;
+mod metrics;
 mod problem;
 mod routes;
 mod server;

@@ -5,7 +5,7 @@ use axum::http::{Method, StatusCode};
 use axum::routing::get;
 use axum::{Router, middleware};
 
-use crate::{Problem, Server, access, api, camunda};
+use crate::{Problem, Server, access, api, camunda, metrics};
 
 impl Server {
     /// Every route. It has a fallback of its own, so [nest](Router::nest) it in an app that has one too.
@@ -14,6 +14,7 @@ impl Server {
             .merge(api::router())
             .merge(camunda::router())
             .route("/health", get(health))
+            .route("/metrics", get(metrics::scrape))
             .fallback(no_route)
             .method_not_allowed_fallback(wrong_method)
             .layer(middleware::map_request_with_state(self.clone(), access::guard))
