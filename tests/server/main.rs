@@ -2,6 +2,8 @@
 
 mod access;
 mod bad_input;
+mod camunda;
+mod camunda_search;
 mod events;
 mod reads;
 mod rig;

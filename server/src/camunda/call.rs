@@ -58,7 +58,7 @@ impl Call {
     }
 
     /// Admits the caller, and performs their JSON body.
-    pub async fn json<T: DeserializeOwned, F: Future<Output = Answer> + Send>(
+    pub async fn json<T: DeserializeOwned + 'static, F: Future<Output = Answer> + Send + 'static>(
         self,
         roles: &[Role],
         perform: impl FnOnce(Context, T) -> F + Send + 'static,

@@ -222,13 +222,11 @@ impl Subject for Instances {
 
 async fn candidates(Search { context, filter, .. }: &Search<'_>) -> Result<Query<Outlines>, Problem> {
     let is_troubled = filter.demands("hasIncident");
-    let states = InstanceState::ALL
-        .iter()
-        .copied()
-        .filter(|own| filter.allows("state", state(*own)) && !(is_troubled && own.has_ended()));
     let mut query = context.engine().outlines().troubled(is_troubled);
     if is_troubled || filter.mentions("state") {
-        query = query.states(states);
+        let may_match =
+            |own: &InstanceState| filter.allows("state", state(*own)) && !(is_troubled && own.has_ended());
+        query = query.states(InstanceState::ALL.iter().copied().filter(may_match));
     }
     if let Some(ids) = filter.leads("processInstanceKey", Key::id) {
         query = query.among(ids);

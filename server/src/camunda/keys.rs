@@ -56,19 +56,19 @@ impl Key {
 
     /// The definition's number, and the version.
     pub fn definition(self) -> Option<(u32, u32)> {
-        let [number, version] = self.unpack(Kind::Definition)?;
+        let [number, version] = self.unpack::<2>(Kind::Definition)?;
         Some((number.try_into().ok()?, version.try_into().ok()?))
     }
 
     /// The instance, and the token.
     pub fn element(self) -> Option<(u64, u64)> {
-        let packed = || self.unpack(Kind::Element).filter(|[_, token]| *token > 0);
+        let packed = || self.unpack::<2>(Kind::Element).filter(|[_, token]| *token > 0);
         self.id().map(|id| [id, 0]).or_else(packed).map(Into::into)
     }
 
     /// The instance, and the incident's number there.
     pub fn incident(self) -> Option<(u64, u64)> {
-        self.unpack(Kind::Incident).map(Into::into)
+        self.unpack::<2>(Kind::Incident).map(Into::into)
     }
 
     pub fn instance_of_variable(self) -> Option<u64> {
@@ -86,7 +86,7 @@ impl Key {
     fn unpack<const N: usize>(self, kind: Kind) -> Option<[u64; N]> {
         let (mut packed, mut numbers) = (self.0.checked_sub(BASE)? >> KIND_BITS, [0; N]);
         let mut take = |bits: u32| {
-            let taken = packed & ((1 << bits) - 1);
+            let taken = packed & ((1_u128 << bits) - 1);
             packed >>= bits;
             taken as u64
         };

@@ -192,7 +192,7 @@ impl Test {
                 .ok_or_else(|| unfit("a list", operand))?
                 .iter()
                 .map(cell)
-                .collect::<Result<_, _>>()
+                .collect::<Result<BTreeSet<_>, Problem>>()
         };
         let is_ordered = matches!(kind, Kind::Number | Kind::Date);
         Ok(match operator {

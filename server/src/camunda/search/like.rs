@@ -34,7 +34,7 @@ impl Pattern {
     }
 
     pub fn matches(&self, text: &str) -> bool {
-        let step = |places: u128, character| {
+        let step = |places: u128, character: char| {
             let fitting = self.after_any | self.after_own.get(&character).copied().unwrap_or(0);
             Some(places << 1 & fitting | places & self.stars).filter(|places| *places != 0)
         };
