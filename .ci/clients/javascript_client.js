@@ -79,6 +79,10 @@ async function ordersOutliveAKill(client, server) {
   assert.deepEqual([incident.errorType, incident.errorMessage], ["JOB_NO_RETRIES", "the bank is down"]);
   assert.equal(incident.processInstanceKey, keys.failing);
   await until("the slow job", () => attempts.includes("slow 2"));
+  // No report is under way at the kill, so it is known which attempts there will be.
+  const declined = () => client.getProcessInstance({ processInstanceKey: keys.declined }, AT_ONCE);
+  await until("the declined order", async () => (await declined()).state === "COMPLETED");
+  await until("the plain charge", async () => (await variables(client, keys.plain)).charged);
   await pay("slow");
 
   await server.kill();
@@ -156,7 +160,8 @@ const client = createCamundaClient({
     CAMUNDA_AUTH_STRATEGY: "BASIC",
     CAMUNDA_BASIC_AUTH_USERNAME: "any",
     CAMUNDA_BASIC_AUTH_PASSWORD: "operator-token",
-    CAMUNDA_SDK_VALIDATION: "req:strict,res:strict",
+    // Its validation of requests would drop a search's cursor before sending it.
+    CAMUNDA_SDK_VALIDATION: "req:none,res:strict",
     CAMUNDA_SDK_LOG_LEVEL: "silent",
   },
 });

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from camunda_orchestration_sdk import CamundaAsyncClient, errors, models
 from camunda_orchestration_sdk.runtime.job_worker import JobError, JobFailure, WorkerConfig
+from loguru import logger
 
 HERE = Path(__file__).parent
 
@@ -99,15 +100,23 @@ async def orders_outlive_a_kill(client, server):
     assert (incident.error_type, incident.error_message) == ("JOB_NO_RETRIES", "the bank is down")
     assert incident.process_instance_key == keys["failing"]
     await in_flight.wait()
+
+    # No report is under way at the kill, so it is known which attempts there will be.
+    async def others_are_charged():
+        is_declined = (await client.get_process_instance(keys["declined"])).state == "COMPLETED"
+        return is_declined and "charged" in await variables(client, keys["plain"])
+
+    await until("the other charges", others_are_charged)
     await pay("slow")
 
     server.kill()
     server.start()
     restarted.set()
 
-    await refused(errors.ConflictError, client.resolve_incident(incident.incident_key))
+    resolution = models.IncidentResolutionRequest()
+    await refused(errors.ConflictError, client.resolve_incident(incident.incident_key, data=resolution))
     await client.update_job(incident.job_key, data=body(models.JobUpdateRequest, changeset={"retries": 5}))
-    await client.resolve_incident(incident.incident_key)
+    await client.resolve_incident(incident.incident_key, data=resolution)
     await pay("plain")
     await pay("failing")
 
@@ -163,14 +172,14 @@ async def every_other_route(client):
     assert (await client.get_variable(variable.variable_key)).value == "3"
     message = body(models.MessageCorrelationRequest, name="filed", correlationKey="c1")
     await refused(errors.NotFoundError, client.correlate_message(data=message))
-    await client.complete_job(job.job_key)
-    await refused(errors.NotFoundError, client.complete_job(job.job_key))
+    await client.complete_job(job.job_key, data=models.JobCompletionRequest())
+    await refused(errors.NotFoundError, client.complete_job(job.job_key, data=models.JobCompletionRequest()))
     assert (await client.correlate_message(data=message)).process_instance_key == key
     assert (await client.get_process_instance(key)).state == "COMPLETED"
     assert await variables(client, key) == {"case": "c1", "approved": True}
 
     key = (await start(client, processDefinitionId="review")).process_instance_key
-    await client.cancel_process_instance(key)
+    await client.cancel_process_instance(key, data=models.CancelProcessInstanceRequest())
     assert (await client.get_process_instance(key)).state == "TERMINATED"
     query = body(models.ProcessInstanceSearchQuery, filter={"hasRetriesLeft": True})
     assert "hasRetriesLeft" in await refused(errors.BadRequestError, client.search_process_instances(data=query))
@@ -182,13 +191,13 @@ async def main(server):
         "CAMUNDA_AUTH_STRATEGY": "BASIC",
         "CAMUNDA_BASIC_AUTH_USERNAME": "any",
         "CAMUNDA_BASIC_AUTH_PASSWORD": "operator-token",
-        "CAMUNDA_SDK_LOG_LEVEL": "silent",
     }
     async with CamundaAsyncClient(configuration=configuration) as client:
         await orders_outlive_a_kill(client, server)
         await every_other_route(client)
 
 
+logger.remove()
 with tempfile.TemporaryDirectory() as folder:
     server = Server(sys.argv[1], folder)
     server.start()
