@@ -19,6 +19,8 @@ const AFTER_A_CRASH: [&str; 2] = ["the engine stopped", "a commit failed"];
 
 pub(super) enum Cause {
     Asked(Line),
+    /// By the same command as the step before.
+    AlsoAsked(Line),
     /// A result for a job that a handler had begun, off the record, before its instance was suspended.
     AskedLate {
         instance: InstanceId,
@@ -81,17 +83,20 @@ impl Beat<'_> {
         let set = |fact: &Fact| match (&fact.event, &fact.met) {
             (InstanceEvent::AttemptsSet { attempts, .. }, Met::Work(work)) => {
                 let left = attempts - work.job.as_ref()?.failures;
-                Some(Cause::Asked(
-                    self.at("attempts", fact, work).with("left", left.to_string()).text("actor", self.actor),
-                ))
+                Some(self.at("attempts", fact, work).with("left", left.to_string()).text("actor", self.actor))
             }
             _ => None,
         };
         match self.facts.first().and_then(set) {
-            Some(first) => {
-                [first].into_iter().chain(Beat { facts: &self.facts[1..], ..*self }.main_causes()).collect()
-            }
-            None => self.main_causes().into_iter().chain(self.facts.iter().filter_map(set)).collect(),
+            Some(first) => [Cause::Asked(first)]
+                .into_iter()
+                .chain(Beat { facts: &self.facts[1..], ..*self }.main_causes())
+                .collect(),
+            None => self
+                .main_causes()
+                .into_iter()
+                .chain(self.facts.iter().filter_map(set).map(Cause::AlsoAsked))
+                .collect(),
         }
     }
 

@@ -51,6 +51,13 @@ impl<'a> Page<'a> {
         Ok(())
     }
 
+    /// For a command that takes two steps, between which nothing is known.
+    pub fn add_to_step(&mut self, line: Line) {
+        if let Some(step) = self.steps.last_mut() {
+            *step += &line.written();
+        }
+    }
+
     pub fn mark_suspension(&mut self, instance: InstanceId) {
         self.suspensions.insert(instance, self.steps.len().saturating_sub(1));
     }

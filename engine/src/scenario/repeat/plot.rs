@@ -190,6 +190,10 @@ impl Plot<'_> {
         for cause in causes {
             let lines = match cause {
                 Cause::Asked(line) => [self.clock.go_to(header.time), Some(line)],
+                Cause::AlsoAsked(line) => {
+                    self.page.add_to_step(line);
+                    [None, None]
+                }
                 Cause::AskedLate { instance, take, report } => {
                     self.page.insert_before_suspension(instance, take);
                     [self.clock.go_to(header.time), Some(report)]
