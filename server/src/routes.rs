@@ -5,7 +5,7 @@ use axum::http::{Method, StatusCode};
 use axum::routing::get;
 use axum::{Router, middleware};
 
-use crate::{Problem, Server, access, api, metrics, webhooks};
+use crate::{Problem, Server, access, api, camunda, metrics, webhooks};
 
 impl Server {
     /// Every route. It has a fallback of its own, so [nest](Router::nest) it in an app that has one too.
@@ -13,11 +13,13 @@ impl Server {
         Router::new()
             .merge(api::router())
             .merge(webhooks::router())
+            .merge(camunda::router())
             .route("/health", get(health))
             .route("/metrics", get(metrics::scrape))
             .fallback(no_route)
             .method_not_allowed_fallback(wrong_method)
             .layer(middleware::map_request_with_state(self.clone(), access::guard))
+            .layer(middleware::from_fn(camunda::reword_problems))
             .with_state(self.clone())
     }
 }

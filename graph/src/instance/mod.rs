@@ -50,6 +50,7 @@ pub struct Instance {
     pub waiters: SmallMap<WaiterId, Waiter, 0>,
     /// How often each node has completed.
     pub passed: SmallMap<NodeIx, u64, 6>,
+    pub incidents_raised: u64,
     /// Set if it is a pipeline's run.
     pub progress: Option<Box<Progress>>,
 

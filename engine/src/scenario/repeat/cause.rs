@@ -19,6 +19,8 @@ const AFTER_A_CRASH: [&str; 2] = ["the engine stopped", "a commit failed"];
 
 pub(super) enum Cause {
     Asked(Line),
+    /// By the same command as the step before.
+    AlsoAsked(Line),
     /// A result for a job that a handler had begun, off the record, before its instance was suspended.
     AskedLate {
         instance: InstanceId,
@@ -77,6 +79,28 @@ pub(super) fn obstacle(fact: &Fact) -> Option<String> {
 impl Beat<'_> {
     /// Empty if the command began elsewhere, or changed nothing that a scenario looks at.
     pub fn causes(&self) -> Vec<Cause> {
+        // A job's attempts are set just before its failure, or just after its incident is resolved.
+        let set = |fact: &Fact| match (&fact.event, &fact.met) {
+            (InstanceEvent::AttemptsSet { attempts, .. }, Met::Work(work)) => {
+                let left = attempts - work.job.as_ref()?.failures;
+                Some(self.at("attempts", fact, work).with("left", left.to_string()).text("actor", self.actor))
+            }
+            _ => None,
+        };
+        match self.facts.first().and_then(set) {
+            Some(first) => [Cause::Asked(first)]
+                .into_iter()
+                .chain(Beat { facts: &self.facts[1..], ..*self }.main_causes())
+                .collect(),
+            None => self
+                .main_causes()
+                .into_iter()
+                .chain(self.facts.iter().filter_map(set).map(Cause::AlsoAsked))
+                .collect(),
+        }
+    }
+
+    fn main_causes(&self) -> Vec<Cause> {
         use InstanceEvent::*;
         // What a command clears away, or counts, before the event that says what it is.
         let is_preamble = |fact: &Fact| {
