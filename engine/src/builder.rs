@@ -295,7 +295,7 @@ impl Builder {
     /// Opens the store. When this returns, it has been recovered and all that was due has happened, on disk.
     /// Only a backlog of more than ten seconds' work is left to go on beside new requests.
     ///
-    /// Handlers and listeners run on the tokio runtime that this is awaited in.
+    /// Handlers and listeners run on the tokio runtime that this is awaited in, which must have its timers on.
     pub fn open(mut self, path: impl AsRef<Path>) -> impl Future<Output = Result<Engine>> + Send {
         self.config.machine.hooks = self.hooks.into_setting();
         Engine::open(path.as_ref().to_owned(), self.config, self.handlers)

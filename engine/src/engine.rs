@@ -108,6 +108,11 @@ impl Engine {
     }
 
     pub(crate) async fn open(path: PathBuf, config: Config, handlers: Handlers) -> Result<Self> {
+        if crate::time::runtime_lacks_timers() {
+            let message =
+                "an engine needs a tokio runtime with timers; build it with `enable_time` or `enable_all`";
+            return Err(Error::new(ErrorKind::Invalid, message));
+        }
         let file = Arc::new(StoreFile::new(path, &config));
         let limits = config.machine.limits;
         for name in config.listeners.named.keys() {

@@ -158,7 +158,7 @@ impl Error {
             Store::Missing => ErrorKind::StoreMissing,
             Store::Foreign(_) => ErrorKind::NotAStore,
             Store::Newer(_) => ErrorKind::NewerFormat,
-            Store::Busy => ErrorKind::Locked,
+            Store::Busy | Store::BeingRead => ErrorKind::Locked,
             Store::ReadOnly => ErrorKind::ReadOnly,
             Store::Damaged(_) => ErrorKind::Damaged,
             Store::Io(_) => ErrorKind::Io,

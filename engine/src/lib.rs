@@ -51,6 +51,8 @@
 
 mod bodies;
 mod builder;
+#[cfg(test)]
+mod crash_tests;
 mod directory;
 #[cfg(feature = "draw")]
 mod drawing;

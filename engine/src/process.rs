@@ -1,6 +1,6 @@
 //! Runs a script under `sh -c`, so that nothing it starts can outlive it or this process.
 //!
-//! It serves the body `shell`, and any handler that runs commands. It needs Unix, and a runtime with I/O on.
+//! It serves the body `shell`, and any handler that runs commands. It needs Unix, and a runtime with I/O and timers on.
 
 use std::io;
 use std::path::PathBuf;

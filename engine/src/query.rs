@@ -130,12 +130,15 @@ impl Engine {
     }
 
     /// Writes out the journal, and gives how many records or rows that was. It holds little of it in memory.
+    ///
+    /// Once `out` has kept it waiting for a second, the rest goes through a temporary file, so that the store is let go of.
     pub fn export(&self, out: impl Write + Send + 'static) -> Query<Export> {
         let (format, watcher) = Default::default();
         self.query(Export { out: Box::new(out), instance: None, format, watcher })
     }
 
     /// Copies the store, as of one commit, to a new file, while work goes on. An existing file is refused.
+    /// Dropped before it is done, it leaves no file.
     ///
     /// The copy is a store. It cannot know what has run since, so the first engine that writes to it interrupts its
     /// non-idempotent jobs.
@@ -305,14 +308,32 @@ macro_rules! answered {
     )*};
 }
 answered! {
-    Show(id, at) by instance -> Instance;
-    Instances(page, filter) by instances -> Vec<Summary>;
-    History(page, subject) by history -> Vec<Record>;
-    Jobs(page) by jobs -> Vec<OpenJob>;
-    Tasks(page, user) by tasks -> Vec<Task>;
-    DoneTasks(page, user) by done_tasks -> Vec<DoneTask>;
-    Copies(page, user, unread_only) by copies -> Vec<CarbonCopy>;
-    Verify(head, watcher) by verify -> Verification;
+Show(id, at) by instance -> Instance;
+Instances(page, filter) by instances -> Vec<Summary>;
+History(page, subject) by history -> Vec<Record>;
+Jobs(page) by jobs -> Vec<OpenJob>;
+Tasks(page, user) by tasks -> Vec<Task>;
+DoneTasks(page, user) by done_tasks -> Vec<DoneTask>;
+Copies(page, user, unread_only) by copies -> Vec<CarbonCopy>;
+}
+
+impl IntoFuture for Query<Verify> {
+    type Output = Result<Verification>;
+    type IntoFuture = BoxFuture<Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let Self { engine, kind: Verify(head, watcher) } = self;
+        let file = Arc::clone(engine.file());
+        Box::pin(async move {
+            let mut found = engine.read(move |reading| reading.verify(head, watcher)).await?;
+            // A damaged record or row is on a damaged page too, which would be no news.
+            if found.is_ok() {
+                let damage = runtime::unblocked(move || file.damage_to_pages()).await?;
+                found.problems.extend(damage.map(crate::Problem::of_pages));
+            }
+            Ok(found)
+        })
+    }
 }
 
 impl IntoFuture for Query<Backup> {
@@ -323,7 +344,10 @@ impl IntoFuture for Query<Backup> {
         let Self { engine, kind: Backup(path, watcher) } = self;
         let file = Arc::clone(engine.file());
         Box::pin(async move {
-            let copied = runtime::unblocked(move || upkeep::copy::backup(&file, &path, watcher)).await;
+            let copied = upkeep::copy::while_awaited(move |caller| {
+                upkeep::copy::backup(&file, &path, watcher, caller)
+            })
+            .await;
             // This may be the last clone, which keeps the file open.
             drop(engine);
             copied
@@ -338,7 +362,10 @@ impl IntoFuture for Query<Export> {
     fn into_future(self) -> Self::IntoFuture {
         let Self { engine, kind } = self;
         Box::pin(async move {
-            let written = engine.read(|reading| reading.export(kind)).await?;
+            let outlet = engine.read(|reading| reading.export(kind)).await?;
+            let written =
+                runtime::unblocked(|| Ok(outlet.and_then(|(count, spool)| spool.finish().map(|()| count))))
+                    .await?;
             written.map_err(|error| {
                 Error::new(ErrorKind::Io, format_args!("the export cannot be written: {error}"))
             })

@@ -1,5 +1,8 @@
 //! Between the standard library's times and the journal's milliseconds.
 
+use std::panic::catch_unwind;
+use std::pin::pin;
+use std::task::{Context, Waker};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use perdure_journal::{Due, Time};
@@ -29,4 +32,10 @@ pub(crate) fn due_time(due: Due, known: Time) -> SystemTime {
         Due::Wall(at) => at,
         Due::Elapsed(at) => known.wall_ms.saturating_add(at.saturating_sub(known.elapsed_ms)),
     })
+}
+
+/// tokio tells only by a panic, which would otherwise come in the midst of a job or a listener.
+pub(crate) fn runtime_lacks_timers() -> bool {
+    let try_one = || pin!(tokio::time::sleep(Duration::MAX)).poll(&mut Context::from_waker(Waker::noop()));
+    tokio::runtime::Handle::try_current().is_ok() && catch_unwind(try_one).is_err()
 }

@@ -28,9 +28,11 @@ mod syntax;
 mod temporal;
 mod tree;
 mod value;
+mod zones;
 
 pub use error::{EvalError, JsonError, SyntaxError};
 pub use expression::{Environment, Expression, Variables};
 pub use number::Number;
 pub use temporal::Temporal;
 pub use value::{Function, Object, Range, Value};
+pub use zones::time_zone;

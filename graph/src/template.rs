@@ -47,8 +47,15 @@ impl Template {
     /// Reads a stored deployment again.
     pub fn read(deployment: Deployment) -> Result<Self, Fault> {
         let Deployment { id, source, options, table, .. } = deployment;
-        let model =
-            perdure_model::read(&source, STORED).definitions.into_iter().find(|model| *model.id == *id);
+        let reading = perdure_model::read(&source, STORED);
+        let model = reading.definitions.into_iter().find(|model| *model.id == *id);
+        // The record's hash holds, so this is no damage: it may name a time zone that only another system has.
+        if let (None, Some(error)) = (&model, reading.errors.first()) {
+            return Err(Fault::Io(format!(
+                "this system refuses line {} of the stored source of `{id}`: {}",
+                error.line, error.message
+            )));
+        }
         let template = model.map(|model| Self::new(Arc::new(model), options, source.len()));
         template.filter(|template| *template.table == table).ok_or_else(|| {
             Fault::Damaged(format!(

@@ -20,13 +20,21 @@ pub(crate) fn first_occurrence(
 }
 
 /// What follows `fired`, for a timer that has the text of a cycle.
-pub(crate) fn next_occurrence(cycle: Option<&Text>, fired: Occurrence, time: Time) -> Option<Occurrence> {
+///
+/// The text has been read before, but perhaps on a system with a zone that this one lacks. The timer then stays armed.
+pub(crate) fn next_occurrence(
+    cycle: Option<&Text>,
+    fired: Occurrence,
+    time: Time,
+) -> Result<Option<Occurrence>, Fault> {
+    let Some(cycle) = cycle else { return Ok(None) };
     let due = match fired.due {
         Due::Wall(at) => model::Due::Wall(at),
         Due::Elapsed(at) => model::Due::Elapsed(at),
     };
-    let schedule = Schedule::parse(TimerForm::Cycle, cycle?).ok()?;
-    schedule.next(model::Occurrence { due, left: fired.left }, now(time)).map(stored)
+    let schedule = Schedule::parse(TimerForm::Cycle, cycle)
+        .map_err(|cause| Fault::Io(format!("this system refuses a stored cycle: {cause}")))?;
+    Ok(schedule.next(model::Occurrence { due, left: fired.left }, now(time)).map(stored))
 }
 
 fn now(time: Time) -> model::Now {

@@ -9,6 +9,7 @@ mod cache;
 mod clock;
 mod decide;
 mod dispatch;
+mod doubt;
 mod layer;
 mod overlay;
 mod retention;
@@ -29,6 +30,7 @@ use perdure_store::{Batch, Identity, Snapshot};
 pub use clock::Clock;
 use clock::Timekeeper;
 use dispatch::Dispatch;
+use doubt::Doubt;
 use retention::Retention;
 use trouble::Troubles;
 use view::Staged;
@@ -106,6 +108,7 @@ pub struct Machine<T> {
     held: Vec<Output<T>>,
     /// Those of the batch that has been taken.
     taken: Vec<Output<T>>,
+    doubt: Doubt,
     /// The runnable instance whose turn it was last.
     last_continued: InstanceId,
 }
@@ -133,6 +136,7 @@ impl<T> Machine<T> {
             troubles: Troubles::default(),
             held: Vec::new(),
             taken: Vec::new(),
+            doubt: Doubt::new(backup),
             last_continued: 0,
         };
         let time = machine.tick(clock);
@@ -205,6 +209,7 @@ impl<T> Machine<T> {
     /// `committed` or `failed` must follow before another is taken, even if it is empty. Meanwhile the machine
     /// may go on with the next batch, which rests on this one and fails with it.
     pub fn take_batch(&mut self) -> Arc<Batch> {
+        self.doubt.take_batch(self.tip.position);
         self.taken.append(&mut self.held);
         self.view.dispatch.take_batch();
         if self.has_changes() {
@@ -215,6 +220,7 @@ impl<T> Machine<T> {
 
     /// Takes a fresh snapshot, or none if the batch was empty.
     pub fn committed(&mut self, snapshot: Option<Snapshot>) -> Vec<Output<T>> {
+        self.doubt.committed();
         self.view.committed(snapshot);
         std::mem::take(&mut self.taken)
     }
@@ -222,6 +228,11 @@ impl<T> Machine<T> {
     /// Gives the tickets whose outcome is unknown. Until `recover`, the machine does no work.
     pub fn failed(&mut self) -> Vec<T> {
         self.view.failed();
+        for output in &self.taken {
+            if let Output::JobEnded(job) = output {
+                self.doubt.may_have_ended(*job);
+            }
+        }
         let tickets = self.taken.drain(..).chain(self.held.drain(..)).filter_map(|output| match output {
             Output::Reply(ticket, _) => Some(ticket),
             _ => None,
@@ -231,13 +242,18 @@ impl<T> Machine<T> {
 
     /// Goes on from the store as it was opened again. Handlers that are still running are not interrupted.
     pub fn recover(&mut self, snapshot: Snapshot, clock: Clock) -> Result<(), Fault> {
+        let backup = snapshot.backup().map_err(fault_of)?;
         self.view.committed(Some(snapshot));
         self.troubles = Troubles::default();
         let recovered = rows::tip(&self.view.overlay).and_then(|tip| {
+            self.doubt.recovered(backup, tip.position)?;
             self.tip = tip;
             self.interrupt_orphans("a commit failed while it was with its handler", clock)
         });
-        recovered.inspect_err(|_| self.view.failed())
+        recovered.inspect_err(|_| self.view.failed())?;
+        let untold = self.doubt.ended_jobs().filter(|job| self.view.dispatch.is_running(*job));
+        self.held.extend(untold.map(Output::JobEnded));
+        Ok(())
     }
 
     pub fn time(&self, clock: Clock) -> Time {

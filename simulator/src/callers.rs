@@ -1,13 +1,12 @@
-//! The world outside the engine: callers who ask again, and handlers and workers who do jobs.
+//! Callers, who ask again until they have an answer, and wait for instances to end.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use perdure_graph::{Command, JobResult, Offer, Request};
-use perdure_journal::{Answer, InstanceId, Nonce, WorkId};
+use perdure_graph::{Command, JobResult, Request};
+use perdure_journal::{Answer, InstanceId, Text};
 use perdure_machine::{Failure, Output, Reply};
 
 use crate::run::Run;
-use crate::workload::requests::answer;
 
 #[derive(Default)]
 pub(crate) struct Callers {
@@ -16,64 +15,31 @@ pub(crate) struct Callers {
     pub unanswered: Vec<Request>,
     answered: Vec<Request>,
     pub last_answer: Option<Answer>,
-    /// The jobs that handlers and workers are at.
-    pub working: Vec<Offer>,
-    leases: BTreeSet<Nonce>,
-    /// The non-idempotent jobs whose bodies have begun, with no failure reported and no retry asked for since.
-    begun: BTreeMap<WorkId, InstanceId>,
+    /// They have been seen unfinished, and their end has not been told.
+    pub awaited: BTreeSet<InstanceId>,
 }
 
 impl Callers {
-    /// Handlers end with their process. Workers outside it go on.
-    pub fn lose_handlers(&mut self) {
-        self.working.retain(|offer| offer.lease.is_some());
-    }
-
-    /// The ids after `last_job` are given out anew.
-    pub fn go_back_to(&mut self, last_job: WorkId) {
-        self.working.clear();
-        self.begun.retain(|job, _| *job <= last_job);
-    }
-
     /// It may have had its effect, or not.
     pub fn leave_in_doubt(&mut self, request: Request) {
-        self.allow_again(&request.command);
         if request.origin.request_id.is_some() {
             self.unanswered.push(request);
         }
     }
-
-    fn allow_again(&mut self, command: &Command) {
-        match command {
-            Command::Retry(instance) => self.begun.retain(|_, of| of != instance),
-            Command::Report { job, result: JobResult::Failed { .. }, .. } => drop(self.begun.remove(job)),
-            _ => {}
-        }
-    }
-
-    fn begin(&mut self, offer: Offer) {
-        // A worker that asks again is told of the same lease again.
-        if offer.lease.is_some_and(|lease| !self.leases.insert(lease.id)) {
-            return;
-        }
-        let place = offer.place;
-        let is_first = offer.idempotent || self.begun.insert(place.id, place.instance).is_none();
-        assert!(
-            is_first,
-            "job {} of instance {} is not idempotent, and has begun twice",
-            place.id, place.instance
-        );
-        self.working.push(offer);
-    }
 }
 
 impl Run {
-    /// Sends it with a new request id.
-    pub fn ask(&mut self, request: impl Into<Request>) {
+    /// Sends it with a new request id, and gives that.
+    pub fn ask(&mut self, request: impl Into<Request>) -> Text {
         let mut request = request.into();
         self.callers.last_request += 1;
-        request.origin.request_id = Some(format!("r{}", self.callers.last_request).into());
+        let id = Text::from(format!("r{}", self.callers.last_request));
+        request.origin.request_id = Some(id.clone());
+        if let Command::Retry(_) = request.command {
+            self.workers.attempts.retries.insert(self.ledger.nonce(&id));
+        }
         self.submit(request);
+        id
     }
 
     /// Asks, and asks again, until there is an answer.
@@ -101,43 +67,48 @@ impl Run {
     /// As when the answer has been lost on its way.
     pub fn repeat_a_request(&mut self) {
         if let Some(request) = self.random.choice(&self.callers.answered).cloned() {
-            self.tally.fault("duplicate_request");
+            self.tally.event("requests_repeated");
             self.submit(request);
         }
     }
 
-    /// Of the job at this place among those that are worked on.
-    pub fn report(&mut self, at: usize, result: JobResult) {
-        let offer = self.callers.working.remove(at);
-        let report = answer(&offer, result);
-        let Some(lease) = offer.lease else { return self.submit(report.into()) };
-        if self.has_faults && self.random.u8(..6) == 0 {
-            return self.tally.fault("vanished_worker");
+    pub fn note_request(&mut self, request: &Request) {
+        let command = match &request.command {
+            Command::Deploy { definitions, .. } => format!("Deploy({})", definitions[0].id),
+            command => format!("{command:?}"),
+        };
+        self.note(format_args!("asks {:?}: {command}", request.origin.request_id));
+        if let Command::Report { job, result: JobResult::Failed { .. }, .. } = request.command {
+            *self.workers.attempts.failures.entry(job).or_default() += 1;
         }
-        if self
-            .process
-            .as_ref()
-            .is_some_and(|process| process.machine.time(self.clock).elapsed_ms >= lease.until_ms)
-        {
-            self.tally.fault("slow_worker");
-        }
-        if self.has_faults && self.random.u8(..5) == 0 {
-            self.tally.fault("duplicate_worker");
-            self.callers.working.push(offer);
-        }
-        self.ask(report);
     }
 
     pub fn hear(&mut self, output: Output<Request>) {
         match output {
             Output::Run(offer) => {
                 self.note(format_args!("runs {:?}", offer.place));
-                self.tally.event("jobs_run");
-                self.callers.begin(offer);
+                self.begin(offer);
             }
             Output::Reply(request, reply) => self.hear_reply(request, reply),
-            Output::JobEnded(_) | Output::InstanceEnded(_) => self.note(format_args!("{output:?}")),
+            Output::JobEnded(job) => {
+                self.note(format_args!("tells the handler of job {job} to stop"));
+                self.tally.event("handlers_stopped");
+                self.workers.told.insert(job);
+            }
+            Output::InstanceEnded(instance) => {
+                self.note(format_args!("tells that instance {instance} has ended"));
+                self.callers.awaited.remove(&instance);
+            }
         }
+    }
+
+    /// With all that is committed heard, and `world` up to date.
+    pub fn assert_endings_are_told(&mut self) {
+        let unfinished = self.world.0.values().filter(|instance| !instance.state.has_ended());
+        let before =
+            std::mem::replace(&mut self.callers.awaited, unfinished.map(|instance| instance.id).collect());
+        let untold: Vec<_> = before.difference(&self.callers.awaited).collect();
+        assert!(untold.is_empty(), "instances {untold:?} have ended, and nobody has been told");
     }
 
     fn hear_reply(&mut self, request: Request, reply: Result<Reply, Failure>) {
@@ -145,14 +116,14 @@ impl Run {
         self.note(format_args!("answers {id:?}: {:?}", reply.as_ref().map(|reply| &reply.answer)));
         let answer = match reply {
             Ok(Reply { answer, offers }) => {
-                self.callers.allow_again(&request.command);
-                offers.into_iter().for_each(|offer| self.callers.begin(offer));
+                self.workers.accepted(&request);
+                offers.into_iter().for_each(|offer| self.begin(offer));
                 answer
             }
             Err(Failure::Refused(refusal)) => Answer::Refused(refusal.kind),
             Err(Failure::Fault(fault)) => {
                 self.excuse("a request", fault);
-                return self.callers.unanswered.extend(id.map(|_| request));
+                return self.callers.leave_in_doubt(request);
             }
             Err(Failure::Internal(cause)) => panic!("{cause}"),
         };

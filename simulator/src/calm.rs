@@ -6,11 +6,15 @@ use perdure_journal::{Answer, DeployOptions, InstanceId, Outcome, Text};
 use perdure_recovery::{Filter, Reader};
 
 use crate::run::Run;
-use crate::workload::shorthand::{HOUR, MINUTE, PAYMENT, RECEIVE, chain, deployment, pause, timer};
+use crate::workload::shorthand::{
+    HOUR, JOB, MINUTE, PAYMENT, RECEIVE, START, chain, deployment, pause, timer,
+};
 use crate::writer::{reader, verify};
 
 /// Definitions whose outcome is known, beside the random ones.
-const PROBE: &str = "probe";
+pub(crate) const PROBE: &str = "probe";
+pub(crate) const CROWD: &str = "crowd";
+pub(crate) const TILL: &str = "till";
 const CYCLES: [(&str, &str); 2] = [("by-wall-clock", "0 * * * *"), ("by-elapsed-time", "R/PT1H")];
 /// After the wall clock has been set back by up to three hours, a cycle waits for it.
 const HOURS_TO_FIRE: usize = 5;
@@ -18,7 +22,7 @@ const MOST_ROUNDS: usize = 50;
 
 /// They are deployed first. Moved or forked, one need not come to an end.
 pub(crate) fn is_probe(instance: &Instance) -> bool {
-    instance.definition as usize <= CYCLES.len() + 1
+    instance.definition as usize <= CYCLES.len() + 3
 }
 
 pub(crate) fn start_probe(key: Text) -> Command {
@@ -32,7 +36,9 @@ impl Run {
         let probe =
             probe.replace(r#"name="m1""#, r#"name="begin""#).replace(r#"name="m0""#, r#"name="go on""#);
         let cycles = CYCLES.map(|(id, cycle)| chain(id, &[&timer("startEvent", "Cycle", cycle)]));
-        for xml in cycles.iter().chain([&probe]) {
+        for xml in
+            cycles.iter().chain([&probe, &chain(CROWD, &[START, JOB]), &chain(TILL, &[START, PAYMENT])])
+        {
             self.insist(deployment(xml, DeployOptions::default()));
         }
     }
@@ -98,12 +104,12 @@ impl Run {
             types.iter().filter(|job_type| !perdure_graph::DIRECTORY_JOBS.contains(&&job_type[..]))
         {
             for place in query::ready_jobs(reader.index(), job_type, 0, usize::MAX).expect("it can be read") {
-                let is_worked_on = self.callers.working.iter().any(|offer| offer.place == place);
+                let is_worked_on = self.workers.working.iter().any(|offer| offer.place == place);
                 assert!(is_worked_on, "{place:?} is on offer, and no handler gets it");
             }
         }
         for row in query::all(reader.index(), &prefix::jobs_in_flight()).expect("it can be read") {
-            let is_worked_on = self.callers.working.iter().any(|offer| offer.place == row.to_place());
+            let is_worked_on = self.workers.working.iter().any(|offer| offer.place == row.to_place());
             assert!(is_worked_on, "{:?} is on record as with a handler, and none has it", row.to_place());
         }
     }
@@ -111,7 +117,7 @@ impl Run {
     /// A random model need not have an end.
     fn cancel_random_instances(&mut self) {
         let random = ["main", "child"];
-        random.into_iter().for_each(|definition| self.ask(Command::Disable(definition.into())));
+        random.into_iter().for_each(|definition| _ = self.ask(Command::Disable(definition.into())));
         for _ in 0..MOST_ROUNDS {
             self.flush();
             self.check_rules();
@@ -132,19 +138,19 @@ impl Run {
             "a starter is deaf: {answer:?}"
         );
         for _ in 0..MOST_ROUNDS {
-            while !self.callers.working.is_empty() {
+            while !self.workers.working.is_empty() {
                 self.report(0, JobResult::Completed(Vec::new()));
             }
             self.pass(2 * MINUTE);
             self.settle();
-            let unfinished = self.unfinished(PROBE);
-            if unfinished.is_empty() && self.callers.working.is_empty() {
+            let unfinished = [PROBE, CROWD, TILL].map(|definition| self.unfinished(definition)).concat();
+            if unfinished.is_empty() && self.workers.working.is_empty() {
                 return;
             }
             for Instance { id, key, tokens, .. } in unfinished {
                 self.submit(Command::Resume(id).into());
                 if tokens.values().any(|token| token.incident.is_some()) {
-                    self.submit(Command::Retry(id).into());
+                    self.ask(Command::Retry(id));
                 }
                 self.submit(
                     Command::Publish(Publish {

@@ -5,7 +5,8 @@ use std::path::Path;
 use perdure_graph::Fault;
 use perdure_journal::WorkId;
 use perdure_recovery::fault_of;
-use perdure_store::{Error, Fresh, Options};
+use perdure_store::simulated::SimulatedDisk;
+use perdure_store::{Error, Fresh, Options, Store};
 
 use crate::ledger::Ledger;
 use crate::rules::World;
@@ -26,6 +27,9 @@ impl Run {
     /// Another process reads the store, with or without a writer. What it sees must stay.
     pub fn look_from_outside(&mut self) {
         self.count_faults();
+        if self.spares_writes && self.process.as_ref().is_some_and(|process| process.store.is_some()) {
+            return;
+        }
         self.note(format_args!("another process reads"));
         // After a failed sync the cache may have what the disk never gets, and no reader can tell.
         let mut unbinding = self.has_lost_sync.then(|| self.ledger.clone());
@@ -71,7 +75,10 @@ impl Run {
                 self.tally.event("backups");
                 self.backup = Some(Backup { ledger: self.ledger.clone(), last_job });
             }
-            Err(fault) => self.excuse("a backup", fault),
+            Err(fault) => {
+                self.tally.event("backups_struck");
+                self.excuse("a backup", fault)
+            }
         }
     }
 
@@ -95,7 +102,8 @@ impl Run {
         self.note(format_args!("restores the backup"));
         self.disk.move_file(Path::new(KEPT_BACKUP), Path::new(STORE)).expect("the backup is there");
         (self.ledger, self.world) = (ledger, World::default());
-        self.callers.go_back_to(last_job);
+        self.ledger.jobs.news.clear();
+        self.workers.go_back_to(last_job);
         self.tally.event("restorations");
     }
 
@@ -108,21 +116,30 @@ impl Run {
         self.plan_fault(REACH_OF_A_COPY + 4);
         match self.try_to_compact(derives_index) {
             Ok(()) => self.tally.event(if derives_index { "rebuilds" } else { "compactions" }),
-            Err(fault) => self.excuse("compacting", fault),
+            Err(fault) => {
+                self.tally.event("compactions_struck");
+                self.excuse("compacting", fault)
+            }
         }
         self.end_process();
     }
 
     fn try_to_compact(&mut self, derives_index: bool) -> Result<(), Fault> {
-        let writer = self.open_store(false)?;
-        let old = writer.snapshot().map_err(fault_of)?;
-        let fresh = Fresh::like(&old, Path::new(STORE)).map_err(fault_of)?;
-        fresh.copy_records(&old, &mut |_| {}).map_err(fault_of)?;
-        match derives_index {
-            true => perdure_recovery::rebuild(old, &fresh, &mut |_| {})?,
-            false => fresh.copy_rows(&old, &mut |_| {}).map_err(fault_of)?,
-        }
-        self.disk.spared(|| verify(&fresh))?;
-        fresh.replace(writer).map_err(fault_of)
+        let writer = self.disk.open_to_replace(Path::new(STORE)).map_err(fault_of)?;
+        self.check_recovery(&writer)?;
+        copy_over(&self.disk, writer, derives_index)
     }
+}
+
+/// As `compact` and `rebuild` do.
+pub(crate) fn copy_over(disk: &SimulatedDisk, writer: Store, derives_index: bool) -> Result<(), Fault> {
+    let old = writer.snapshot().map_err(fault_of)?;
+    let fresh = Fresh::like(&old, Path::new(STORE)).map_err(fault_of)?;
+    fresh.copy_records(&old, &mut |_| {}).map_err(fault_of)?;
+    match derives_index {
+        true => perdure_recovery::rebuild(old, &fresh, &mut |_| {})?,
+        false => fresh.copy_rows(&old, &mut |_| {}).map_err(fault_of)?,
+    }
+    disk.spared(|| verify(&fresh))?;
+    fresh.replace(writer).map_err(fault_of)
 }

@@ -7,6 +7,8 @@ use perdure_store::simulated::{Call, Fault, Plan};
 use crate::run::Run;
 use crate::workload::shorthand::{HOUR, MINUTE};
 
+pub(crate) const REACH_OF_MAKING: u32 = 8;
+
 const FAULTS: [Fault; 8] = [
     Fault::PowerLoss,
     Fault::PowerLoss,
@@ -19,6 +21,11 @@ const FAULTS: [Fault; 8] = [
 ];
 
 impl Run {
+    /// Whether to go on with something that ends the process or may do so.
+    pub fn is_time_for_trouble(&mut self) -> bool {
+        self.random.u8(..self.rarity_of_trouble) == 0
+    }
+
     /// `reach` is about how many commits away it may be.
     pub fn plan_fault(&mut self, reach: u32) {
         if !self.has_faults {
@@ -26,11 +33,13 @@ impl Run {
         }
         let fault = FAULTS[self.random.usize(..FAULTS.len())];
         let (at, calls) = match (fault, self.random.u8(..16)) {
+            // Only making a store or a copy takes so long, and comes to any names.
+            (_, 12..) if reach >= REACH_OF_MAKING => (Some(Call::Name), 1),
             (_, 0..4) => (Some(Call::Sync), 2),
             (Fault::Full, _) | (_, 4..10) => (Some(Call::Write), 16),
             (_, 10) => (Some(Call::Read), 6),
             (_, 11) => (Some(Call::Lock), 10),
-            (_, 12) if reach > 3 => (Some(Call::Name), 1),
+
             _ => (None, 40),
         };
         let most = if at == Some(Call::Name) { 3 } else { calls * reach };
@@ -51,10 +60,11 @@ impl Run {
     }
 
     pub fn count_faults(&mut self) {
+        self.has_lost_sync |= self.disk.take_failed_sync();
         for (fault, call) in self.disk.take_struck() {
             self.note(format_args!("FAULT {fault:?} at {call:?}"));
             self.is_shaken = true;
-            self.has_lost_sync |= matches!(fault, Fault::Error | Fault::FalseError | Fault::Full);
+
             self.tally.fault(match fault {
                 Fault::PowerLoss => "power_loss",
                 Fault::Kill => "kill",
@@ -89,7 +99,11 @@ impl Run {
     pub fn set_clock(&mut self, ms: i64) {
         let is_mended = self.clock.wall_ms != self.true_wall_ms && self.random.bool();
         self.clock.wall_ms = if is_mended { self.true_wall_ms } else { self.clock.wall_ms + ms };
-        self.tally.fault("clock_jump");
+        if is_mended {
+            self.tally.event("clocks_set_right")
+        } else {
+            self.tally.fault("clock_jump")
+        }
         self.note(format_args!("FAULT the wall clock jumps by {ms}, or is mended: {is_mended}"));
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use perdure_journal::{Answer, Nonce, Position, Record};
 use perdure_store::{Batch, Error, Identity, Store};
 
+use crate::attempts::JobLog;
 use crate::workload::shorthand::HOUR;
 
 const REQUEST_MEMORY_MS: i64 = 24 * HOUR;
@@ -14,7 +15,8 @@ const REQUEST_MEMORY_MS: i64 = 24 * HOUR;
 #[derive(Clone, Default)]
 pub(crate) struct Ledger {
     identity: Option<Identity>,
-    contents: Contents,
+    pub contents: Contents,
+    pub jobs: JobLog,
     /// Its commit has begun, and is not known to have ended.
     in_doubt: Option<Arc<Batch>>,
     requests: BTreeMap<Nonce, Effect>,
@@ -24,9 +26,9 @@ pub(crate) struct Ledger {
 }
 
 #[derive(Clone, Default, PartialEq)]
-struct Contents {
-    records: BTreeMap<Position, Vec<u8>>,
-    rows: BTreeMap<Vec<u8>, Vec<u8>>,
+pub(crate) struct Contents {
+    pub records: BTreeMap<Position, Vec<u8>>,
+    pub rows: BTreeMap<Vec<u8>, Vec<u8>>,
 }
 
 /// The last command that a request id is on record with.
@@ -40,7 +42,7 @@ struct Effect {
 }
 
 impl Contents {
-    fn of(store: &Store) -> Result<Self, Error> {
+    pub fn of(store: &Store) -> Result<Self, Error> {
         let (snapshot, mut rows) = (store.snapshot()?, BTreeMap::new());
         snapshot.scan(&[], &[], &mut |key, value| {
             rows.insert(key.to_vec(), value.to_vec());
@@ -83,8 +85,13 @@ impl Ledger {
     pub fn end_commit(&mut self) {
         let batch = self.in_doubt.take().expect("a commit has begun");
         self.contents.apply(&batch);
-        for (position, bytes) in &batch.records {
-            let header = Record::read(*position, bytes).expect("a new record can be read").header;
+        let records = batch.records.iter().map(|(position, bytes)| Record::read(*position, bytes));
+        let records: Vec<_> = records.collect::<Result<_, _>>().expect("a new record can be read");
+        for command in records.chunk_by(|one, next| one.header.command == next.header.command) {
+            let request = command.iter().find_map(|record| record.header.request);
+            command.iter().for_each(|record| self.jobs.follow(record, request));
+        }
+        for (Record { header, .. }, (position, bytes)) in records.iter().zip(&batch.records) {
             let (command, elapsed_ms) = (header.command, header.time.elapsed_ms);
             assert!(elapsed_ms >= self.elapsed_ms, "elapsed time goes back at record {position}");
             self.elapsed_ms = elapsed_ms;
@@ -144,7 +151,7 @@ impl Ledger {
     }
 
     /// What stands for a request id in a record's header.
-    fn nonce(&self, request_id: &str) -> Nonce {
+    pub fn nonce(&self, request_id: &str) -> Nonce {
         let mut hasher = blake3::Hasher::new_keyed(&self.identity.expect("the store has been open").secret);
         for part in ["request", request_id] {
             hasher.update(&(part.len() as u64).to_be_bytes()).update(part.as_bytes());

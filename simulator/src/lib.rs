@@ -3,6 +3,7 @@
 //! What is promised under each fault is in `docs/reliability.md`. A check that fails panics, and [`Simulator::run`]
 //! makes a [`Violation`] of that.
 
+mod attempts;
 mod callers;
 mod calm;
 mod copies;
@@ -12,6 +13,7 @@ mod ledger;
 pub mod rules;
 mod run;
 mod tally;
+mod workers;
 pub mod workload;
 mod writer;
 

@@ -3,21 +3,25 @@
 use std::fmt;
 
 use fastrand::Rng;
-use perdure_graph::{Command, Request};
+use perdure_graph::{Command, JobResult, Origin, Request};
+use perdure_journal::Actor;
 use perdure_machine::{Clock, Settings};
-use perdure_store::simulated::SimulatedDisk;
+use perdure_store::simulated::{Call, Fault, Plan, SimulatedDisk};
 
 use crate::Tally;
 use crate::callers::Callers;
-use crate::calm::{is_probe, start_probe};
+use crate::calm::{CROWD, TILL, is_probe, start_probe};
 use crate::copies::Backup;
+use crate::damage::Written;
+use crate::faults::REACH_OF_MAKING;
 use crate::ledger::Ledger;
 use crate::rules::{World, failing_again_changes_nothing, finished_steps_stand};
+use crate::workers::Workers;
 use crate::workload::actions::Action;
 use crate::workload::requests::request;
-use crate::workload::shorthand::{HOUR, MINUTE, NEW_YEAR, deployment, start};
+use crate::workload::shorthand::{HOUR, NEW_YEAR, deployment, start};
 use crate::workload::{deploy_options, limits};
-use crate::writer::{Process, reader};
+use crate::writer::{HANDLER_SLOTS, Process, reader};
 
 /// Some models breed tokens for ever. Past this, checking them after each fault shows nothing new.
 const MOST_JOURNAL_BYTES: usize = 60_000;
@@ -36,9 +40,21 @@ pub(crate) struct Run {
     pub true_wall_ms: i64,
     pub settings: Settings,
     pub page_cache_bytes: usize,
+    /// So many of four processes write as the flash profile does.
+    pub quarters_on_flash: u8,
+    /// Whether the present one does.
+    pub spares_writes: bool,
+    /// Or else all jobs go to workers.
+    pub has_handlers: bool,
+    /// With more, processes live longer.
+    pub rarity_of_trouble: u8,
+    /// Whether one is still to come.
+    has_burst: bool,
     pub process: Option<Process>,
     pub backup: Option<Backup>,
     pub callers: Callers,
+    pub workers: Workers,
+    pub written: Written,
     pub ledger: Ledger,
     pub world: World,
     pub has_faults: bool,
@@ -57,7 +73,7 @@ impl Run {
         let mut random = Rng::with_seed(seed);
         let settings = Settings {
             limits: limits(),
-            cache_bytes: if random.u8(..4) == 0 { 0 } else { 1 << 20 },
+            cache_bytes: [0, 8 << 10, 1 << 20, 1 << 20][random.usize(..4)],
             retention_ms: (random.u8(..4) == 0).then_some(HOUR as u64),
             ..Settings::default()
         };
@@ -68,9 +84,16 @@ impl Run {
             settings,
             // With a small cache, deciding reads from the disk, and pages are written before their commit.
             page_cache_bytes: if random.u8(..3) == 0 { 16 << 10 } else { 4 << 20 },
+            quarters_on_flash: [0, 0, 0, 2, 4][random.usize(..5)],
+            spares_writes: false,
+            has_handlers: random.u8(..3) > 0,
+            rarity_of_trouble: [1, 1, 1, 4, 30][random.usize(..5)],
+            has_burst: random.u8(..8) == 0,
             process: None,
             backup: None,
             callers: Callers::default(),
+            workers: Workers::default(),
+            written: Written::default(),
             ledger: Ledger::default(),
             world: World::default(),
             has_faults: true,
@@ -98,7 +121,7 @@ impl Run {
 
     pub fn play(&mut self, mut script: Script) {
         self.note(format_args!("{}\n{}", script.main, script.child));
-        self.plan_fault(8);
+        self.plan_fault(REACH_OF_MAKING);
         self.deploy_probes();
         for command in self.deployments_of(&script) {
             self.insist(command);
@@ -132,13 +155,15 @@ impl Run {
 
     /// What happens between two actions of the script.
     fn intervene(&mut self) {
-        if self.random.u8(..if self.disk.has_plan() { 8 } else { 2 }) == 0 {
+        if self.random.u8(..if self.disk.has_plan() { 8 } else { 2 }) == 0 && self.is_time_for_trouble() {
             self.plan_fault(2);
         }
         if self.random.u8(..3) > 0 {
             self.ask_again();
         }
-        match self.random.u8(..100) {
+        let choice = self.random.u8(..100);
+        let is_trouble = matches!(choice, 16..22 | 28..30) && self.is_time_for_trouble();
+        match choice {
             _ if self.store().is_none() => {}
             0..8 => self.repeat_a_request(),
             8..13 => {
@@ -146,32 +171,85 @@ impl Run {
                 self.ask(start_probe(key.into()));
             }
             13..16 => self.flip_bits(),
-            16..18 => self.back_up(),
-            18..20 => self.restore(),
-            20 => self.compact(false),
-            21 => self.compact(true),
+            16..18 if is_trouble => self.back_up(),
+            18..20 if is_trouble => self.restore(),
+            20 if is_trouble => self.compact(false),
+            21 if is_trouble => self.compact(true),
             22..25 => self.look_from_outside(),
             25..28 => {
                 let ms = self.random.i64(-5 * HOUR..5 * HOUR);
                 self.set_clock(ms);
             }
-            28..30 => self.cut_power(),
+            28..30 if is_trouble => self.cut_power(),
             30..50 => self.disk.mend(),
-            50..56 => self.ask(Command::Lease { job_type: "pay".into(), lease_ms: MINUTE as u64, most: 1 }),
+            50..56 => self.lease(),
+            56..62 => self.use_a_lease(),
+            62..66 if self.has_burst => self.burst(),
+            66 => self.copy_an_instance(),
+            67..75 => _ = self.ask(start(TILL, &[])),
+            75.. if !self.has_handlers => self.use_a_lease(),
+            75..80 => self.cancel_under_a_handler(),
             _ => {}
+        }
+    }
+
+    /// Many starts in one batch, and many reports in the next while that is being committed.
+    fn burst(&mut self) {
+        self.has_burst = false;
+        for number in 0..self.random.u8(32..80) {
+            match number % 8 {
+                0 => _ = self.ask(start(CROWD, &[])),
+                _ => self.submit(start(CROWD, &[]).into()),
+            }
+        }
+        self.plan_fault(4);
+        for _ in 0..4 {
+            self.round(true);
+            self.come_back();
+            while let Some(at) = self.workers.working.iter().position(|offer| offer.lease.is_none()) {
+                self.report(at, JobResult::Completed(Vec::new()));
+            }
+        }
+    }
+
+    /// Often in a commit that fails, and may be on disk.
+    fn cancel_under_a_handler(&mut self) {
+        let Some(offer) = self.random.choice(&self.workers.working) else { return };
+        self.ask(Command::Cancel(offer.place.instance));
+        if self.random.bool() && self.is_time_for_trouble() {
+            self.disk.plan(Plan {
+                fault: Fault::FalseError,
+                at: Some(Call::Sync),
+                after: self.random.u32(..2),
+            });
+        }
+    }
+
+    fn copy_an_instance(&mut self) {
+        let Some(&instance) = self.random.choice(self.world.0.keys()) else { return };
+        let origin =
+            Origin { actor: Some(Actor { name: "u1".into(), authenticated: false }), ..Origin::default() };
+        for command in [Command::Copy { instance, to: vec!["u1".into()] }, Command::ReadCopy(instance)] {
+            self.ask(Request { command, origin: origin.clone() });
         }
     }
 
     fn act(&mut self, action: Action, script: &Script) {
         match action {
-            Action::Report(job, result) if !self.callers.working.is_empty() => {
-                self.report(job.index(self.callers.working.len()), result)
+            Action::Report(job, result) if !self.workers.working.is_empty() => {
+                self.report(job.index(self.workers.working.len()), result)
             }
-            Action::Redeploy => self.deployments_of(script).into_iter().for_each(|command| self.ask(command)),
-            Action::Serve => self.up().machine.serve(None, 3),
+            // Only the engine itself can say so, of a handler that is gone.
+            Action::Resolve(_, JobResult::Panicked(_)) => {}
+            Action::Redeploy => {
+                self.deployments_of(script).into_iter().for_each(|command| _ = self.ask(command))
+            }
+            Action::Serve | Action::Take(_) if !self.has_handlers => self.lease(),
+            Action::Serve => self.up().machine.serve(None, HANDLER_SLOTS),
             Action::BeginCommit => self.round(true),
             Action::Pass(ms) => self.pass(ms),
             Action::SetClock(ms) => self.set_clock(ms),
+            Action::Crash(_) | Action::FailCommit(_) if !self.is_time_for_trouble() => {}
             Action::Crash(ms) => {
                 self.cut_power();
                 self.pass(ms);
@@ -187,7 +265,7 @@ impl Run {
                         ..
                     }) if is_probe(&self.world.0[&instance]) => {}
                     Some(Request { command: Command::Retry(instance), .. }) => self.retry(instance),
-                    Some(request) => self.ask(request),
+                    Some(request) => _ = self.ask(request),
                     None => {}
                 }
             }

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use perdure_graph::{Command, Fault, Request};
+use perdure_graph::{Fault, Request};
 use perdure_machine::{Failure, Machine};
 use perdure_recovery::{Reader, fault_of};
 use perdure_store::{Batch, Options, Snapshot, Store};
@@ -13,7 +13,10 @@ use crate::run::Run;
 pub(crate) const STORE: &str = "store";
 /// Some models always have work due.
 const ROUNDS_TO_CATCH_UP: usize = 3;
-const HANDLER_SLOTS: usize = 3;
+pub(crate) const HANDLER_SLOTS: usize = 3;
+/// The engine overlaps a batch from this size on.
+const LARGE_BATCH_RECORDS: usize = 32;
+const LONG_LIFE_COMMITS: u32 = 30;
 
 /// A request is its own ticket.
 pub(crate) struct Process {
@@ -21,6 +24,8 @@ pub(crate) struct Process {
     /// None from a failed commit until it has been opened again.
     pub store: Option<Store>,
     under_way: Option<UnderWay>,
+    /// Since the store was last opened.
+    commits: u32,
 }
 
 /// The batch that has been taken.
@@ -31,11 +36,7 @@ enum UnderWay {
 
 impl Run {
     pub fn submit(&mut self, request: Request) {
-        let command = match &request.command {
-            Command::Deploy { definitions, .. } => format!("Deploy({})", definitions[0].id),
-            command => format!("{command:?}"),
-        };
-        self.note(format_args!("asks {:?}: {command}", request.origin.request_id));
+        self.note_request(&request);
         match &mut self.process {
             Some(Process { machine, store: Some(_), .. }) => {
                 machine.submit(request.clone(), request, self.clock)
@@ -86,6 +87,9 @@ impl Run {
             return self.release(Some(snapshot));
         }
         self.tally.event("overlapped_commits");
+        if batch.records.len() >= LARGE_BATCH_RECORDS {
+            self.tally.event("large_overlapped_commits");
+        }
         let under_way = if self.random.bool() {
             UnderWay::Written(self.commit(&batch).map(Box::new))
         } else {
@@ -98,6 +102,7 @@ impl Run {
     fn commit(&mut self, batch: &Arc<Batch>) -> Result<Snapshot, Fault> {
         self.note(format_args!("commits up to {:?}", batch.records.last().map(|(position, _)| position)));
         self.ledger.begin_commit(batch);
+        self.written.add(batch);
         let store = self.process.as_ref().and_then(|process| process.store.as_ref()).expect("it is open");
         store.commit(batch).map_err(fault_of)?;
         self.ledger.end_commit();
@@ -109,8 +114,21 @@ impl Run {
         if self.disk.is_down() {
             return Err(Fault::Io("the process is gone".into()));
         }
+        let has_written = snapshot.as_ref().is_some_and(|snapshot| !snapshot.has_failed());
+        self.count_faults();
+        let faults = self.tally.all_faults();
         let outputs = self.up().machine.committed(snapshot);
         outputs.into_iter().for_each(|output| self.hear(output));
+        self.workers.attempts.catch_up(&mut self.ledger.jobs);
+        if has_written {
+            self.count_faults();
+            // Letting go of the last snapshot may have met a new fault.
+            self.is_shaken &= !self.disk.is_sound() || self.tally.all_faults() > faults;
+            self.up().commits += 1;
+            if self.up().commits == LONG_LIFE_COMMITS {
+                self.tally.event("long_lives");
+            }
+        }
         Ok(())
     }
 
@@ -120,7 +138,9 @@ impl Run {
 
     fn close_store(&mut self) {
         let Some(process) = &mut self.process else { return };
-        process.under_way = None;
+        (process.under_way, process.commits) = (None, 0);
+        // The engine has all who wait look for themselves.
+        self.callers.awaited.clear();
         process.machine.failed().into_iter().for_each(|request| self.callers.leave_in_doubt(request));
         process.store = None;
     }
@@ -129,7 +149,7 @@ impl Run {
     pub fn end_process(&mut self) {
         self.close_store();
         self.process = None;
-        self.callers.lose_handlers();
+        self.workers.lose_handlers();
         self.count_faults();
         self.disk.restart();
         self.note(format_args!("the process has ended"));
@@ -160,25 +180,39 @@ impl Run {
                 Ok(()) => {
                     self.check_rules();
                 }
-                Err(fault) => self.excuse("opening", fault),
+                Err(fault) => {
+                    self.tally.event(if self.ledger.journal_bytes == 0 {
+                        "creations_struck"
+                    } else {
+                        "recoveries_struck"
+                    });
+                    self.excuse("opening", fault)
+                }
             }
         }
     }
 
-    /// Holds what it finds against the ledger.
-    pub fn open_store(&mut self, create: bool) -> Result<Store, Fault> {
+    fn open_store(&mut self, create: bool) -> Result<Store, Fault> {
         self.note(format_args!("opens the store"));
-        let options = Options { create, cache_bytes: self.page_cache_bytes, ..Options::default() };
+        let options =
+            Options { create, cache_bytes: self.page_cache_bytes, spares_writes: self.spares_writes };
         let store = self.disk.open(Path::new(STORE), options).map_err(fault_of)?;
+        self.check_recovery(&store).map(|()| store)
+    }
+
+    /// Holds what a writer has found against the ledger.
+    pub fn check_recovery(&mut self, store: &Store) -> Result<(), Fault> {
         let had_doubt = self.ledger.has_doubt();
-        let is_durable = self.disk.spared(|| self.ledger.recovered(&store)).map_err(fault_of)?;
-        self.disk.spared(|| verify(&store))?;
+        let is_durable = self.disk.spared(|| self.ledger.recovered(store)).map_err(fault_of)?;
+        self.workers.attempts.catch_up(&mut self.ledger.jobs);
+        self.disk.spared(|| verify(store))?;
+        self.count_faults();
         self.has_lost_sync = false;
         self.tally.event("recoveries");
         if had_doubt {
             self.tally.event(if is_durable { "failed_commits_found" } else { "failed_commits_lost" });
         }
-        Ok(store)
+        Ok(())
     }
 
     fn reopen(&mut self) -> Result<(), Fault> {
@@ -191,6 +225,10 @@ impl Run {
 
     fn start_process(&mut self) -> Result<(), Fault> {
         self.boot_clock();
+        self.spares_writes = self.random.u8(..4) < self.quarters_on_flash;
+        if self.spares_writes {
+            self.tally.event("processes_on_flash");
+        }
         let store = self.open_store(true)?;
         let (snapshot, seed) =
             (store.snapshot().map_err(fault_of)?, std::array::from_fn(|_| self.random.u8(..)));
@@ -200,7 +238,7 @@ impl Run {
             Err(Failure::Fault(fault)) => return Err(fault),
             Err(failure) => panic!("the machine does not open: {failure}"),
         };
-        self.process = Some(Process { machine, store: Some(store), under_way: None });
+        self.process = Some(Process { machine, store: Some(store), under_way: None, commits: 0 });
         for _ in 0..ROUNDS_TO_CATCH_UP {
             self.try_round(false).inspect_err(|_| self.end_process())?;
             if !self.is_busy() {
@@ -208,7 +246,7 @@ impl Run {
             }
         }
         // Otherwise jobs are left for workers and operators.
-        if self.random.u8(..4) > 0 {
+        if self.has_handlers && self.random.u8(..4) > 0 {
             self.up().machine.serve(None, HANDLER_SLOTS);
         }
         Ok(())
@@ -221,13 +259,18 @@ impl Run {
     /// Says whether it could: a commit may be under way, or a fault may have left the file unreadable.
     pub fn check_rules(&mut self) -> bool {
         self.count_faults();
-        let Some(Process { machine, store: Some(store), under_way: None }) = &mut self.process else {
+        let Some(Process { machine, store: Some(store), under_way: None, .. }) = &mut self.process else {
             return false;
         };
         if !self.is_shaken {
             self.disk.spared(|| {
                 self.world.check(machine, self.clock, &mut reader(store).expect("it can be read"))
             });
+            // What a recovery has to tell handlers goes out with its first batch.
+            if self.up().commits > 0 || !self.disk.spared(|| self.is_busy()) {
+                self.assert_handlers_are_told();
+            }
+            self.assert_endings_are_told();
         }
         !self.is_shaken
     }

@@ -119,3 +119,26 @@ fn the_simulated_locks_let_in_readers_and_one_writer() {
     drop(store);
     assert_eq!(records(open(&disk)), 1);
 }
+
+#[test]
+fn commits_in_one_phase_last_although_an_earlier_sync_has_dropped_pages() {
+    let options = Options { spares_writes: true, ..Options::default() };
+    let with_a_row = |position| Batch {
+        records: vec![(position, vec![1])],
+        rows: vec![(b"r"[..].into(), Some(Default::default()))],
+        ..Batch::default()
+    };
+    for seed in 0..200 {
+        let disk = SimulatedDisk::new(seed);
+        let store = disk.open(Path::new(STORE), options).unwrap();
+        disk.plan(Plan { fault: Fault::Error, at: Some(Call::Sync), after: 0 });
+        store.commit(&with_a_row(1)).unwrap_err();
+        drop(store);
+        disk.mend();
+        let store = disk.open(Path::new(STORE), options).unwrap();
+        write(&store, 2).unwrap();
+        lose_power(&disk);
+        drop(store);
+        assert!(read(&disk).unwrap().snapshot().unwrap().record(2).unwrap().is_some(), "seed {seed}");
+    }
+}

@@ -27,12 +27,15 @@ fn the_first_seeds_pass_and_reach_everything() {
     let mut tally = Tally::default();
     halves.into_iter().for_each(|half| tally += half.join().expect("no seed fails"));
     let Tally { faults, events } = tally;
-    let kinds = "boot_in_1970 clock_jump duplicate_request duplicate_worker false_error flipped_bit full_disk \
+    let kinds = "boot_in_1970 clock_jump duplicate_worker false_error flipped_bit full_disk \
                  io_error kill power_loss slow_worker vanished_worker";
+    assert!(faults.values().all(|count| *count >= 20), "{faults:?}");
     assert_eq!(Vec::from_iter(faults.into_keys()), Vec::from_iter(kinds.split(' ')));
-    let kinds = "answers backups commits compactions failed_commits_found failed_commits_lost flips_harmless \
-                 flips_reported jobs_run overlapped_commits reads_from_outside rebuilds recoveries \
-                 requests_retried restorations";
+    let kinds = "answers backups backups_struck clocks_set_right commits compactions compactions_struck \
+                 creations_struck extensions_asked failed_commits_found failed_commits_lost flips_harmless \
+                 flips_mended flips_misleading handlers_stopped jobs_leased jobs_run large_overlapped_commits \
+                 late_requests long_lives overlapped_commits processes_on_flash reads_from_outside rebuilds \
+                 recoveries recoveries_struck requests_repeated requests_retried restorations";
     assert_eq!(Vec::from_iter(events.into_keys()), Vec::from_iter(kinds.split(' ')));
 }
 

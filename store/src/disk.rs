@@ -39,6 +39,8 @@ pub(crate) trait FileSystem: Send + Sync {
     fn rename_over(&self, from: &Path, to: &Path) -> io::Result<()>;
     /// Makes the file's name last, by syncing its folder.
     fn sync_name(&self, path: &Path) -> io::Result<()>;
+    /// Has the file's next reads come from the disk, but for writes that are still to be synced.
+    fn drop_cache(&self, path: &Path) -> io::Result<()>;
     fn uuid(&self) -> Uuid;
 }
 
@@ -128,6 +130,16 @@ impl FileSystem for Real {
             Err(error) if matches!(error.kind(), PermissionDenied | InvalidInput | Unsupported) => Ok(()),
             synced => synced,
         }
+    }
+
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    fn drop_cache(&self, path: &Path) -> io::Result<()> {
+        Ok(rustix::fs::fadvise(File::open(path)?, 0, None, rustix::fs::Advice::DontNeed)?)
+    }
+
+    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    fn drop_cache(&self, _: &Path) -> io::Result<()> {
+        Ok(())
     }
 
     fn uuid(&self) -> Uuid {

@@ -17,6 +17,10 @@ pub enum Error {
     Newer(u32),
     #[error("the store is locked: another process is writing to it")]
     Busy,
+    #[error(
+        "the store is locked: another process is reading it, which keeps writers out after a crash, or if they use the flash profile"
+    )]
+    BeingRead,
     #[error("the store was opened read-only")]
     ReadOnly,
     #[error("the store is damaged: {0}")]

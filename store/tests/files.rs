@@ -111,7 +111,7 @@ fn a_killed_store_is_read_without_a_byte_changing() {
     let before = fs::read(&path).unwrap();
     let readers = [read(&path).unwrap(), read(&path).unwrap()];
     assert_eq!(readers.each_ref().map(records), [1, 1]);
-    assert_eq!(open(&path).err(), Some(Error::Busy));
+    assert_eq!(open(&path).err(), Some(Error::BeingRead));
     assert!(!Store::has_writer(&path));
     drop(readers);
     assert!(fs::read(&path).unwrap() == before, "the file was changed");
@@ -141,4 +141,25 @@ fn a_changed_index_row_is_damage() {
         snapshot.scan(b"r", b"", &mut |_, _| ControlFlow::Continue(())),
         Err(Error::Damaged(_))
     ));
+}
+
+#[test]
+fn a_store_that_is_too_damaged_for_a_writer_can_still_be_locked_and_read() {
+    let (_folder, path) = folder();
+    write(&open(&path).unwrap(), 1);
+    assert_eq!(Store::check_pages(&path), Ok(()));
+    let mut bytes = fs::read(&path).unwrap();
+    let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"allocator_state")).collect();
+    places.into_iter().for_each(|at| bytes[at] ^= 1);
+    fs::write(&path, &bytes).unwrap();
+    assert!(matches!(Store::check_pages(&path), Err(Error::Damaged(_))));
+
+    let locked = Store::open_to_replace(&path).unwrap();
+    assert_eq!(records(&locked), 1);
+    assert_eq!(
+        [open(&path).err(), Store::open_to_replace(&path).err()],
+        [Some(Error::Busy), Some(Error::Busy)]
+    );
+    drop(locked);
+    assert!(fs::read(&path).unwrap() == bytes, "the file was changed");
 }

@@ -194,3 +194,16 @@ fn rebuild_mends_an_index_that_has_lost_any_rows() {
         assert_eq!((s.json(&["verify"]), s.lines(&["list"])), (verified.clone(), listed.clone()));
     }
 }
+
+#[test]
+fn verify_finds_damage_to_pages_that_only_a_writer_reads_and_rebuild_mends_it() {
+    let s = small_store();
+    let (verified, mut bytes) = (s.json(&["verify"]), s.read("perdure.db"));
+    let places: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"allocator_state")).collect();
+    places.into_iter().for_each(|at| bytes[at] ^= 1);
+    s.write("perdure.db", bytes);
+    s.refused(&["verify"], "`rebuild`");
+    s.ok(&["rebuild"]);
+    assert_eq!(s.json(&["verify"]), verified);
+    s.start(&[]);
+}

@@ -15,3 +15,5 @@ mod repeat;
 mod sandbox;
 mod sigkill;
 mod upkeep;
+#[cfg(unix)]
+mod zones;

@@ -88,6 +88,15 @@ pub struct Problem {
     pub definition: Option<String>,
 }
 
+impl Problem {
+    pub(crate) fn of_pages(cause: String) -> Self {
+        let message = format!(
+            "a page of the file is damaged, though no record or row is ({cause}); `rebuild` mends that"
+        );
+        Self { position: None, message, instances: Vec::new(), definition: None }
+    }
+}
+
 /// A position with the hash of the whole journal up to there. As text it is `POSITION:HASH`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Head {

@@ -62,7 +62,13 @@ impl StoreFile {
 
     pub(super) fn open(&self, create: bool) -> Result<Identity> {
         let options = Options { create, spares_writes: self.profile == Profile::Flash, ..Options::default() };
-        let store = self.patiently(|| Store::open(&self.absolute, options))?;
+        let store = self.patiently(|| {
+            #[cfg(test)]
+            if let Some(disk) = crate::crash_tests::disk_under(&self.path) {
+                return disk.open(&self.path, options);
+            }
+            Store::open(&self.absolute, options)
+        })?;
         let identity = store.identity();
         self.set(State::Open(store));
         Ok(identity)
@@ -100,6 +106,17 @@ impl StoreFile {
         })
     }
 
+    /// What is wrong with the file's pages, if anything. Those of a live store that lets in no reader are not checked.
+    pub fn damage_to_pages(&self) -> Result<Option<String>> {
+        let is_read_only =
+            matches!(*self.state.read().unwrap_or_else(PoisonError::into_inner), State::ReadOnly);
+        self.patiently(|| match Store::check_pages(&self.absolute) {
+            Err(perdure_store::Error::Damaged(cause)) => Ok(Some(cause)),
+            Err(perdure_store::Error::Busy | perdure_store::Error::Missing) if !is_read_only => Ok(None),
+            checked => checked.map(|()| None),
+        })
+    }
+
     /// The named listeners' positions.
     pub fn listeners(&self) -> Result<Vec<(String, u64)>> {
         let view = self.view()?;
@@ -134,7 +151,11 @@ pub(crate) fn patiently<T>(
     let began = Instant::now();
     loop {
         match open() {
-            Err(perdure_store::Error::Busy) if began.elapsed() < timeout => std::thread::sleep(LOCK_RETRY),
+            Err(perdure_store::Error::Busy | perdure_store::Error::BeingRead)
+                if began.elapsed() < timeout =>
+            {
+                std::thread::sleep(LOCK_RETRY)
+            }
             opened => return opened.map_err(|error| Error::store(path, error)),
         }
     }

@@ -7,7 +7,7 @@ use perdure_graph::{Command, Worker};
 use perdure_journal::Position;
 use perdure_machine::{Clock, Failure, Machine, Output, Reply};
 use perdure_recovery::Reader;
-use perdure_store::{Batch, Snapshot};
+use perdure_store::{Batch, Identity, Snapshot};
 use tokio::runtime::Handle;
 use tokio::sync::oneshot;
 
@@ -37,6 +37,7 @@ type Ticket = Option<oneshot::Sender<Result<Reply>>>;
 pub(super) struct Writer<'a> {
     shared: &'a Arc<Shared>,
     inbox: &'a Inbox,
+    identity: Identity,
     machine: Machine<Ticket>,
     supervisor: Supervisor,
     /// Started by the first large batch.
@@ -95,6 +96,7 @@ impl<'a> Writer<'a> {
         let mut writer = Self {
             shared,
             inbox,
+            identity,
             machine: machine.map_err(|failure| Error::failure(shared.file.path(), failure))?,
             supervisor,
             committer: None,
@@ -357,7 +359,12 @@ impl<'a> Writer<'a> {
             ErrorKind::Io,
             "a commit failed, and the store is being opened again",
         ));
-        let reopened = file.open(false).and_then(|_| {
+        let reopened = file.open(false).and_then(|identity| {
+            if identity != self.identity {
+                let message =
+                    "another store has taken its place; put the store back, or start the engine anew";
+                return Err(Error::at(file.path(), ErrorKind::Io, message));
+            }
             let recovered = self.machine.recover(file.view()?.snapshot, clock(self.began));
             recovered.map_err(|fault| Error::fault(file.path(), fault))?;
             if let Some(listeners) = &mut self.listeners {

@@ -2,11 +2,12 @@
 
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use perdure_graph::Fault;
 use perdure_recovery::{Committed, rows};
-use perdure_store::{Fresh, Options, Store};
+use perdure_store::{Fresh, Store};
 
 use crate::progress::Watcher;
 use crate::runtime::{self, LOCK_TIMEOUT, StoreFile};
@@ -46,13 +47,15 @@ pub fn compact(path: impl AsRef<Path>) -> Rewrite {
     Rewrite { path, derives_index: false, lock_timeout: LOCK_TIMEOUT, watcher: Watcher::default() }
 }
 
-/// As [`compact`], but it makes every index row and snapshot anew from the journal. That mends a damaged index.
-/// A damaged journal is refused.
+/// As [`compact`], but it makes every index row and snapshot anew from the journal. That mends a damaged index,
+/// and damage to the file's own bookkeeping. A damaged journal is refused.
 pub fn rebuild(path: impl AsRef<Path>) -> Rewrite {
     Rewrite { derives_index: true, ..compact(path) }
 }
 
 /// A [`compact`] or [`rebuild`], which is made by awaiting it.
+///
+/// Dropped before it is done, it leaves the store as it was, and frees it once the records or rows in hand are copied.
 #[must_use = "it does nothing until it is awaited"]
 pub struct Rewrite {
     path: PathBuf,
@@ -72,15 +75,15 @@ impl Rewrite {
         Self { watcher: Watcher::new(watch), ..self }
     }
 
-    fn run(self) -> Result<Copied> {
+    fn run(self, caller: Caller) -> Result<Copied> {
         let path = &self.path;
         let (failed, faulted) = (|error| Error::store(path, error), |fault| Error::fault(path, fault));
         // A link to the store stays a link.
         let real = path.canonicalize().unwrap_or_else(|_| path.clone());
-        let options = Options { create: false, ..Options::default() };
+
         let (writer, bytes_before) = runtime::patiently(path, self.lock_timeout, || {
             let bytes = length(&real);
-            Ok((Store::open(&real, options)?, bytes))
+            Ok((Store::open_to_replace(&real)?, bytes))
         })?;
         let old = writer.snapshot().map_err(failed)?;
         let (records, rows) = (old.count_records(), old.count_rows());
@@ -88,12 +91,14 @@ impl Rewrite {
             self.watcher.counting(records + if self.derives_index { 2 * records } else { rows });
         let fresh = Fresh::like(&old, &real).map_err(failed)?;
         fresh.copy_records(&old, &mut progress).map_err(failed)?;
+        caller.must_be_waiting(path)?;
         if self.derives_index {
             perdure_recovery::rebuild(old, &fresh, &mut progress).map_err(faulted)?;
         } else {
             fresh.copy_rows(&old, &mut progress).map_err(failed)?;
         }
         let head = head_of(&fresh).map_err(faulted)?;
+        caller.must_be_waiting(path)?;
         fresh.replace(writer).map_err(failed)?;
         Ok(Copied { records, head, bytes_before, bytes: length(&real) })
     }
@@ -104,7 +109,7 @@ impl IntoFuture for Rewrite {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        Box::pin(runtime::unblocked(|| self.run()))
+        Box::pin(while_awaited(|caller| self.run(caller)))
     }
 }
 
@@ -114,7 +119,32 @@ impl fmt::Debug for Rewrite {
     }
 }
 
-pub(crate) fn backup(file: &StoreFile, destination: &Path, watcher: Watcher) -> Result<Copied> {
+/// Whoever awaits work on a thread that cannot be stopped from outside.
+pub(crate) struct Caller(Weak<()>);
+
+impl Caller {
+    fn must_be_waiting(&self, path: &Path) -> Result<()> {
+        self.0
+            .upgrade()
+            .map(drop)
+            .ok_or_else(|| Error::at(path, ErrorKind::Closed, "nobody waits for the copy"))
+    }
+}
+
+pub(crate) async fn while_awaited(
+    work: impl FnOnce(Caller) -> Result<Copied> + Send + 'static,
+) -> Result<Copied> {
+    let waiting = Arc::new(());
+    let caller = Caller(Arc::downgrade(&waiting));
+    runtime::unblocked(|| work(caller)).await
+}
+
+pub(crate) fn backup(
+    file: &StoreFile,
+    destination: &Path,
+    watcher: Watcher,
+    caller: Caller,
+) -> Result<Copied> {
     if destination.symlink_metadata().is_ok() {
         let message = "it exists, and a backup overwrites nothing; give the name of a new file";
         return Err(Error::at(destination, ErrorKind::Conflict, message));
@@ -131,10 +161,12 @@ pub(crate) fn backup(file: &StoreFile, destination: &Path, watcher: Watcher) -> 
     let mut progress = watcher.counting(records + rows);
     let fresh = Fresh::like(&view.snapshot, destination).map_err(failed)?;
     fresh.copy_records(&view.snapshot, &mut progress).map_err(failed)?;
+    caller.must_be_waiting(destination)?;
     fresh.copy_rows(&view.snapshot, &mut progress).map_err(failed)?;
     drop(view);
     let head = head_of(&fresh).map_err(|fault| Error::fault(file.path(), fault))?;
     fresh.mark_as_backup(head.position()).map_err(failed)?;
+    caller.must_be_waiting(destination)?;
     fresh.keep().map_err(failed)?;
     Ok(Copied { records, head, bytes_before: length(file.path()), bytes: length(destination) })
 }

@@ -1,11 +1,12 @@
 //! Writing the journal out, a line at a time.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 
 use perdure_graph::Error as Failure;
 use perdure_journal::Stream;
 use perdure_recovery::{EVENT_LOG_HEADING, Filter};
 
+use super::spool::Spool;
 use crate::progress::Watcher;
 use crate::read::{Page, Reading};
 
@@ -29,33 +30,45 @@ pub struct Export {
 }
 
 impl Reading {
-    /// How many records or rows were written, or why the writer took no more.
-    pub fn export(&mut self, export: Export) -> Result<io::Result<u64>, Failure> {
+    /// How many records or rows there were, and what is left to write of them; or why the writer took no more.
+    pub fn export(&mut self, export: Export) -> Result<io::Result<(u64, Spool)>, Failure> {
         let Export { out, instance, format, mut watcher } = export;
         if let Some(id) = instance
             && !self.reader.has(Stream::Instance(id))?
         {
             return Err(self.no_instance(id)?.into());
         }
-        let mut out = BufWriter::with_capacity(64 << 10, out);
+        let mut out = match Spool::before(out) {
+            Ok(spool) => spool,
+            Err(error) => return Ok(Err(error)),
+        };
         let heading = if format == ExportFormat::Csv { EVENT_LOG_HEADING } else { "" };
-        let mut written = out.write_all(heading.as_bytes()).map(|()| 0);
+        let mut written = out.push(heading).map(|()| 0);
         let mut write = |line: &str, done, total| {
             if let Ok(count) = written {
-                written = out.write_all(line.as_bytes()).map(|()| count + 1);
+                written = out.push(line).map(|()| count + 1);
             }
             watcher.tell(done, total);
             written.is_ok()
         };
-        match (format, instance) {
-            (ExportFormat::JsonLines, None) => self.reader.export_store(&mut write)?,
-            (ExportFormat::JsonLines, Some(id)) => self.reader.export_instance(id, &mut write)?,
-            (ExportFormat::Csv, None) => self.whole_event_log(&mut write)?,
-            (ExportFormat::Csv, Some(id)) => {
-                _ = self.reader.event_log(id)?.iter().all(|row| write(row, 1, 1))
+        let read = match (format, instance) {
+            (ExportFormat::JsonLines, None) => self.reader.export_store(&mut write).map_err(Failure::from),
+            (ExportFormat::JsonLines, Some(id)) => {
+                self.reader.export_instance(id, &mut write).map_err(Failure::from)
             }
+            (ExportFormat::Csv, None) => self.whole_event_log(&mut write),
+            (ExportFormat::Csv, Some(id)) => self
+                .reader
+                .event_log(id)
+                .map(|rows| _ = rows.iter().all(|row| write(row, 1, 1)))
+                .map_err(Failure::from),
+        };
+        if let Err(failure) = read {
+            // All that came before the damage is written.
+            let _ = out.finish();
+            return Err(failure);
         }
-        Ok(written.and_then(|count| out.flush().map(|()| count)))
+        Ok(written.map(|count| (count, out)))
     }
 
     fn whole_event_log(&mut self, write: &mut dyn FnMut(&str, u64, u64) -> bool) -> Result<(), Failure> {

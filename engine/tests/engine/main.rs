@@ -14,6 +14,7 @@ mod reads;
 mod requests;
 #[cfg(unix)]
 mod shell;
+mod upkeep;
 
 use std::fmt::Debug;
 use std::path::PathBuf;

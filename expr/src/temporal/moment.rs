@@ -20,7 +20,7 @@ impl Zone {
     }
 
     pub(super) fn named(name: &str) -> Option<Zone> {
-        TimeZone::get(name).ok().filter(|zone| zone.iana_name().is_some()).map(Zone::Named)
+        crate::time_zone(name).ok().filter(|zone| zone.iana_name().is_some()).map(Zone::Named)
     }
 
     pub(super) fn name(&self) -> Option<&str> {

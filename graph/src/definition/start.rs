@@ -102,7 +102,7 @@ impl Turn<'_> {
         else {
             unreachable!("only a timer falls due")
         };
-        let event = match next_occurrence(name.as_ref(), *fired, time) {
+        let event = match next_occurrence(name.as_ref(), *fired, time)? {
             Some(next) => DefinitionEvent::StarterRearmed { starter, next },
             None => DefinitionEvent::StarterClosed { starter, spent: true },
         };

@@ -156,7 +156,9 @@ impl Run<'_, '_> {
     ) -> Result<(), Fault> {
         let Waiter { token, node, trigger, awaits, persistent, ref name, .. } = self.instance().waiters[&id];
         let next = match awaits {
-            Awaits::Timer(fired) if persistent => Some(next_occurrence(name.as_ref(), fired, self.turn.time)),
+            Awaits::Timer(fired) if persistent => {
+                Some(next_occurrence(name.as_ref(), fired, self.turn.time)?)
+            }
             _ => None,
         };
         let siblings = self.instance().siblings_of(id);

@@ -134,3 +134,24 @@ fn a_refused_result_does_not_put_an_interrupted_payment_on_offer_again() {
     assert!(rig.ask(report(place, JobResult::Output { output: None, route: None })).is_err());
     assert_eq!((rig.incidents(id), rig.running.len()), (vec![IncidentKind::Interrupted], 1));
 }
+
+#[test]
+fn a_handler_is_told_of_an_end_if_the_failed_commit_has_it() {
+    let timed = "id: p\nsteps: [{id: a, bodyKey: pay, idempotent: false, timeout: PT1M}]";
+    for (is_durable, times_out) in [(false, false), (true, false), (true, true)] {
+        let mut rig = Rig::new();
+        rig.deploy(timed);
+        rig.machine.serve(None, 1);
+        let id = rig.start("p");
+        if times_out {
+            rig.pass(2 * MINUTE)
+        } else {
+            rig.submit(Command::Cancel(id))
+        }
+        rig.fail_commit(is_durable);
+        rig.fail_commit(false);
+        rig.settle();
+        let told = rig.outputs.iter().filter(|output| matches!(output, perdure_machine::Output::JobEnded(_)));
+        assert_eq!(told.count(), usize::from(is_durable));
+    }
+}

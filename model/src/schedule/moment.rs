@@ -2,8 +2,9 @@
 
 use jiff::Timestamp;
 use jiff::civil::{DateTime, Time};
-use jiff::fmt::temporal::Pieces;
+use jiff::fmt::temporal::{Pieces, TimeZoneAnnotationKind};
 use jiff::tz::{AmbiguousOffset, TimeZone};
+use perdure_expr::time_zone;
 
 /// An instant, with the calendar on which days and months are added to it.
 #[derive(Clone, Debug)]
@@ -24,7 +25,11 @@ impl Moment {
         let pieces = Pieces::parse(text).map_err(|error| error.to_string())?;
         let written = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
         let offset = pieces.to_numeric_offset().map(TimeZone::fixed);
-        let named = pieces.to_time_zone().map_err(|error| error.to_string())?;
+        let named = match pieces.time_zone_annotation().map(|annotation| annotation.kind()) {
+            Some(TimeZoneAnnotationKind::Named(name)) => time_zone(name.as_str()).map(Some),
+            _ => pieces.to_time_zone(),
+        };
+        let named = named.map_err(|error| error.to_string())?;
         let zone = named.or(offset.clone()).unwrap_or(TimeZone::UTC);
         let wall_ms = instant(offset.as_ref().unwrap_or(&zone), written).ok_or("it is out of range")?;
         let local = if offset.is_some() { local_time(&zone, wall_ms) } else { Some(written) };

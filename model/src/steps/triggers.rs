@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jiff::tz::TimeZone;
+use perdure_expr::time_zone;
 
 use super::fields::{Field, listed};
 use super::keys::SOURCES;
@@ -81,7 +81,7 @@ fn cron(schedule: Field, timezone: Option<Field>) -> Option<String> {
     let zone = timezone.and_then(|field| {
         let name = field.text()?;
         let unknown = |_| format!("{} is no known time zone; give one such as `Europe/Paris`", quoted(name));
-        field.checked(TimeZone::get(name).map(|_| name).map_err(unknown))
+        field.checked(time_zone(name).map(|_| name).map_err(unknown))
     });
     let pattern = schedule.text()?.trim();
     if pattern.contains('[') {

@@ -31,6 +31,8 @@ pub(super) struct Contents {
     cached: Image,
     durable: Image,
     unsynced: Vec<Change>,
+    /// The cache may have pages that are neither on the disk nor on their way.
+    has_forgotten: bool,
 }
 
 impl Image {
@@ -113,7 +115,16 @@ impl Contents {
 
     /// As Linux does when a sync fails: reads go on seeing the pages, but no later sync writes them.
     pub fn forget_some_writes(&mut self, random: &mut Rng) {
+        self.has_forgotten = true;
         self.unsynced.retain(|change| matches!(change, Change::Length(_)) || random.bool());
+    }
+
+    /// Reads see what is on the disk or on its way there, and no page that a failed sync has dropped.
+    pub fn drop_cache(&mut self) {
+        if std::mem::take(&mut self.has_forgotten) {
+            self.cached = self.durable.clone();
+            self.unsynced.iter().for_each(|change| self.cached.apply(change.clone()));
+        }
     }
 
     /// Each unsynced change arrives, is lost or is torn, whatever becomes of those before it.

@@ -101,7 +101,6 @@ impl StorageBackend for Opening {
         let needs_room = state.is_full && state.contents(self.file).needs_room(offset, data.len());
         let fate = state.fate(Call::Write, needs_room)?;
         let written = match fate {
-            Fate::Fails(io::ErrorKind::StorageFull) => 0,
             Fate::Fails(_) => state.random.usize(..=data.len()),
             _ => data.len(),
         };
@@ -113,7 +112,8 @@ impl StorageBackend for Opening {
 
     fn set_len(&self, length: u64) -> Result<()> {
         let mut state = self.writable()?;
-        let needs_room = length > state.contents(self.file).length();
+        // A file that may be sparse grows with no room.
+        let needs_room = length > state.contents(self.file).length() && state.random.bool();
         Ok(state.call(Call::Write, needs_room, |state| {
             state.contents(self.file).set_length(length);
             Ok(())
@@ -123,6 +123,7 @@ impl StorageBackend for Opening {
     fn sync_data(&self) -> Result<()> {
         let mut state = self.state()?;
         let (fate, mut random) = (state.fate(Call::Sync, false)?, state.random.fork());
+        state.has_failed_a_sync |= matches!(fate, Fate::Fails(_));
         match fate {
             Fate::Fails(_) if random.bool() => state.contents(self.file).forget_some_writes(&mut random),
             Fate::Fails(_) => {}

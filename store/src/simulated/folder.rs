@@ -90,6 +90,10 @@ impl FileSystem for SimulatedDisk {
     fn open(&self, path: &Path, to_write: bool) -> io::Result<(Arc<dyn StorageBackend>, Status)> {
         let (file, number, status) = self.state().call(Call::Read, false, |state| {
             let file = state.folder.find(path)?;
+            // The operating system needs no reason.
+            if state.random.u8(..4) == 0 {
+                state.contents(file).drop_cache();
+            }
             Ok((file, state.next_number(), state.status(file)))
         })?;
         Ok((Arc::new(Opening { disk: self.clone(), file, number, to_write }), status))
@@ -135,6 +139,12 @@ impl FileSystem for SimulatedDisk {
         self.state().call(Call::Sync, false, |state| {
             state.folder.sync();
             Ok(())
+        })
+    }
+
+    fn drop_cache(&self, path: &Path) -> io::Result<()> {
+        self.state().call(Call::Read, false, |state| {
+            state.folder.find(path).map(|file| state.contents(file).drop_cache())
         })
     }
 

@@ -11,6 +11,8 @@ use std::io;
 use std::path::Path;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use std::thread::{self, Thread};
+
 use fastrand::Rng;
 
 use crate::disk::{Disk, FileSystem};
@@ -29,7 +31,8 @@ pub enum Fault {
     Error,
     /// The call is done, and says that it failed.
     FalseError,
-    /// The call fails, and until `mend` so does each that needs more room.
+    /// The call fails, and until `mend` so does each that needs more room. At times that is every write and sync, as
+    /// on a file system that copies on write.
     Full,
 }
 
@@ -74,6 +77,9 @@ struct State {
     down: Option<Fault>,
     errors_left: u32,
     is_full: bool,
+    copies_on_write: bool,
+    has_failed_a_sync: bool,
+    last_struck_thread: Option<Thread>,
     is_spared: bool,
     trace: crc32fast::Hasher,
 }
@@ -101,6 +107,9 @@ impl SimulatedDisk {
             down: None,
             errors_left: 0,
             is_full: false,
+            copies_on_write: false,
+            has_failed_a_sync: false,
+            last_struck_thread: None,
             is_spared: false,
             trace: crc32fast::Hasher::new(),
         })))
@@ -116,6 +125,16 @@ impl SimulatedDisk {
         Store::open_read_only_on(&(Arc::new(self.clone()) as Disk), path, options)
     }
 
+    /// As [`Store::open_to_replace`].
+    pub fn open_to_replace(&self, path: &Path) -> Result<Store, Error> {
+        Store::open_to_replace_on(&(Arc::new(self.clone()) as Disk), path)
+    }
+
+    /// As [`Store::check_pages`].
+    pub fn check_pages(&self, path: &Path) -> Result<(), Error> {
+        crate::open::check_pages(&(Arc::new(self.clone()) as Disk), path)
+    }
+
     /// In the place of any that has not struck yet.
     pub fn plan(&self, plan: Plan) {
         self.state().plan = Some(plan);
@@ -128,6 +147,21 @@ impl SimulatedDisk {
     /// The faults that have struck since this was last asked.
     pub fn take_struck(&self) -> Vec<(Fault, Call)> {
         std::mem::take(&mut self.state().struck)
+    }
+
+    pub fn last_struck_thread(&self) -> Option<Thread> {
+        self.state().last_struck_thread.clone()
+    }
+
+    /// Whether the sync of a file has given an error since this was last asked.
+    pub fn take_failed_sync(&self) -> bool {
+        std::mem::take(&mut self.state().has_failed_a_sync)
+    }
+
+    /// Whether no fault that has struck is still going on.
+    pub fn is_sound(&self) -> bool {
+        let state = self.state();
+        state.down.is_none() && state.errors_left == 0 && !state.is_full
     }
 
     /// Whether the process has been killed or has lost power.
@@ -237,12 +271,14 @@ impl State {
             self.errors_left -= 1;
             return Ok(Fate::Fails(io::ErrorKind::Other));
         }
+        let needs_room = needs_room || self.copies_on_write && matches!(call, Call::Write | Call::Sync);
         Ok(if self.is_full && needs_room { Fate::Fails(io::ErrorKind::StorageFull) } else { Fate::Succeeds })
     }
 
     fn strike(&mut self, fault: Fault, call: Call) -> io::Result<Fate> {
         self.plan = None;
         self.struck.push((fault, call));
+        self.last_struck_thread = Some(thread::current());
         match fault {
             Fault::PowerLoss | Fault::Kill => {
                 self.down = Some(fault);
@@ -254,7 +290,7 @@ impl State {
             }
             Fault::FalseError => Ok(Fate::SeemsToFail),
             Fault::Full => {
-                self.is_full = true;
+                (self.is_full, self.copies_on_write) = (true, self.random.u8(..3) == 0);
                 Ok(Fate::Fails(io::ErrorKind::StorageFull))
             }
         }
