@@ -214,15 +214,16 @@ impl Run {
 
     /// Often in a commit that fails, and may be on disk.
     fn cancel_under_a_handler(&mut self) {
-        let Some(offer) = self.random.choice(&self.workers.working) else { return };
+        let Some(offer) = self.workers.working.iter().find(|offer| offer.lease.is_none()) else { return };
         self.ask(Command::Cancel(offer.place.instance));
-        if self.random.bool() && self.is_time_for_trouble() {
-            self.disk.plan(Plan {
-                fault: Fault::FalseError,
-                at: Some(Call::Sync),
-                after: self.random.u32(..2),
-            });
+        if self.is_time_for_trouble() {
+            let after = self.random.u32(..2);
+            self.disk.plan(Plan { fault: Fault::FalseError, at: Some(Call::Sync), after });
         }
+        self.flush();
+        self.come_back();
+        self.flush();
+        self.check_rules();
     }
 
     fn copy_an_instance(&mut self) {

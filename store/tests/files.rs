@@ -156,10 +156,10 @@ fn a_store_that_is_too_damaged_for_a_writer_can_still_be_locked_and_read() {
 
     let locked = Store::open_to_replace(&path).unwrap();
     assert_eq!(records(&locked), 1);
-    assert_eq!(
-        [open(&path).err(), Store::open_to_replace(&path).err()],
-        [Some(Error::Busy), Some(Error::Busy)]
-    );
+    let flash = Options { spares_writes: true, ..Options::default() };
+    for refused in [open(&path), Store::open(&path, flash), Store::open_to_replace(&path)] {
+        assert!(matches!(refused.err(), Some(Error::Busy | Error::BeingRead)));
+    }
     drop(locked);
     assert!(fs::read(&path).unwrap() == bytes, "the file was changed");
 }

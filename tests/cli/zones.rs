@@ -37,7 +37,7 @@ fn a_zone_that_the_system_lacks_is_built_in() {
     }
     s.write(
         "q.yaml",
-        "id: q\ntriggers: [{schedule: '0 9 * * *', timezone: Asia/Tokyo}]\nsteps: [{id: a, bodyKey: a}]",
+        "pipeline: q\nsteps: [{id: due, kind: trigger, schedule: '0 9 * * *', timezone: Asia/Tokyo}, {id: a, after: [due], bodyKey: a}]",
     );
     at_home(&s, &["deploy", "q.yaml"]);
 }

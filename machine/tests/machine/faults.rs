@@ -137,7 +137,7 @@ fn a_refused_result_does_not_put_an_interrupted_payment_on_offer_again() {
 
 #[test]
 fn a_handler_is_told_of_an_end_if_the_failed_commit_has_it() {
-    let timed = "id: p\nsteps: [{id: a, bodyKey: pay, idempotent: false, timeout: PT1M}]";
+    let timed = "pipeline: p\nsteps: [{id: a, bodyKey: pay, idempotent: false, timeout: PT1M}]";
     for (is_durable, times_out) in [(false, false), (true, false), (true, true)] {
         let mut rig = Rig::new();
         rig.deploy(timed);
