@@ -82,7 +82,7 @@ async fn live_through_faults(seed: u64) -> BTreeSet<String> {
             }
             async { Ok(()) }
         };
-        let profile = if seed % 3 == 0 { Profile::Flash } else { Profile::Standard };
+        let profile = if seed.is_multiple_of(3) { Profile::Flash } else { Profile::Standard };
         Engine::builder().profile(profile).handler("charge", charge)
     };
     let mut engine = site.open(builder()).await;
