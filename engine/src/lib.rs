@@ -52,6 +52,8 @@
 mod activity;
 mod bodies;
 mod builder;
+#[cfg(test)]
+mod crash_tests;
 mod directory;
 #[cfg(feature = "draw")]
 mod drawing;

@@ -9,6 +9,7 @@ mod cache;
 mod clock;
 mod decide;
 mod dispatch;
+mod doubt;
 mod layer;
 mod news;
 mod overlay;
@@ -31,6 +32,7 @@ use perdure_store::{Batch, Identity, Snapshot};
 pub use clock::Clock;
 use clock::Timekeeper;
 use dispatch::Dispatch;
+use doubt::Doubt;
 pub use news::News;
 use retention::Retention;
 use trouble::Troubles;
@@ -114,6 +116,7 @@ pub struct Machine<T> {
     news: News,
     /// That of the batch that was taken last.
     pub taken_news: News,
+    doubt: Doubt,
     /// The runnable instance whose turn it was last.
     last_continued: InstanceId,
 }
@@ -144,6 +147,7 @@ impl<T> Machine<T> {
             taken: Vec::new(),
             news: News::default(),
             taken_news: News::default(),
+            doubt: Doubt::new(backup),
             last_continued: 0,
         };
         let time = machine.tick(clock);
@@ -216,6 +220,7 @@ impl<T> Machine<T> {
     /// `committed` or `failed` must follow before another is taken, even if it is empty. Meanwhile the machine
     /// may go on with the next batch, which rests on this one and fails with it.
     pub fn take_batch(&mut self) -> Arc<Batch> {
+        self.doubt.take_batch(self.tip.position);
         self.taken.append(&mut self.held);
         self.taken_news = std::mem::take(&mut self.news);
         self.view.dispatch.take_batch();
@@ -228,6 +233,7 @@ impl<T> Machine<T> {
 
     /// Takes a fresh snapshot, or none if the batch was empty.
     pub fn committed(&mut self, snapshot: Option<Snapshot>) -> Vec<Output<T>> {
+        self.doubt.committed();
         self.view.committed(snapshot);
         self.unsaved.committed();
         std::mem::take(&mut self.taken)
@@ -237,6 +243,11 @@ impl<T> Machine<T> {
     pub fn failed(&mut self) -> Vec<T> {
         self.view.failed();
         self.news = News::default();
+        for output in &self.taken {
+            if let Output::JobEnded(job) = output {
+                self.doubt.may_have_ended(*job);
+            }
+        }
         let tickets = self.taken.drain(..).chain(self.held.drain(..)).filter_map(|output| match output {
             Output::Reply(ticket, _) => Some(ticket),
             _ => None,
@@ -246,14 +257,19 @@ impl<T> Machine<T> {
 
     /// Goes on from the store as it was opened again. Handlers that are still running are not interrupted.
     pub fn recover(&mut self, snapshot: Snapshot, clock: Clock) -> Result<(), Fault> {
+        let backup = snapshot.backup().map_err(fault_of)?;
         self.view.committed(Some(snapshot));
         self.troubles = Troubles::default();
         let recovered = rows::tip(&self.view.overlay).and_then(|tip| {
+            self.doubt.recovered(backup, tip.position)?;
             self.tip = tip;
             self.repeat_unsaved(self.time(clock));
             self.interrupt_orphans("a commit failed while it was with its handler", clock)
         });
-        recovered.inspect_err(|_| self.view.failed())
+        recovered.inspect_err(|_| self.view.failed())?;
+        let untold = self.doubt.ended_jobs().filter(|job| self.view.dispatch.is_running(*job));
+        self.held.extend(untold.map(Output::JobEnded));
+        Ok(())
     }
 
     pub fn time(&self, clock: Clock) -> Time {

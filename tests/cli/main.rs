@@ -20,3 +20,5 @@ mod serve;
 mod server;
 mod sigkill;
 mod upkeep;
+#[cfg(unix)]
+mod zones;
