@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use perdure_expr::{Environment, EvalError, Expression, Object, SyntaxError, Value};
+use perdure_expr::{Environment, EvalError, Expression, Object, StoredJson, SyntaxError, Value};
 
 use crate::{NESTING, NOW_MS};
 
@@ -32,6 +32,9 @@ pub fn check(text: &str, parse: fn(&str, usize) -> Result<Expression, SyntaxErro
 
 /// Text that is JSON gives a value that can be stored.
 pub fn check_json(text: &str) {
+    let respelled =
+        StoredJson::respell(text, NESTING, usize::MAX).map(|stored| stored.unwrap().json().to_owned());
+    assert_eq!(respelled, Value::from_json(text, NESTING).map(|value| value.to_json()));
     match Value::from_json(text, NESTING) {
         Ok(value) => check_stored(&value, &value.to_stored_json(NESTING, usize::MAX).unwrap()),
         Err(error) => assert!(text.is_char_boundary(error.offset()), "{error}"),

@@ -18,12 +18,14 @@ const MOST_COUNTS: usize = 16_384;
 /// A kind with no more rows is read once for each commit. Most that deciding looks at have none.
 const FEW_ROWS: usize = 8;
 
+type Keys = Arc<[Key]>;
+
 #[derive(Default)]
 pub(crate) struct Overlay {
     /// None after a commit has failed.
     committed: Option<Snapshot>,
     /// The committed rows of each kind that has been scanned, if they are few.
-    few: RefCell<Vec<(u8, Option<Arc<[Key]>>)>>,
+    few: RefCell<Vec<(u8, Option<Keys>)>>,
     /// Not yet known to be on disk. Its rewritten records are in order.
     taken: Arc<Batch>,
     taken_layer: Layer,
@@ -153,7 +155,7 @@ impl Overlay {
     }
 
     /// None if there are more than a few, or if they cannot all be read.
-    fn few_rows(&self, snapshot: &Snapshot, letter: u8) -> Option<Arc<[Key]>> {
+    fn few_rows(&self, snapshot: &Snapshot, letter: u8) -> Option<Keys> {
         let mut few = self.few.borrow_mut();
         if let Some((_, known)) = few.iter().find(|(kind, _)| *kind == letter) {
             return known.clone();

@@ -103,7 +103,7 @@ impl Run {
         let types = types.into_iter().flatten().filter(|job_type| !DIRECTORY_JOBS.contains(&&job_type[..]));
         if let Some(job_type) = self.random.choice(types.collect::<Vec<_>>()) {
             let most = self.random.usize(1..3);
-            self.ask(Command::Lease { job_type, lease_ms: 3 * MINUTE as u64, most });
+            self.ask(Command::Lease { job_type, lease_ms: 3 * MINUTE as u64, most, is_poll: false });
         }
     }
 
@@ -154,7 +154,7 @@ impl Run {
         self.pass(6 * MINUTE);
         self.flush();
         if self.random.bool() {
-            self.ask(Command::Lease { job_type, lease_ms: MINUTE as u64, most: 2 });
+            self.ask(Command::Lease { job_type, lease_ms: MINUTE as u64, most: 2, is_poll: false });
             self.flush();
         }
     }

@@ -22,6 +22,7 @@ use crate::error::panic_text;
 use crate::job::shortened;
 
 /// What a commit has for the handlers.
+#[expect(clippy::large_enum_variant, reason = "nearly all are the large one")]
 pub(super) enum Order {
     Run(Offer),
     Cancel(WorkId),
