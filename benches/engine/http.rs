@@ -110,6 +110,7 @@ async fn beside_a_server<T>(
     let (folder, listener) = (folder()?, TcpListener::bind("127.0.0.1:0").await?);
     let engine = Engine::builder().open(folder.path().join("http.db")).await?;
     engine.deploy(include_str!("chain.bpmn")).await?;
+    #[allow(deprecated, reason = "the provider that the product has")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let url = format!("http://{}/api/v1", listener.local_addr()?).into();
     let api = Api { client: reqwest::Client::builder().no_proxy().build()?, url };

@@ -312,6 +312,7 @@ impl JobResult {
             Self::Completed(variables) | Self::Threw { variables, .. } => bytes_of(variables),
             Self::Output { output, .. } => output.as_deref().map_or(0, str::len),
             Self::Costing(_, result) => result.bytes(),
+            Self::FailedLeaving { message, variables, .. } => message.len() + bytes_of(variables),
             Self::Suspended { message, .. } | Self::Failed { message, .. } | Self::Panicked(message) => {
                 message.len()
             }
@@ -352,9 +353,12 @@ impl Request {
     pub fn bytes(&self) -> usize {
         let own = match &self.command {
             Command::Deploy { source, .. } => source.len(),
+            Command::DeployTogether(files) => files.iter().map(|file| file.source.len()).sum(),
             Command::Start { variables, .. }
             | Command::Publish(Publish { variables, .. })
             | Command::Signal { variables, .. }
+            | Command::StartVersion { variables, .. }
+            | Command::SetVariablesAt { variables, .. }
             | Command::SetVariables { variables, .. } => bytes_of(variables),
             Command::Act(Act { variables, comment, .. }) => {
                 bytes_of(variables) + comment.as_deref().map_or(0, str::len)

@@ -231,7 +231,7 @@ impl Reading {
             }));
         }
         if wanted.with_variables {
-            for (&token, scope) in &instance.tokens {
+            for (&token, scope) in instance.tokens.iter() {
                 outline.variables.extend(scope.locals.numbered().map(|(number, name, json)| Variable {
                     token,
                     number,

@@ -55,10 +55,9 @@ impl Run<'_, '_> {
 
     pub fn resolve(&mut self, number: u64) -> Result<(), Error> {
         let instance = self.instance();
-        let mut tokens = instance.tokens.iter();
-        let Some((&id, token)) = tokens
-            .find(|(_, token)| token.incident.as_ref().is_some_and(|incident| incident.number == number))
-        else {
+        let has_it =
+            |token: &Token| token.incident.as_ref().is_some_and(|incident| incident.number == number);
+        let Some((&id, token)) = instance.tokens.iter().find(|(_, token)| has_it(token)) else {
             return Err(Refusal::not_found(format!(
                 "instance {} has no open incident {number}: it is resolved, or never was",
                 instance.id

@@ -14,7 +14,6 @@ use perdure_model::Source;
 pub use credentials::{Credentials, Secret, token, unseal};
 
 use super::triggers::{TRIGGER, first_state, triggers};
-use crate::receipt::Receipt;
 use crate::run::Birth;
 use crate::{Error, Fault, Locals, Refusal, Stamp, State, Template, Turn};
 
@@ -198,9 +197,8 @@ impl Turn<'_> {
         // An expired receipt counts too, until it is pruned.
         if let Some(receipt) = receipt
             && let Some(slot) = self.find(Stream::Receipt(receipt))?
-            && let State::Receipt(Receipt {
-                answer: Some(Answer::Delivered { number, delivery, .. }), ..
-            }) = self.slots[slot].state
+            && let State::Receipt(receipt) = &self.slots[slot].state
+            && let Some(Answer::Delivered { number, delivery, .. }) = receipt.answer
         {
             let duplicate = Delivery { outcome: Duplicate, instance: delivery.instance, repeats: number };
             return self.turn_away(definition, duplicate, "");
