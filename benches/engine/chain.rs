@@ -12,9 +12,8 @@ use crate::{
     RUNS, Result, bytes_in_use, count, folder, in_parallel, median, milliseconds, per_second, scaled,
 };
 
-/// Enough to decide one batch while another is committed. Many more no longer fit the processor's cache.
-static IN_FLIGHT: std::sync::LazyLock<usize> =
-    std::sync::LazyLock::new(|| std::env::var("F").map_or(2048, |f| f.parse().unwrap()));
+/// Enough to decide one batch while another is committed.
+const IN_FLIGHT: usize = 2048;
 const CALLERS: u64 = 1024;
 const INSTANCES: u64 = 102_400;
 const LONE_INSTANCES: usize = 500;
@@ -41,7 +40,7 @@ pub async fn run() -> Result<Value> {
 
 /// The last job of each instance gives a permit to `room`.
 async fn open(path: &Path, room: Arc<Semaphore>) -> Result<Engine> {
-    let builder = Engine::builder().concurrency(*IN_FLIGHT);
+    let builder = Engine::builder().concurrency(IN_FLIGHT);
     let builder = builder.handler("a", |_| async { Ok(()) }).handler("b", |_| async { Ok(()) }).handler(
         "c",
         move |_| {
@@ -56,7 +55,7 @@ async fn open(path: &Path, room: Arc<Semaphore>) -> Result<Engine> {
 
 /// From the first start until the last instance's end is on disk.
 async fn many_at_once(path: &Path, instances: u64) -> Result<Duration> {
-    let room = Arc::new(Semaphore::new(*IN_FLIGHT));
+    let room = Arc::new(Semaphore::new(IN_FLIGHT));
     let engine = open(path, room.clone()).await?;
     let began = Instant::now();
     let starter = engine.clone();
@@ -71,9 +70,7 @@ async fn many_at_once(path: &Path, instances: u64) -> Result<Duration> {
     engine.idle().await?;
     let time = began.elapsed();
 
-    if std::env::var("F").is_err() {
-        assert_eq!(count(&engine, InstanceState::Completed).await?, instances);
-    }
+    assert_eq!(count(&engine, InstanceState::Completed).await?, instances);
     engine.shutdown().await?;
     Ok(time)
 }

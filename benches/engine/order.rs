@@ -15,9 +15,9 @@ use crate::{
 };
 
 const INSTANCES: u64 = 100_000;
-const CALLERS: u64 = 256;
+const CALLERS: u64 = 512;
 /// Placed, and not yet charged.
-const IN_FLIGHT: usize = 768;
+const IN_FLIGHT: usize = 1024;
 /// An order is delivered once so many later ones have been charged, so its message finds it waiting.
 const WAITING: usize = 2 * IN_FLIGHT;
 const CHECKED_IN_FULL: usize = 100;
@@ -84,7 +84,9 @@ async fn many_at_once(instances: u64) -> Result<Duration> {
     let orders = (0..instances).map(order).collect();
     let shop = Arc::new(Shop { orders, room: Semaphore::new(IN_FLIGHT), underway: Mutex::default() });
     let (folder, till) = (folder()?, shop.clone());
-    let builder = Engine::builder().handler("book", |job: Job| async move { Ok(json!({"by": job.node()})) });
+    let builder = Engine::builder()
+        .concurrency(IN_FLIGHT)
+        .handler("book", |job: Job| async move { Ok(json!({"by": job.node()})) });
     let builder = builder.handler("charge", move |job: Job| {
         let shop = till.clone();
         async move {

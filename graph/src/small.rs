@@ -94,6 +94,11 @@ impl<K: Ord, V, const N: usize> SmallMap<K, V, N> {
         self.list.iter().map(|(key, value)| (key, value)).chain(self.tree.as_deref().into_iter().flatten())
     }
 
+    /// None if they are many, so that going through them costs little.
+    pub(crate) fn few_values_mut(&mut self) -> impl Iterator<Item = &mut V> {
+        self.list.iter_mut().map(|(_, value)| value)
+    }
+
     pub fn keys(&self) -> impl DoubleEndedIterator<Item = &K> {
         self.iter().map(|(key, _)| key)
     }

@@ -17,8 +17,8 @@ use crate::nodes::job;
 use crate::pipeline::failure;
 use crate::run::{Agenda, Run};
 use crate::{
-    Command, Definition, Effect, Error, Fault, Hooks, Index, Limits, Message, Offer, Random, Refusal,
-    Request, Stamp, State, Template, View, Workbench, restore,
+    Command, Definition, Effect, Error, Fault, Hooks, Index, Limits, Message, Offer, ROOT_TOKEN, Random,
+    Refusal, Request, Stamp, State, Template, View, Workbench, restore,
 };
 
 const FIRST_SLOTS: usize = 8;
@@ -147,6 +147,13 @@ impl<'a> Turn<'a> {
             Err(Error::Fault(fault)) => return Err(fault),
         };
         self.update_index();
+        for slot in self.slots.iter_mut() {
+            if let State::Instance(instance) = &mut slot.state
+                && let Some(root) = instance.tokens.get_mut(&ROOT_TOKEN)
+            {
+                root.locals.forget_short_parses();
+            }
+        }
         Ok(Decided {
             answer,
             offers: std::mem::take(&mut self.offers),

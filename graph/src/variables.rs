@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::SmallMap;
 use crate::limits::STORED;
 
+const SHORT_BYTES: usize = 4096;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Variable {
     json: Text,
@@ -43,6 +45,13 @@ impl Locals {
 
     pub(crate) fn json(&self, name: &str) -> Option<&Text> {
         self.0.get(name).map(|variable| &variable.json)
+    }
+
+    /// A parsed value takes many times the memory of its text, and no cache counts that. A long one is kept, since
+    /// parsing it for each turn would cost more than the turn.
+    pub(crate) fn forget_short_parses(&mut self) {
+        let is_short = |variable: &&mut Variable| variable.json.len() <= SHORT_BYTES;
+        self.0.few_values_mut().filter(is_short).for_each(|variable| drop(variable.parsed.take()));
     }
 
     /// Adds items, as JSON texts, to a list. Anything else that has the name counts as an empty one.
