@@ -81,7 +81,7 @@ async fn one_at_a_time() -> Result<Duration> {
     let mut times = Vec::new();
     for _ in 0..LONE_INSTANCES {
         let began = Instant::now();
-        engine.ended(engine.start("chain").await?).await?;
+        assert_eq!(engine.ended(engine.start("chain").await?).await?.state, InstanceState::Completed);
         times.push(began.elapsed());
     }
     Ok(median(times))

@@ -6,7 +6,7 @@ use perdure::{Engine, InstanceState, Limits};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::{Result, folder, median, milliseconds, per_second, rounded};
+use crate::{Result, folder, median, milliseconds, per_second, procfs, rounded};
 
 /// Ten times what the engine's mailbox holds. Each sends its next request as soon as it has an answer.
 const PRODUCERS: u64 = 40_960;
@@ -33,11 +33,12 @@ pub async fn run() -> Result<Value> {
     let (began, mut resident) = (Instant::now(), Vec::new());
     for starts in STARTS_EACH {
         flood(&engine, starts).await?;
-        resident.push(peak_resident_kib()?);
+        // Of the whole process, so this workload runs before the others.
+        resident.push(procfs::peak_resident_bytes()?);
     }
     figures["starts_per_second"] =
         per_second(PRODUCERS * STARTS_EACH.iter().sum::<u64>(), began.elapsed()).into();
-    figures["peak_rss_mib"] = (resident[1] >> 10).into();
+    figures["peak_rss_mib"] = (resident[1] >> 20).into();
     figures["rss_ratio"] = rounded(resident[1] as f64 / resident[0] as f64).into();
     engine.shutdown().await?;
     Ok(figures)
@@ -66,11 +67,4 @@ async fn flood(engine: &Engine, starts_each: u64) -> Result<()> {
         });
     }
     Ok(producers.join_all().await.into_iter().collect::<perdure::Result<()>>()?)
-}
-
-/// Of the whole process, so this workload runs before the others.
-fn peak_resident_kib() -> Result<u64> {
-    let status = std::fs::read_to_string("/proc/self/status")?;
-    let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).ok_or("no VmHWM in /proc")?;
-    Ok(line.trim_end_matches("kB").trim().parse()?)
 }

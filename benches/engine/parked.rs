@@ -38,6 +38,7 @@ struct Report {
     first_answer: Duration,
     wakes: Vec<Duration>,
     resident_bytes: u64,
+    peak_bytes: u64,
 }
 
 pub fn run() -> Result<Value> {
@@ -62,7 +63,8 @@ pub fn run() -> Result<Value> {
     Ok(json!({
         "instances": sizes,
         "rss_mb": megabytes(reports[1][0].resident_bytes),
-        "reopened_rss_mb": most_resident.map(megabytes),
+        "peak_rss_mb": megabytes(reports[1][0].peak_bytes),
+    "reopened_rss_mb": most_resident.map(megabytes),
         "wake_ms": wake.map(milliseconds),
         "wake_ms_before_kill": reports.each_ref().map(|reports| milliseconds(median(reports[0].wakes.clone()))),
         "wake_ratio": rounded(wake[1].div_duration_f64(wake[0])),
@@ -103,7 +105,10 @@ pub async fn child(plan: &str) -> Result<()> {
     }
     let resident_bytes = filled_bytes.max(procfs::resident_bytes(std::process::id())?);
     let first_answer = first_answer.expect("it wakes at least one");
-    println!("{}", json!(Report { first_answer, wakes, resident_bytes }));
+    println!(
+        "{}",
+        json!(Report { first_answer, wakes, resident_bytes, peak_bytes: procfs::peak_resident_bytes()? })
+    );
 
     // The store stays open until the kill, or until the parent is gone.
     std::io::stdin().read_line(&mut String::new())?;

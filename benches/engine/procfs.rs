@@ -10,6 +10,10 @@ pub fn resident_bytes(process: u32) -> Result<u64> {
     Ok(field(format!("/proc/{process}/status"), "VmRSS")? * 1024)
 }
 
+pub fn peak_resident_bytes() -> Result<u64> {
+    Ok(field("/proc/self/status", "VmHWM")? * 1024)
+}
+
 /// By this process: the bytes sent to the disk, which are whole pages, and those given to `write`.
 pub fn written_bytes() -> Result<[u64; 2]> {
     Ok([field("/proc/self/io", "write_bytes")?, field("/proc/self/io", "wchar")?])

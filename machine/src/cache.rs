@@ -4,7 +4,8 @@ use std::hash::Hash;
 
 use foldhash::HashMap;
 
-/// An entry stays one batch longer for so many bytes. Replaying a large instance is then never much of a batch's work.
+/// The largest entry stays one batch longer for so many bytes, and does not count meanwhile. Replaying a very large
+/// instance is then never much of a batch's work.
 const BYTES_PER_BATCH_OF_GRACE: usize = 16 << 10;
 
 pub(crate) struct Cache<K, V> {
@@ -14,6 +15,8 @@ pub(crate) struct Cache<K, V> {
     /// Counts the batches that have touched something.
     batch: u64,
     is_touched: bool,
+    /// The size of the entry that was last spared, and the end of its grace. Until then it need not be looked for again.
+    spared: (usize, u64),
 }
 
 struct Entry<V> {
@@ -23,15 +26,26 @@ struct Entry<V> {
 }
 
 impl<V> Entry<V> {
-    /// The last batch that it must outlast.
-    fn stays_until(&self) -> u64 {
+    fn grace_ends(&self) -> u64 {
         self.touched_in + (self.bytes / BYTES_PER_BATCH_OF_GRACE) as u64
+    }
+
+    /// Entries are told apart by this, so that the order of the map decides nothing.
+    fn rank(&self) -> (usize, u64) {
+        (self.bytes, self.touched_in)
     }
 }
 
 impl<K: Hash + Eq, V> Cache<K, V> {
     pub fn new(most_bytes: usize) -> Self {
-        Self { entries: HashMap::default(), bytes: 0, most_bytes, batch: 0, is_touched: false }
+        Self {
+            entries: HashMap::default(),
+            bytes: 0,
+            most_bytes,
+            batch: 0,
+            is_touched: false,
+            spared: (0, 0),
+        }
     }
 
     pub fn get(&mut self, key: &K) -> Option<&mut V> {
@@ -47,7 +61,11 @@ impl<K: Hash + Eq, V> Cache<K, V> {
     }
 
     pub fn remove(&mut self, key: &K) {
-        self.bytes -= self.entries.remove(key).map_or(0, |entry| entry.bytes);
+        let bytes = self.entries.remove(key).map_or(0, |entry| entry.bytes);
+        self.bytes -= bytes;
+        if bytes > self.most_bytes / 4 {
+            self.spared = (0, 0);
+        }
     }
 
     pub fn clear(&mut self) {
@@ -64,23 +82,39 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         if !std::mem::take(&mut self.is_touched) {
             return;
         }
-        if self.bytes > self.most_bytes {
-            // A quarter more than it must, since this goes through all entries.
-            let mut ages: Vec<_> =
-                self.entries.values().map(|entry| (entry.stays_until(), entry.bytes)).collect();
-            ages.sort_unstable_by_key(|(until, _)| *until);
-            let mut left = self.bytes;
-            let shed = ages.iter().take_while(|(until, bytes)| {
-                let is_over = left > self.most_bytes / 4 * 3;
-                left -= bytes;
-                is_over && *until < self.batch
-            });
-            if let Some(&(last, _)) = shed.last() {
-                let gone = self.entries.extract_if(|_, entry| entry.stays_until() <= last);
-                self.bytes -= gone.map(|(_, entry)| entry.bytes).sum::<usize>();
-            }
+        let (spared_bytes, until) = self.spared;
+        if self.bytes > self.most_bytes + if self.batch <= until { spared_bytes } else { 0 } {
+            self.shed_oldest();
         }
         self.batch += 1;
+    }
+
+    fn shed_oldest(&mut self) {
+        let large = self.entries.values().filter(|entry| {
+            entry.bytes > BYTES_PER_BATCH_OF_GRACE.max(self.most_bytes / 4)
+                && entry.grace_ends() >= self.batch
+        });
+        let largest = large.max_by_key(|entry| entry.rank());
+        let spared = largest.map(Entry::rank);
+        self.spared = largest.map_or((0, 0), |entry| (entry.bytes, entry.grace_ends()));
+        let others = self.entries.values().filter(|entry| Some(entry.rank()) != spared);
+        let mut ages: Vec<_> = others.map(|entry| (entry.touched_in, entry.bytes)).collect();
+        let mut left: usize = ages.iter().map(|(_, bytes)| bytes).sum();
+        if left <= self.most_bytes {
+            return;
+        }
+        ages.sort_unstable_by_key(|(touched_in, _)| *touched_in);
+        // A quarter more than it must, since this goes through all entries.
+        let shed = ages.iter().take_while(|(touched_in, bytes)| {
+            let is_over = left > self.most_bytes / 4 * 3;
+            left -= bytes;
+            is_over && *touched_in < self.batch
+        });
+        if let Some(&(last, _)) = shed.last() {
+            let gone =
+                self.entries.extract_if(|_, entry| entry.touched_in <= last && Some(entry.rank()) != spared);
+            self.bytes -= gone.map(|(_, entry)| entry.bytes).sum::<usize>();
+        }
     }
 }
 
@@ -117,5 +151,15 @@ mod tests {
             cache.shed();
             assert_eq!(keys(&cache), left);
         }
+    }
+
+    #[test]
+    fn only_one_large_entry_does() {
+        let mut cache = Cache::new(100);
+        for key in 'a'..='f' {
+            cache.put(key, (), 100 * BYTES_PER_BATCH_OF_GRACE);
+            cache.shed();
+        }
+        assert_eq!(keys(&cache), "f");
     }
 }

@@ -263,7 +263,8 @@ impl<T> Machine<T> {
         let recovered = rows::tip(&self.view.overlay).and_then(|tip| {
             self.doubt.recovered(backup, tip.position)?;
             self.tip = tip;
-            self.repeat_unsaved(self.time(clock));
+            let time = self.tick(clock);
+            self.repeat_unsaved(time);
             self.interrupt_orphans("a commit failed while it was with its handler", clock)
         });
         recovered.inspect_err(|_| self.view.failed())?;

@@ -1,7 +1,7 @@
 //! Handlers' reports are kept until they are on disk. A failed commit then costs no result, and no second attempt.
 
 use perdure_graph::index::Place;
-use perdure_graph::{Command, Request, Worker};
+use perdure_graph::{Command, Fault, Request, Worker};
 use perdure_journal::{Position, Time};
 
 use crate::{Failure, Machine, Reply};
@@ -33,8 +33,11 @@ impl<T> Machine<T> {
     ) -> Result<Reply, Failure> {
         let before = self.tip.position;
         let reply = self.report(place, request.clone(), time);
-        if reply.is_ok() && self.tip.position > before {
-            self.unsaved.reports.push((self.tip.position, request));
+        match reply {
+            Ok(_) if self.tip.position > before => self.unsaved.reports.push((self.tip.position, request)),
+            // The file has failed, and so will the commit.
+            Err(Failure::Fault(Fault::Io(_))) => self.unsaved.reports.push((Position::MAX, request)),
+            _ => {}
         }
         reply
     }

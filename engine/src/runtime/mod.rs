@@ -16,10 +16,10 @@ use std::collections::BTreeSet;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::task::Poll;
 use std::thread::{self, JoinHandle};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::{SetOnce, oneshot};
 
@@ -38,6 +38,9 @@ use writer::Writer;
 
 /// Expressions are evaluated by recursion. Their bounds fit a quarter of this, even unoptimised.
 const WRITER_STACK_BYTES: usize = 8 << 20;
+
+/// Their runtime may be blocked, or not be running.
+const DROPPING_HANDLERS: Duration = Duration::from_secs(1);
 
 pub(crate) struct Config {
     pub machine: perdure_machine::Settings,
@@ -61,7 +64,8 @@ struct Shared {
     failed: AtomicUsize,
     /// Set once the file is free.
     closed: SetOnce<Result<()>>,
-    handlers_dropped: SetOnce<()>,
+    is_shutting_down: AtomicBool,
+    has_handlers: AtomicBool,
 }
 
 /// The way to the writer, which does not keep it going.
@@ -98,7 +102,8 @@ impl WriterHandle {
             completed: 0.into(),
             failed: 0.into(),
             closed: SetOnce::new(),
-            handlers_dropped: SetOnce::new(),
+            is_shutting_down: false.into(),
+            has_handlers: false.into(),
         });
         let engine = engine_of(Self { shared: Arc::clone(&shared) });
         let for_listeners = engine.clone();
@@ -136,11 +141,9 @@ impl WriterHandle {
     }
 
     pub async fn shutdown(&self) -> Result<()> {
+        self.shared.is_shutting_down.store(true, SeqCst);
         self.shared.mailbox.notify(Cue::Shutdown);
-        let outcome = self.shared.closed.wait().await.clone();
-        // A runtime that is not run again would else keep them, and their child processes, for ever.
-        self.shared.handlers_dropped.wait().await;
-        outcome
+        self.shared.closed.wait().await.clone()
     }
 
     pub fn activity(&self) -> &Activity {
@@ -174,6 +177,14 @@ impl Shared {
         }
         self.endings.wake_all();
         self.activity.wake_all();
+        // A runtime that is not run after `shutdown` would else keep the handlers, and their child processes, for ever.
+        let began = Instant::now();
+        while self.is_shutting_down.load(SeqCst)
+            && self.has_handlers.load(SeqCst)
+            && began.elapsed() < DROPPING_HANDLERS
+        {
+            thread::sleep(Duration::from_millis(1));
+        }
         let _ = self.closed.set(outcome);
     }
 }

@@ -50,9 +50,8 @@ impl Supervisor {
         if context.handlers.types().next().is_some() {
             let tasks =
                 Tasks { context: Arc::clone(&context), set: JoinSet::new(), jobs: HashMap::default() };
+            context.shared.has_handlers.store(true, SeqCst);
             runtime.spawn(tasks.supervise(received));
-        } else {
-            let _ = context.shared.handlers_dropped.set(());
         }
         Self { orders, context }
     }
@@ -126,7 +125,7 @@ impl Drop for Tasks {
         self.jobs.values().for_each(Job::cancel);
         // If it is the runtime that has ended, no handler can run again, and the writer must not wait for one.
         self.context.shared.mailbox.notify(Cue::Stop);
-        let _ = self.context.shared.handlers_dropped.set(());
+        self.context.shared.has_handlers.store(false, SeqCst);
     }
 }
 

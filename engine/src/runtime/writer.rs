@@ -381,12 +381,12 @@ impl<'a> Writer<'a> {
                     "another store has taken its place; put the store back, or start the engine anew";
                 return Err(Error::at(file.path(), ErrorKind::Io, message));
             }
-            let recovered = self.machine.recover(file.view()?.snapshot, clock(self.began));
-            recovered.map_err(|fault| Error::fault(file.path(), fault))?;
             if let Some(listeners) = &mut self.listeners {
                 listeners.reopened(last_position(self.shared)?);
             }
-            Ok(())
+            // Last, since it must not be done twice.
+            let recovered = self.machine.recover(file.view()?.snapshot, clock(self.began));
+            recovered.map_err(|fault| Error::fault(file.path(), fault))
         });
         if let Err(cause) = &reopened {
             file.give_up(cause.clone());
