@@ -225,6 +225,16 @@ async fn a_non_idempotent_job_whose_timeout_passes_is_not_activated_again_unaske
 }
 
 #[tokio::test]
+async fn a_failure_gives_a_non_idempotent_job_no_more_attempts() {
+    let rig = Rig::deployed(&one_job(r#"perdure:idempotent="false""#)).await;
+    rig.engine.start("p").await.unwrap();
+    assert_eq!(rig.activate("job").await.len(), 1);
+    rig.v2("POST jobs/1/failure", json!({"retries": 2})).ok().await;
+    assert!(rig.activate("job").await.is_empty());
+    assert_eq!(rig.engine.instance(1).await.unwrap().incidents[0].kind, IncidentKind::Job);
+}
+
+#[tokio::test]
 async fn variables_go_to_their_scopes_and_keep_their_keys() {
     let rig = Rig::deployed(&one_job("")).await;
     rig.engine.start("p").variables(&json!({"m": 1, "long": "é".repeat(9000)})).await.unwrap();

@@ -192,6 +192,7 @@ pub struct Fail {
 
 impl Request<Fail> {
     /// How many attempts are to follow, in place of those that the job has left. With none, it gets its incident.
+    /// A non-idempotent job gets no more than it has.
     pub fn attempts_left(mut self, left: u32) -> Self {
         self.kind.left = Some(left);
         self

@@ -167,7 +167,9 @@ fn record(run: &mut Run, token: TokenId, result: JobResult) {
         JobResult::Failed { message, backoff_ms } => return fail(run, token, message, backoff_ms),
         JobResult::FailedLeaving { left, message, backoff_ms, variables } => {
             if let Some(left) = left {
-                leave_attempts(run, token, left.saturating_add(1));
+                // Only its model or an operator can give a non-idempotent job more.
+                let most = if job.idempotent { u32::MAX } else { job.attempts_left().max(1) };
+                leave_attempts(run, token, left.saturating_add(1).min(most));
             }
             fail(run, token, message, backoff_ms);
             if !variables.is_empty() {
