@@ -8,7 +8,7 @@ use std::path::Path;
 
 use perdure_graph::Fault;
 use perdure_journal::{Record, Stream};
-use perdure_recovery::{At, Filter, Reader};
+use perdure_recovery::{At, Filter, Reader, Told};
 use perdure_store::simulated::SimulatedDisk;
 use perdure_store::{Batch, Options, Store};
 
@@ -141,7 +141,13 @@ impl Run {
             agree(both, "an instance", |reader| {
                 Ok(reader.instance(id, At::Latest)?.map(|seen| seen.instance))
             });
-            agree(both, "a history", |reader| reader.history(Stream::Instance(id), 0, usize::MAX));
+            agree(both, "a history", |reader| {
+                let history = reader.history(Stream::Instance(id), 0, usize::MAX)?;
+                let report =
+                    history.iter().flat_map(|entry| &entry.events).find(|told| told.kind == Told::DAMAGED);
+                report.map_or(Ok(()), |report| Err(Fault::Damaged(report.text.clone())))?;
+                Ok(history)
+            });
         }
     }
 }

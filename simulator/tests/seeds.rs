@@ -55,6 +55,7 @@ fn the_seeds_that_once_failed_pass() {
         2,    // A failed read left the file unusable, and nothing opened it anew.
         3,    // Closing a damaged file aborted the process.
         6,    // A flipped bit changed the secret.
+        50,   // A history left out what had set a record off, and did not say that this was for damage.
         51,   // A reader saw a killed writer's unsynced commit.
         117,  // A pruning removed the receipt of its own request.
         234,  // A killed compaction's rename was never synced.

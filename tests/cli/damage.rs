@@ -105,6 +105,19 @@ fn a_head_finds_a_cut_tail_and_is_refused_once_pruned() {
 }
 
 #[test]
+fn a_history_says_so_if_damage_hides_what_set_it_off() {
+    let call = r#"<callActivity id="call" calledElement="child"/>"#;
+    let s = Sandbox::deployed(&chain(&[call]));
+    s.write("child.yaml", "pipeline: child\nsteps: [{id: a, bodyKey: any}]");
+    s.ok(&["deploy", "child.yaml"]);
+    s.start(&[]);
+    let history = || s.json(&["history", "2"]).to_string();
+    assert!(!history().contains("damage"));
+    change_a_byte(&s, Stream::Instance(1));
+    assert!(history().contains("what set this off is not known, for damage: record"));
+}
+
+#[test]
 fn damage_to_one_instance_is_named_and_the_others_stay_usable() {
     let split = r#"<parallelGateway id="both"/>"#;
     let s = Sandbox::deployed(&model(&format!(

@@ -161,12 +161,12 @@ async fn after_a_failed_commit_the_outcome_is_unknown_and_the_engine_goes_on() {
 fn a_shutdown_drops_the_handlers_that_are_left_and_ends_even_if_their_runtime_stands_still() {
     let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     for is_own_runtime in [true, false] {
-        let (own, site) = (runtime(), Site::new());
+        let (own, other, site) = (runtime(), runtime(), Site::new());
         let (builder, mut shown) = gated(Engine::builder().shutdown_deadline(Duration::ZERO));
         let engine = own.block_on(site.with_order(builder, true));
         own.block_on(engine.start("order").into_future()).unwrap();
         let (_, gate) = own.block_on(shown.recv()).unwrap();
-        if is_own_runtime { &own } else { &runtime() }.block_on(engine.shutdown()).unwrap();
+        if is_own_runtime { &own } else { &other }.block_on(engine.shutdown()).unwrap();
         assert_eq!(gate.is_closed(), is_own_runtime);
     }
 }

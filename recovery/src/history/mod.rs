@@ -11,7 +11,7 @@ mod told;
 use perdure_graph::{Fault, Stamp, State};
 use perdure_journal::{Actor, InstanceEvent, InstanceId, Position, Record, Stream, Text, Time};
 
-use crate::{Reader, load, rows};
+use crate::{Reader, Source, load, rows};
 
 pub use told::Told;
 
@@ -38,7 +38,18 @@ impl Reader {
             None => State::blank(stream),
         };
         let entry = |record: &Record| {
-            let events = load::applying(record, || self.tell(&mut state, record))?;
+            let mut events = load::applying(record, || self.tell(&mut state, record))?;
+            let set_off_by = match self.set_off_by(record) {
+                // Damage to another stream is no reason to keep this one's history back.
+                Err(Fault::Damaged(cause)) => {
+                    events.push(told::told(
+                        Told::DAMAGED,
+                        format!("what set this off is not known, for damage: {cause}"),
+                    ));
+                    None
+                }
+                known => known?,
+            };
             let (header, reason) = (&record.header, record.reason()?);
             Ok(Entry {
                 position: header.position,
@@ -46,7 +57,7 @@ impl Reader {
                 actor: header.actor.clone(),
                 reason,
                 is_erased: record.is_erased,
-                set_off_by: self.set_off_by(record)?,
+                set_off_by,
                 events,
             })
         };
@@ -70,8 +81,14 @@ impl Reader {
 
     fn set_off_by(&self, record: &Record) -> Result<Option<InstanceId>, Fault> {
         let header = &record.header;
-        let first = if header.command < header.position { self.readable(header.command)? } else { None };
-        let Some(first) = first else { return Ok(None) };
+        if header.command == header.position {
+            return Ok(None);
+        }
+        let first = match self.source.record(header.command)? {
+            Some(bytes) => load::checked(header.command, &bytes)?,
+            None if header.command <= rows::anchor(&self.source)? => return Ok(None),
+            None => return Err(Fault::Damaged(format!("record {} is missing", header.command))),
+        };
         let Stream::Instance(other) = first.header.stream else { return Ok(None) };
         // One message or signal from outside may reach several instances, none of which caused it.
         let reaches_out = |event: &InstanceEvent| match event {

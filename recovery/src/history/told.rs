@@ -24,6 +24,9 @@ pub(super) fn told(kind: &'static str, text: impl Into<String>) -> Told {
 }
 
 impl Told {
+    /// The kind of a line that is no event, and says that something about its record could not be found out.
+    pub const DAMAGED: &str = "damaged";
+
     pub(super) fn at(self, node: Option<Text>) -> Self {
         Self { node, ..self }
     }
