@@ -60,6 +60,7 @@ fn the_seeds_that_once_failed_pass() {
         117,  // A pruning removed the receipt of its own request.
         234,  // A killed compaction's rename was never synced.
         246,  // Nor was that of a new store.
+        262,  // `verify` passed a header that no writer would take.
         2388, // Taking a pruned instance's job was called damage.
         7353, // A refused result let an interrupted job run again.
         951,  // A check took a timer for overdue by a wall clock in 1970.

@@ -168,6 +168,10 @@ pub(crate) fn check_pages(disk: &Disk, path: &Path) -> Result<(), Error> {
     alone.set_cache_size(Options::default().cache_bytes).set_check_integrity_on_open(true);
     guarded(|| match open_to_read(disk, path, alone) {
         Err(error @ DatabaseError::Storage(StorageError::Corrupted(_))) => Err(error.into()),
+        // The next writer would recover it, and then trust what no reader looks at: the header's count of pages.
+        Err(DatabaseError::RepairAborted) => {
+            recover_in_memory(disk, path, Options::default(), true).map(drop)
+        }
         Err(_) => Store::open_to_read_with(disk, path, Options::default(), true).map(drop),
         Ok(_) => Ok(()),
     })

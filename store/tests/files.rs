@@ -163,3 +163,21 @@ fn a_store_that_is_too_damaged_for_a_writer_can_still_be_locked_and_read() {
     drop(locked);
     assert!(fs::read(&path).unwrap() == bytes, "the file was changed");
 }
+
+#[test]
+fn a_header_that_passes_the_check_of_pages_is_one_that_a_writer_takes() {
+    let (_folder, path) = folder();
+    write(&open(&path).unwrap(), 1);
+    let (sound, mut found) = (fs::read(&path).unwrap(), 0);
+    // Where redb counts its regions and pages.
+    for at in 24..32 {
+        let mut damaged = sound.clone();
+        damaged[at] ^= 0x10;
+        fs::write(&path, damaged).unwrap();
+        match Store::check_pages(&path) {
+            Ok(()) => assert_eq!(records(&open(&path).unwrap()), 1),
+            Err(_) => found += 1,
+        }
+    }
+    assert!(found > 0);
+}
