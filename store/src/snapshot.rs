@@ -14,7 +14,7 @@ use crate::{BACKUP, Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META, packs, r
 pub struct Snapshot {
     journal: ReadOnlyTable<u64, &'static [u8]>,
     index: ReadOnlyTable<&'static [u8], &'static [u8]>,
-    long_values: ReadOnlyTable<&'static [u8], &'static [u8]>,
+
     pub(crate) transaction: ReadTransaction,
     /// Where its copies go.
     pub(crate) disk: Disk,
@@ -30,7 +30,7 @@ impl Snapshot {
         Ok(Self {
             journal: transaction.open_table(JOURNAL)?,
             index: transaction.open_table(INDEX)?,
-            long_values: transaction.open_table(LONG_VALUES)?,
+
             transaction,
             disk,
             health,
@@ -83,7 +83,9 @@ impl Snapshot {
         let each = |key: &[u8], value: Value| match value {
             Value::Here(value) => Ok(visit(key, value)),
             Value::Long => {
-                let long = self.long_values.get(key)?;
+                // Opening a table reads its root, which here may be one value that is larger than the cache.
+                let long_values = self.transaction.open_table(LONG_VALUES)?;
+                let long = long_values.get(key)?;
                 Ok(visit(key, checked(key, long.as_ref().map_or(&[], |long| long.value()))?))
             }
         };
@@ -135,7 +137,8 @@ impl Snapshot {
     /// Of the pages that hold its records and rows. It reads them all.
     pub fn bytes_in_use(&self) -> Result<u64, Error> {
         guarded(|| {
-            let tables = [self.journal.stats()?, self.index.stats()?, self.long_values.stats()?];
+            let long_values = self.transaction.open_table(LONG_VALUES)?;
+            let tables = [self.journal.stats()?, self.index.stats()?, long_values.stats()?];
             Ok(tables
                 .iter()
                 .map(|table| table.stored_bytes() + table.metadata_bytes() + table.fragmented_bytes())
