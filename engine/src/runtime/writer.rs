@@ -1,7 +1,7 @@
 //! The one thread that changes the store: it gathers whatever waits, commits, and only then lets effects out.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use perdure_graph::{Command, Worker};
 use perdure_journal::Position;
@@ -64,8 +64,7 @@ pub(super) struct Writer<'a> {
 }
 
 fn clock(began: Instant) -> Clock {
-    let monotonic_ms = i64::try_from(began.elapsed().as_millis()).unwrap_or(i64::MAX);
-    Clock { wall_ms: time::wall_ms(SystemTime::now()), monotonic_ms }
+    time::clocks(began)
 }
 
 fn last_position(shared: &Shared) -> Result<Position> {
