@@ -247,7 +247,7 @@ impl Builder {
         self
     }
 
-    /// While the store uses more than so many bytes, new work is refused with [`Limit`](crate::ErrorKind::Limit).
+    /// While the store uses more than so many bytes, new work is refused with [`NoRoom`](crate::ErrorKind::NoRoom).
     /// Finishing and pruning go on. Pages that pruning has freed do not count, although the file keeps its length.
     pub fn max_size(mut self, bytes: u64) -> Self {
         self.config.machine.max_size = Some(bytes);

@@ -31,8 +31,12 @@ pub enum ErrorKind {
     Conflict,
     /// The actor may not do it, or the store must not be changed without its hooks.
     Forbidden,
-    /// It is past one of the [`Limits`](crate::Limits), or a definition's guard.
+    /// What it brings is past one of the [`Limits`](crate::Limits), and will be however often it is sent.
     Limit,
+    /// A definition's guard, the store's size or the limit on held messages leaves no room. A later try may succeed.
+    NoRoom,
+    /// The lease has run out, or the job has gone to another.
+    StaleLease,
     /// A file cannot be deployed. [`Error::errors`] has all that is wrong with it.
     Definition,
     /// An expression does not parse, or has no value.
@@ -132,6 +136,8 @@ impl Error {
             RefusalKind::Conflict => ErrorKind::Conflict,
             RefusalKind::Forbidden => ErrorKind::Forbidden,
             RefusalKind::Limit => ErrorKind::Limit,
+            RefusalKind::NoRoom => ErrorKind::NoRoom,
+            RefusalKind::StaleLease => ErrorKind::StaleLease,
         };
         Self::new(kind, refusal.message)
     }

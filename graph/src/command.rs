@@ -346,6 +346,14 @@ impl Refusal {
     pub fn limit(message: String) -> Self {
         Self { kind: RefusalKind::Limit, message }
     }
+
+    pub fn no_room(message: String) -> Self {
+        Self { kind: RefusalKind::NoRoom, message }
+    }
+
+    pub fn stale_lease(message: String) -> Self {
+        Self { kind: RefusalKind::StaleLease, message }
+    }
 }
 
 impl Request {

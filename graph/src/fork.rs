@@ -35,7 +35,7 @@ impl Turn<'_> {
             return Err(Refusal::conflict(message).into());
         }
         if let Some(guard) = self.lack_of_room(definition)? {
-            return Err(Refusal::limit(format!("instance {source} cannot be forked now: {guard}")).into());
+            return Err(Refusal::no_room(format!("instance {source} cannot be forked now: {guard}")).into());
         }
         if let Some(InstanceEvent::Started { nonce, cause, key, .. }) = events.first_mut() {
             (*nonce, *cause, *key) = (self.random.bytes(), Cause::Fork { instance: source, position }, None);

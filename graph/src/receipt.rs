@@ -102,7 +102,7 @@ impl Turn<'_> {
             Ok(answer) => self.issue_receipt(id, REQUEST_MEMORY_MS, answer.clone(), "")?,
             Err(Error::Fault(_)) => {}
             // Or refusals would go on filling a store that is full.
-            Err(Error::Refused(Refusal { kind: RefusalKind::Limit, .. }))
+            Err(Error::Refused(Refusal { kind: RefusalKind::Limit | RefusalKind::NoRoom, .. }))
                 if self.view.exceeded_size().is_some() => {}
             Err(Error::Refused(refusal)) => {
                 self.issue_receipt(id, REQUEST_MEMORY_MS, Answer::Refused(refusal.kind), &refusal.message)?;

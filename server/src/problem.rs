@@ -13,10 +13,6 @@ use crate::api::Finding;
 
 pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
 
-/// The engine's limits on what one request brings. A refusal names its limit. Past any other, a later try may succeed.
-const INPUT_LIMITS: [&str; 5] =
-    ["definition_bytes", "variables_bytes", "name_bytes", "nesting", "evaluation_steps"];
-
 /// Why a request failed. Unless its code is `outcome-unknown`, the request changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[non_exhaustive]
@@ -87,10 +83,9 @@ impl From<perdure::Error> for Problem {
             ErrorKind::NotFound => return Self::not_found(detail),
             ErrorKind::Invalid => return Self::invalid(detail),
             ErrorKind::Forbidden => return Self::forbidden(detail),
-            ErrorKind::Limit if INPUT_LIMITS.iter().any(|name| detail.contains(name)) => {
-                return Self::too_large(detail);
-            }
-            ErrorKind::Limit => (StatusCode::TOO_MANY_REQUESTS, "limit"),
+            ErrorKind::Limit => return Self::too_large(detail),
+            ErrorKind::NoRoom => (StatusCode::TOO_MANY_REQUESTS, "limit"),
+            ErrorKind::StaleLease => (StatusCode::CONFLICT, "stale-lease"),
             ErrorKind::Conflict => (StatusCode::CONFLICT, "conflict"),
             ErrorKind::Definition => (StatusCode::UNPROCESSABLE_ENTITY, "bad-definition"),
             ErrorKind::Expression => (StatusCode::UNPROCESSABLE_ENTITY, "bad-expression"),

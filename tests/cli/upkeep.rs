@@ -217,13 +217,13 @@ async fn a_full_store_refuses_new_work_until_it_is_pruned() {
             other => break other.unwrap_err(),
         }
     };
-    assert_eq!(refusal.kind(), ErrorKind::Limit);
+    assert_eq!(refusal.kind(), ErrorKind::NoRoom);
     engine.shutdown().await.unwrap();
     s.refused(&["start", "p", "--max-size", "1MiB"], "max_size");
     assert_eq!(s.json(&["work", "--max-size", "1MiB", "--exec", "job=true"])["completed"], started.len());
 
     let engine = Engine::builder().max_size(1 << 20).open(s.path(STORE)).await.unwrap();
-    assert_eq!(engine.start("p").await.unwrap_err().kind(), ErrorKind::Limit);
+    assert_eq!(engine.start("p").await.unwrap_err().kind(), ErrorKind::NoRoom);
     let told = Arc::new(AtomicU64::new(0));
     let watched = Arc::clone(&told);
     let pruned =

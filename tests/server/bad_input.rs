@@ -153,3 +153,12 @@ async fn past_the_limits_on_waiting_and_on_instances_comes_429() {
     start(json!({"definition": "p"})).refused(503, "unavailable").await;
     rig.request("GET /health").refused(503, "unavailable").await;
 }
+
+#[tokio::test]
+async fn a_name_in_a_refusal_does_not_change_its_status() {
+    let rig = Rig::new(Access::Loopback).await;
+    rig.engine.deploy(one_job("").replace(r#"id="p""#, r#"id="nesting""#)).max_active(1).await.unwrap();
+    let start = || rig.request("POST /api/v1/instances").with(json!({"definition": "nesting"}));
+    start().ok().await;
+    start().refused(429, "limit").await;
+}

@@ -271,11 +271,11 @@ async fn the_held_messages() {
     for _ in 0..3 {
         assert_eq!(engine.publish("m").await.unwrap().outcome, Outcome::Held);
     }
-    assert_eq!(kind(engine.publish("m").await), ErrorKind::Limit);
+    assert_eq!(kind(engine.publish("m").await), ErrorKind::NoRoom);
     let id = start(&engine, 0).await;
     engine.complete(engine.instance(id).await.unwrap().jobs[0].id).await.unwrap();
     assert_eq!(engine.publish("m").await.unwrap().outcome, Outcome::Held);
-    assert_eq!(kind(engine.publish("m").await), ErrorKind::Limit);
+    assert_eq!(kind(engine.publish("m").await), ErrorKind::NoRoom);
 }
 
 fn subprocess(repeat: &str, inner: &str) -> String {

@@ -88,7 +88,7 @@ async fn a_lease_outlives_a_restart_and_is_its_holders_alone() {
     engine.fail(job.id(), "no line").lease(first).await.unwrap();
     let again = engine.take("charge").await.unwrap().remove(0);
     assert_eq!((again.id(), again.attempt()), (job.id(), 2));
-    assert_eq!(kind(engine.complete(job.id()).lease(first).await), ErrorKind::Conflict);
+    assert_eq!(kind(engine.complete(job.id()).lease(first).await), ErrorKind::StaleLease);
     assert_eq!(engine.throw(job.id(), "stolen").lease(again.lease().unwrap()).await.unwrap(), id);
     assert_eq!(incident(&engine, id).await.0, IncidentKind::UncaughtError);
 }

@@ -57,7 +57,7 @@ impl Turn<'_> {
     /// For new work. What running instances call or throw is part of finishing them.
     pub(crate) fn check_space(&self) -> Result<(), Refusal> {
         self.view.exceeded_size().map_or(Ok(()), |most| {
-            Err(Refusal::limit(format!("no new work is taken: {}", Guard::StoreSize(most))))
+            Err(Refusal::no_room(format!("no new work is taken: {}", Guard::StoreSize(most))))
         })
     }
 

@@ -90,7 +90,7 @@ impl Turn<'_> {
             None => (start_node(&template, at)?, variables),
         };
         match self.lack_of_room(id)? {
-            Some(guard) => Err(Refusal::limit(format!("`{name}` cannot be started now: {guard}")).into()),
+            Some(guard) => Err(Refusal::no_room(format!("`{name}` cannot be started now: {guard}")).into()),
             None => Ok(Birth { definition: id, cause: Cause::Explicit, key: None, at, variables }),
         }
     }

@@ -68,7 +68,7 @@ impl Turn<'_> {
                 "`{}` would be held, and the store has reached its limit of {limit} (held_messages)",
                 message.name
             );
-            return Err(Refusal::limit(text).into());
+            return Err(Refusal::no_room(text).into());
         }
         Ok(())
     }

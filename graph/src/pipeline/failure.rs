@@ -60,7 +60,7 @@ pub(crate) fn reopen(run: &mut Run) -> Result<(), Error> {
         return Err(refused(format!("its key `{key}` is in use by run {other}")).into());
     }
     if let Some(guard) = run.turn.lack_of_room(definition)? {
-        return Err(Refusal::limit(format!("run {id} cannot be retried now: {guard}")).into());
+        return Err(Refusal::no_room(format!("run {id} cannot be retried now: {guard}")).into());
     }
     if let Cause::Call { instance, token, .. } = cause {
         // A process that called it has kept its token at the call, with an incident.

@@ -62,7 +62,12 @@ pub enum RefusalKind {
     /// The state does not allow it.
     Conflict,
     Forbidden,
+    /// What it brings is too large.
     Limit,
+    /// A guard or a quota leaves no room for it now.
+    NoRoom,
+    /// The job is no longer its reporter's.
+    StaleLease,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -152,9 +152,7 @@ impl Sender<'_> {
         };
         request.await.map_err(|error| {
             // A job that has ended is no more the worker's than one that has gone to another.
-            let is_gone = error.kind() == ErrorKind::NotFound
-                || error.kind() == ErrorKind::Conflict && error.to_string().contains("lease");
-            if lease.is_some() && is_gone {
+            if lease.is_some() && error.kind() == ErrorKind::NotFound {
                 Problem::new(StatusCode::CONFLICT, "stale-lease", error)
             } else {
                 error.into()

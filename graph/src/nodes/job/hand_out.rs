@@ -138,7 +138,7 @@ pub(crate) fn extend(turn: &mut Turn, job: WorkId, worker: Worker, lease_ms: u64
     let until_ms = lease_end(turn, lease_ms)?;
     let (mut run, place) = locate(turn, job, worker)?;
     if !matches!(run.token(place.token).state.job().status, JobStatus::Leased(_)) {
-        return Err(Refusal::conflict(format!("job {job} has no lease to extend")).into());
+        return Err(Refusal::stale_lease(format!("job {job} has no lease to extend")).into());
     }
     run.emit(InstanceEvent::LeaseExtended { token: place.token, until_ms });
     Ok(Answer::Worked(place.instance))
@@ -147,7 +147,7 @@ pub(crate) fn extend(turn: &mut Turn, job: WorkId, worker: Worker, lease_ms: u64
 pub(crate) fn release(turn: &mut Turn, job: WorkId, lease: Nonce) -> Result<Answer, Error> {
     let (mut run, place) = locate(turn, job, Worker::Leaseholder(lease))?;
     if !matches!(run.token(place.token).state.job().status, JobStatus::Leased(_)) {
-        return Err(Refusal::conflict(format!("this lease on job {job} has run out")).into());
+        return Err(Refusal::stale_lease(format!("this lease on job {job} has run out")).into());
     }
     run.close_inner_waiters(place.token);
     run.emit(InstanceEvent::JobReleased { token: place.token });

@@ -25,7 +25,7 @@ pub(super) fn locate<'t, 'a>(
     let run = turn.find_run(place.instance)?.ok_or_else(ended)?;
     let job = open_at(run.instance(), place).ok_or_else(ended)?;
     if matches!(worker, Worker::Leaseholder(lease) if job.lease().is_none_or(|held| held.id != lease)) {
-        return Err(Refusal::conflict(format!("this lease on job {id} has run out")).into());
+        return Err(Refusal::stale_lease(format!("this lease on job {id} has run out")).into());
     }
     Ok((run, place))
 }

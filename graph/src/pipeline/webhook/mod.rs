@@ -249,7 +249,7 @@ impl Turn<'_> {
         let variables = state_from(&*self.latest_template(definition)?, &payload);
         let variables = variables.map_err(|why| Refusal::invalid(cannot(&why)))?;
         if let Some(guard) = self.lack_of_room_or_space(definition)? {
-            return Err(Refusal::limit(cannot(&guard.to_string())).into());
+            return Err(Refusal::no_room(cannot(&guard.to_string())).into());
         }
         Ok(self.accept(definition, &trigger, variables, id, Some((delivery, sources)))?)
     }
