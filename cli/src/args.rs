@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand};
-use perdure_server::api::{Head, Moment};
+use perdure_server::api::{Head, Lease, Moment};
 
 use crate::commands::WebhookAction;
 use crate::parse;
@@ -416,7 +416,8 @@ pub enum JobAction {
     },
     /// Complete a job, an interrupted one too, with the variables as its result
     Complete {
-        job: u64,
+        #[command(flatten)]
+        held: HeldJob,
         #[command(flatten)]
         variables: VariableArgs,
         /// A step's output, a task's actors or a gateway's flow: JSON if it parses, else text
@@ -430,7 +431,8 @@ pub enum JobAction {
     },
     /// Report a failed attempt
     Fail {
-        job: u64,
+        #[command(flatten)]
+        held: HeldJob,
         /// What went wrong
         #[arg(long, value_name = "TEXT", default_value = "failed from the command line")]
         message: String,
@@ -439,7 +441,8 @@ pub enum JobAction {
     },
     /// End a job with a BPMN error
     Throw {
-        job: u64,
+        #[command(flatten)]
+        held: HeldJob,
         code: String,
         #[command(flatten)]
         variables: VariableArgs,
@@ -526,6 +529,14 @@ pub enum CcAction {
     },
     /// Mark as read the copy that --actor has
     Read { instance: u64 },
+}
+
+#[derive(Args)]
+pub struct HeldJob {
+    pub job: u64,
+    /// As `job take` gave it: the report is then refused if the job has gone to another. A server's workers need it
+    #[arg(long, value_name = "TOKEN")]
+    pub lease: Option<Lease>,
 }
 
 #[derive(Args)]

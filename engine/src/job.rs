@@ -159,6 +159,11 @@ impl Job {
         self.offer().lease.map(|lease| Lease(lease.id))
     }
 
+    /// For a non-idempotent job, how often it has been handed out, with this time. Unlike the attempt, it never repeats.
+    pub fn hand_out(&self) -> Option<u32> {
+        (!self.is_idempotent()).then(|| self.offer().hand_outs)
+    }
+
     /// Tells a handler that its result is no longer wanted: the job has ended without it, the attempt has run past
     /// its time limit, or the engine has closed.
     ///

@@ -226,6 +226,8 @@ pub enum Worker {
     /// In the process. It says where its job is, which spares a look-up.
     Handler(Place),
     Leaseholder(Nonce),
+    /// Whoever had the job at this hand-out, counted from 1. For an idempotent job, that is anyone.
+    OfHandOut(u32),
     /// Anyone who knows the job's id, such as an operator.
     Anyone,
 }

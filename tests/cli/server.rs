@@ -196,7 +196,8 @@ fn the_token_says_who_acts() {
         "tokens.yaml",
         "a: {actor: u1, role: user}\nb: {actor: manager, role: user}\nc: {actor: robot, role: worker}",
     );
-    let serving = Serving::start(&s, &["leave.json", "--tokens", "tokens.yaml"]);
+    s.write("p.bpmn", chain(&[JOB]));
+    let serving = Serving::start(&s, &["leave.json", "p.bpmn", "--tokens", "tokens.yaml"]);
     let by = |token: &str, status, line: &str| {
         let words: Vec<_> = line.split(' ').chain(["--server", &serving.url]).collect();
         let output = s.command(&words).env("PERDURE_TOKEN", token).output().unwrap();
@@ -213,6 +214,13 @@ fn the_token_says_who_acts() {
     by("b", 0, "task approve 1");
     assert_has(&by("b", 0, "task list --done"), "approve");
     assert_has(&by("a", 0, "history 1"), "by u1 (authenticated)");
+
+    by("c", 0, "start p");
+    let taken = by("c", 0, "job take job");
+    let next = &taken[taken.find("job complete").unwrap()..];
+    let (bare, lease) = next.trim_end().split_once(" --lease ").unwrap();
+    assert_has(&by("c", 1, bare), "needs the `lease`");
+    by("c", 0, &format!("{bare} --lease {}", &lease[..36]));
 }
 
 #[test]

@@ -7,7 +7,7 @@ use perdure_server::Access;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
-use crate::rig::{Call, Rig, one_job, tokens};
+use crate::rig::{Call, ONCE_ONLY, Rig, one_job, tokens};
 
 pub const ORDER: &str = include_str!("../../.ci/clients/order.bpmn");
 pub const REVIEW: &str = include_str!("../../.ci/clients/review.bpmn");
@@ -200,7 +200,7 @@ async fn one_incident_is_resolved_and_its_neighbour_stays() {
 
 #[tokio::test]
 async fn a_non_idempotent_job_whose_timeout_passes_is_not_activated_again_unasked() {
-    let rig = Rig::deployed(&one_job(r#"perdure:idempotent="false""#)).await;
+    let rig = Rig::deployed(&one_job(ONCE_ONLY)).await;
     rig.engine.start("p").await.unwrap();
     let first = rig.activate("job").await.remove(0);
     assert_eq!(first["retries"], 1);
@@ -225,8 +225,55 @@ async fn a_non_idempotent_job_whose_timeout_passes_is_not_activated_again_unaske
 }
 
 #[tokio::test]
+async fn a_report_by_key_reaches_no_other_attempt_at_a_non_idempotent_job() {
+    let rig = Rig::deployed(&one_job(ONCE_ONLY)).await;
+    rig.engine.start("p").await.unwrap();
+    rig.engine.set_attempts(1, 5).await.unwrap();
+    let report =
+        |job: &Value, verb: &str, body| rig.v2(format!("POST jobs/{}/{verb}", key(job, "jobKey")), body);
+    let fail = |job: &Value| report(job, "failure", json!({"retries": 4}));
+    let time_out = |job: &Value| {
+        rig.v2(format!("PATCH jobs/{}", key(job, "jobKey")), json!({"changeset": {"timeout": 0}}))
+    };
+
+    let first = rig.activate("job").await.remove(0);
+    fail(&first).ok().await;
+    fail(&first).refused(409, "conflict").await;
+    let second = rig.activate("job").await.remove(0);
+    let position = rig.engine.position().await.unwrap();
+    for late in [
+        fail(&first),
+        time_out(&first),
+        report(&first, "completion", json!({})),
+        report(&first, "error", json!({"errorCode": "E"})),
+    ] {
+        late.refused(409, "stale-lease").await;
+    }
+    assert_eq!(rig.engine.position().await.unwrap(), position);
+
+    time_out(&second).ok().await;
+    while rig.found("incidents", json!({"jobKey": second["jobKey"]})).await.is_empty() {}
+    fail(&first).refused(409, "conflict").await;
+    rig.engine.retry(1).await.unwrap();
+    fail(&second).refused(409, "conflict").await;
+    // The work is done, so it need not be done again.
+    report(&second, "completion", json!({})).ok().await;
+    assert_eq!(rig.engine.verify().await.unwrap().problems, []);
+}
+
+#[tokio::test]
+async fn an_idempotent_job_keeps_its_key_and_takes_a_late_completion() {
+    let rig = Rig::deployed(&one_job("")).await;
+    rig.engine.start("p").await.unwrap();
+    rig.activate("job").await;
+    rig.v2("POST jobs/1/failure", json!({"retries": 2})).ok().await;
+    assert_eq!(rig.activate("job").await[0]["jobKey"], "1");
+    rig.v2("POST jobs/1/completion", json!({})).ok().await;
+}
+
+#[tokio::test]
 async fn a_failure_gives_a_non_idempotent_job_no_more_attempts() {
-    let rig = Rig::deployed(&one_job(r#"perdure:idempotent="false""#)).await;
+    let rig = Rig::deployed(&one_job(ONCE_ONLY)).await;
     rig.engine.start("p").await.unwrap();
     assert_eq!(rig.activate("job").await.len(), 1);
     rig.v2("POST jobs/1/failure", json!({"retries": 2})).ok().await;

@@ -12,6 +12,7 @@ use tokio::net::{TcpListener, TcpStream};
 pub const ORDER: &str = include_str!("../../examples/order.bpmn");
 /// Its first task is for `manager`.
 pub const LEAVE: &str = include_str!("../../engine/tests/engine/leave.json");
+pub const ONCE_ONLY: &str = r#"perdure:idempotent="false""#;
 
 /// The process `p`: one job of the type `job`, whose element has these further attributes.
 pub fn one_job(attributes: &str) -> String {

@@ -5,9 +5,7 @@ use std::time::Duration;
 use perdure::JobStatus;
 use serde_json::{Value, json};
 
-use crate::rig::{Call, Rig, one_job};
-
-const ONCE_ONLY: &str = r#"perdure:idempotent="false""#;
+use crate::rig::{Call, ONCE_ONLY, Rig, one_job, tokens};
 
 fn take(rig: &Rig, mut body: Value) -> reqwest::RequestBuilder {
     body["type"] = "job".into();
@@ -77,6 +75,28 @@ async fn a_stale_lease_gets_409_and_changes_nothing() {
     report(&rig, &fresh, "extend", json!({"for": "1h"})).ok().await;
     assert_eq!(report(&rig, &fresh, "complete", json!({})).ok().await, json!({"job": 1, "instance": 1}));
     report(&rig, &fresh, "complete", json!({})).refused(409, "stale-lease").await;
+}
+
+#[tokio::test]
+async fn only_an_operator_may_report_with_no_lease() {
+    let rig = Rig::new(tokens()).await;
+    rig.engine.deploy(one_job(ONCE_ONLY)).await.unwrap();
+    rig.engine.start("p").await.unwrap();
+    rig.engine.take("job").await.unwrap();
+    let position = rig.engine.position().await.unwrap();
+    for (verb, body) in [
+        ("complete", json!({})),
+        ("fail", json!({})),
+        ("throw", json!({"code": "E"})),
+        ("extend", json!({"for": "1m"})),
+    ] {
+        let batch = json!({"reports": [{"job": 1, verb: body}]});
+        rig.by("worker", &format!("POST /api/v1/jobs/1/{verb}")).with(body).refused(403, "forbidden").await;
+        let answer = rig.by("worker", "POST /api/v1/jobs/reports").with(batch).ok().await;
+        assert_eq!(answer["results"][0]["problem"]["code"], "forbidden");
+    }
+    assert_eq!(rig.engine.position().await.unwrap(), position);
+    rig.by("operator", "POST /api/v1/jobs/1/complete").ok().await;
 }
 
 #[tokio::test]

@@ -5,12 +5,13 @@ use std::time::Duration;
 use anstyle::Style;
 use anyhow::{Context, Result};
 use perdure::{JobStatus, Json};
+use perdure_server::Role;
 use perdure_server::api::{
-    CompleteJob, FailJob, ListJobs, OpenJob, Operation, Reported, TakeJobs, ThrowError,
+    CompleteJob, FailJob, ListJobs, OpenJob, Operation, Reported, TakeJobs, ThrowError, WhoAmI,
 };
 
 use super::show;
-use crate::args::{Global, JobAction};
+use crate::args::{Global, HeldJob, JobAction};
 use crate::json::{self, object};
 use crate::output::{self, BAD, NOTICE, PLAIN, quote};
 use crate::session::Session;
@@ -20,21 +21,20 @@ pub async fn act(global: &Global, action: JobAction) -> Result<()> {
     match action {
         JobAction::List => list(global).await,
         JobAction::Take { job_type, lease } => take(global, &job_type, lease).await,
-        JobAction::Complete { job, variables, output, route, usage } => {
+        JobAction::Complete { held: HeldJob { job, lease }, variables, output, route, usage } => {
             let (variables, cost) = (Some(variables.json()?), usage.cost.as_ref().map(Json::of).transpose()?);
             let output = output.map(|text| Json::parse(&text).or_else(|_| Json::of(&text))).transpose()?;
-            let complete =
-                CompleteJob { job, lease: None, variables, output, route, cost, tokens: usage.tokens };
+            let complete = CompleteJob { job, lease, variables, output, route, cost, tokens: usage.tokens };
             report(global, job, "Completed", complete).await
         }
-        JobAction::Fail { job, message, usage } => {
+        JobAction::Fail { held: HeldJob { job, lease }, message, usage } => {
             let cost = usage.cost.as_ref().map(Json::of).transpose()?;
-            let fail = FailJob { job, message, cost, tokens: usage.tokens, ..Default::default() };
+            let fail = FailJob { job, lease, message, cost, tokens: usage.tokens, ..Default::default() };
             report(global, job, "Failed an attempt of", fail).await
         }
-        JobAction::Throw { job, code, variables } => {
+        JobAction::Throw { held: HeldJob { job, lease }, code, variables } => {
             let (variables, did) = (Some(variables.json()?), format!("Threw {code} from"));
-            report(global, job, &did, ThrowError { job, code, variables, ..Default::default() }).await
+            report(global, job, &did, ThrowError { job, lease, code, variables, ..Default::default() }).await
         }
     }
 }
@@ -123,7 +123,9 @@ async fn take(global: &Global, job_type: &str, lease: Duration) -> Result<()> {
     }
     table.row([cell("variables"), cell(&job.variables)]);
     table.print();
-    global.suggest(format_args!("job complete {}", job.id));
+    let is_worker = global.server.is_some() && global.ask(WhoAmI {}).await?.role == Role::Worker;
+    let lease = job.lease.filter(|_| is_worker).map(|lease| format!(" --lease {lease}"));
+    global.suggest(format_args!("job complete {}{}", job.id, lease.unwrap_or_default()));
     Ok(())
 }
 

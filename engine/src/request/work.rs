@@ -68,6 +68,14 @@ macro_rules! under_lease {
                 self.kind.worker = Worker::Leaseholder(lease.0);
                 self
             }
+
+            /// In place of a lease, acts as whoever had the job at this [hand-out](crate::Job::hand_out). A non-idempotent
+            /// job refuses it while another has the job, and takes a failure only of that very attempt. An idempotent
+            /// one hears it as it does an operator.
+            pub fn hand_out(mut self, number: u32) -> Self {
+                self.kind.worker = Worker::OfHandOut(number);
+                self
+            }
         }
     )*};
 }

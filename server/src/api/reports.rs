@@ -10,8 +10,8 @@ use utoipa::{PartialSchema, ToSchema};
 
 use super::operation::route;
 use super::{Context, Given, Lease, Operation, Span};
-use crate::Problem;
 use crate::limits::MOST_ITEMS;
+use crate::{Problem, Role};
 
 /// Completes a job, an interrupted one too.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
@@ -20,7 +20,7 @@ pub struct CompleteJob {
     /// The job's id.
     #[serde(skip)]
     pub job: u64,
-    /// As it came with the job. With it, the report is refused if the job has gone to another since.
+    /// As it came with the job. Only an operator may leave it out, and is then heard whoever has the job.
     pub lease: Option<Lease>,
     /// Its result.
     #[schema(value_type = Option<Object>)]
@@ -45,7 +45,7 @@ pub struct FailJob {
     /// The job's id.
     #[serde(skip)]
     pub job: u64,
-    /// As it came with the job. With it, the report is refused if the job has gone to another since.
+    /// As it came with the job. Only an operator may leave it out, and is then heard whoever has the job.
     pub lease: Option<Lease>,
     /// What went wrong. When the job has used up its attempts, it is the incident's message.
     #[serde(default)]
@@ -66,7 +66,7 @@ pub struct ThrowError {
     /// The job's id.
     #[serde(skip)]
     pub job: u64,
-    /// As it came with the job. With it, the report is refused if the job has gone to another since.
+    /// As it came with the job. Only an operator may leave it out, and is then heard whoever has the job.
     pub lease: Option<Lease>,
     /// The error's code.
     pub code: String,
@@ -84,7 +84,7 @@ pub struct ExtendLease {
     /// The job's id.
     #[serde(skip)]
     pub job: u64,
-    /// As it came with the job. With it, the report is refused if the job has gone to another since.
+    /// As it came with the job. Only an operator may leave it out, and is then heard whoever has the job.
     pub lease: Option<Lease>,
     /// How long from now.
     #[serde(rename = "for")]
@@ -146,6 +146,12 @@ impl Sender<'_> {
     where
         Request<K>: IntoFuture<Output = perdure::Result<T>>,
     {
+        if lease.is_none() && self.context.caller.role != Role::Operator {
+            return Err(Problem::forbidden(format_args!(
+                "a report on job {} needs the `lease` that came with it; only an operator may report by hand",
+                self.job
+            )));
+        }
         let request = match self.number {
             Some(number) => self.context.caller.sign_part(format_args!("/report-{number}"), request),
             None => self.context.sign(request),

@@ -31,7 +31,7 @@ impl Subject for Incidents {
         Field::new("processDefinitionId", Kind::Text),
         Field::new("elementInstanceKey", Kind::Key),
         Field::new("elementId", Kind::Text),
-        Field::new("jobKey", Kind::Key),
+        Field::new("jobKey", Kind::JobKey),
         Field::new("errorType", Kind::Text),
         Field::new("errorMessage", Kind::Text),
         Field::new("creationTime", Kind::Date),

@@ -11,6 +11,7 @@ use serde_json::{Map, Value};
 use super::call::{Answer, Call, Context};
 use super::keys::Key;
 use super::wire::{Fetched, TENANT, answer, business_id, check_tenant, millis, no_content, refuse_if};
+use crate::api::Given;
 use crate::limits::MOST_ITEMS;
 use crate::{Problem, Role};
 
@@ -128,7 +129,7 @@ impl Activation {
             Some(job.instance())
         };
         ActivatedJob {
-            job_key: Key::of_id(job.id()),
+            job_key: Key::of_job(job.id(), job.hand_out()),
             job_type: job.job_type(),
             process_instance_key: Key::of_id(job.instance()),
             root_process_instance_key: root.map(Key::of_id),
@@ -162,12 +163,13 @@ impl Activation {
     }
 }
 
-/// Makes a request its leaseholder's, if it has a token. Most of Camunda's workers know a job only by its key.
+/// Makes a request its leaseholder's, if it has a token. Most of Camunda's workers know a job only by its key,
+/// which tells the hand-out.
 macro_rules! fenced {
-    ($request:expr, $token:expr) => {
+    ($request:expr, $token:expr, $hand_out:expr) => {
         match $token.as_deref().map(str::parse::<Lease>).transpose()? {
             Some(lease) => $request.lease(lease),
-            None => $request,
+            None => $request.given($hand_out, |request, number| request.hand_out(number)),
         }
     };
 }
@@ -188,8 +190,9 @@ pub(super) async fn complete(call: Call) -> Answer {
             "result",
         )?;
         refuse_if(asked.business_id.is_some(), "businessId")?;
-        let request = context.engine().complete(context.key(JOB, Key::id)?).variables(&asked.variables);
-        context.sign(fenced!(request, asked.job_lease_token), None).await?;
+        let (job, hand_out) = context.key(JOB, Key::job)?;
+        let request = context.engine().complete(job).variables(&asked.variables);
+        context.sign(fenced!(request, asked.job_lease_token, Some(hand_out)), None).await?;
         no_content()
     })
     .await
@@ -218,17 +221,15 @@ struct Failure {
 
 pub(super) async fn fail(call: Call) -> Answer {
     call.json(WORKERS, |context, asked: Failure| async move {
+        let (job, hand_out) = context.key(JOB, Key::job)?;
         let message = asked.error_message.as_deref().filter(|message| !message.is_empty());
         let request = context
             .engine()
-            .fail(
-                context.key(JOB, Key::id)?,
-                message.unwrap_or("the job failed, and its worker did not say why"),
-            )
+            .fail(job, message.unwrap_or("the job failed, and its worker did not say why"))
             .attempts_left(asked.retries.unwrap_or(0).try_into().unwrap_or(0))
             .backoff(millis(asked.retry_back_off))
             .variables(&asked.variables);
-        context.sign(fenced!(request, asked.job_lease_token), None).await?;
+        context.sign(fenced!(request, asked.job_lease_token, Some(hand_out)), None).await?;
         no_content()
     })
     .await
@@ -248,12 +249,12 @@ pub(super) async fn throw(call: Call) -> Answer {
         if asked.error_code.trim().is_empty() {
             return Err(Problem::invalid("`errorCode` must not be blank"));
         }
-        let mut request =
-            context.engine().throw(context.key(JOB, Key::id)?, &asked.error_code).variables(&asked.variables);
+        let (job, hand_out) = context.key(JOB, Key::job)?;
+        let mut request = context.engine().throw(job, &asked.error_code).variables(&asked.variables);
         if let Some(message) = asked.error_message.filter(|message| !message.is_empty()) {
             request = request.message(message);
         }
-        context.sign(fenced!(request, asked.job_lease_token), None).await?;
+        context.sign(fenced!(request, asked.job_lease_token, Some(hand_out)), None).await?;
         no_content()
     })
     .await
@@ -281,16 +282,21 @@ pub(super) async fn update(call: Call) -> Answer {
         if changeset.retries.is_none() && changeset.timeout.is_none() {
             return Err(Problem::invalid("`changeset` needs `retries`, `timeout` or both"));
         }
-        let (engine, job) = (context.engine(), context.key(JOB, Key::id)?);
+        let (engine, (job, hand_out)) = (context.engine(), context.key(JOB, Key::job)?);
         // The lease goes first: it may be refused where the retries would not be.
         if let Some(timeout) = changeset.timeout {
             // A timeout of 0 is how a worker lets a job go.
             let request = engine.extend(job, Duration::from_millis(timeout.max(1)));
-            context.sign_part("/timeout", fenced!(request, job_lease_token), operation_reference).await?;
+            context
+                .sign_part("/timeout", fenced!(request, job_lease_token, Some(hand_out)), operation_reference)
+                .await?;
         }
         if let Some(retries) = changeset.retries {
+            // The retries are the job's, so any of its keys will do.
             let request = engine.set_attempts(job, retries.get().min(MOST_RETRIES));
-            context.sign_part("/retries", fenced!(request, job_lease_token), operation_reference).await?;
+            context
+                .sign_part("/retries", fenced!(request, job_lease_token, None), operation_reference)
+                .await?;
         }
         no_content()
     })

@@ -1,6 +1,6 @@
 //! Keys: decimal text that leads back to its thing with no table.
 //!
-//! An instance's, a job's and a task's key is its id. Any other is a few numbers packed into one, above [`BASE`], so
+//! An instance's, a task's and as a rule a job's key is its id. Any other is a few numbers packed into one, above [`BASE`], so
 //! that it is never taken for an instance's. Each number takes only the room it needs, which keeps keys below 2^53,
 //! where JavaScript's numbers are exact, in all but vast stores.
 
@@ -9,7 +9,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 const BASE: u128 = 1 << 52;
-const KIND_BITS: u32 = 2;
+const KIND_BITS: u32 = 3;
 /// For how many hexadecimal digits a number has, less one.
 const WIDTH_BITS: u32 = 4;
 
@@ -22,6 +22,7 @@ enum Kind {
     Element,
     Incident,
     Variable,
+    HandOut,
 }
 
 impl Key {
@@ -42,6 +43,14 @@ impl Key {
         if token == 0 { Self::of_id(instance) } else { Self::pack(Kind::Element, [instance, token]) }
     }
 
+    /// Most workers report by the key alone, so a non-idempotent job has a new one each time that it is handed out again.
+    pub fn of_job(id: u64, hand_out: Option<u32>) -> Self {
+        match hand_out {
+            Some(number @ 2..) => Self::pack(Kind::HandOut, [id, number.into()]),
+            _ => Self::of_id(id),
+        }
+    }
+
     pub fn of_incident(instance: u64, number: u64) -> Self {
         Self::pack(Kind::Incident, [instance, number])
     }
@@ -52,6 +61,13 @@ impl Key {
 
     pub fn id(self) -> Option<u64> {
         (self.0 < BASE).then_some(self.0 as u64)
+    }
+
+    /// The job, and the hand-out.
+    pub fn job(self) -> Option<(u64, u32)> {
+        let packed = || self.unpack::<2>(Kind::HandOut).filter(|[_, number]| *number > 1);
+        let [id, number] = self.id().map(|id| [id, 1]).or_else(packed)?;
+        Some((id, number.try_into().ok()?))
     }
 
     /// The definition's number, and the version.
@@ -139,8 +155,12 @@ mod tests {
             assert_eq!((element.incident(), incident.element(), element.id()), (None, None, None));
             assert_eq!(Key::of_variable(first, second, 7).instance_of_variable(), Some(first));
         }
+        for number in [1, 2, u32::MAX] {
+            let key = Key::of_job(7, Some(number));
+            assert_eq!((key.job(), key.id().is_some()), (Some((7, number)), number == 1));
+        }
         assert_eq!(Key(u128::MAX).instance_of_variable(), None);
         assert!(Key::of_element(4_000_000_000, 4_000).0 < 1 << 53);
-        assert!(Key::of_variable(60_000_000, 255, 255).0 < 1 << 53);
+        assert!(Key::of_variable(30_000_000, 255, 255).0 < 1 << 53);
     }
 }

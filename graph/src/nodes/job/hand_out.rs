@@ -29,6 +29,7 @@ pub struct Offer {
     /// From 1.
     pub attempt: u32,
     pub attempts: u32,
+    pub hand_outs: u32,
     pub idempotent: bool,
     pub lease: Option<Lease>,
     /// It is a pipeline's step, whose answer is one output.
@@ -73,6 +74,7 @@ impl Offer {
             identity: (instance.nonce, token.node, job.visit),
             attempt: job.failures + 1,
             attempts: job.attempts,
+            hand_outs: job.hand_outs,
             idempotent: job.idempotent,
             lease: job.lease(),
             is_step: instance.progress.is_some() && !token.is_asking(),

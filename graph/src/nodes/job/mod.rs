@@ -30,6 +30,8 @@ pub struct Job {
     pub failures: u32,
     pub idempotent: bool,
     pub status: JobStatus,
+    /// How many of its hand-outs are on record. Unlike `failures`, it never goes back.
+    hand_outs: u32,
     /// How many jobs its node had made before it.
     visit: u64,
 }
@@ -111,7 +113,16 @@ pub(crate) fn create(
 ) {
     let node = instance.token(token).node;
     let visit = instance.visits.count(node);
-    let job = Job { id, job_type, attempts, failures: 0, idempotent, status: JobStatus::Ready, visit };
+    let job = Job {
+        id,
+        job_type,
+        attempts,
+        failures: 0,
+        idempotent,
+        status: JobStatus::Ready,
+        hand_outs: 0,
+        visit,
+    };
     instance.activate(token, NodeState::Job(Box::new(job)));
 }
 
@@ -122,6 +133,7 @@ impl Job {
     }
 
     pub(crate) fn hand_out(&mut self, lease: Option<Lease>) {
+        self.hand_outs = self.hand_outs.saturating_add(1);
         self.status = lease.map_or(JobStatus::WithHandler, JobStatus::Leased);
     }
 
@@ -154,6 +166,13 @@ impl Job {
             JobStatus::Leased(lease) | JobStatus::Interrupted(Some(lease)) => Some(lease),
             _ => None,
         }
+    }
+
+    /// Whether the attempt under way, or the interrupted one, is that of this hand-out to a worker outside. Before any
+    /// hand-out, a report stands for the first. An idempotent job does not tell them apart.
+    fn is_with(&self, hand_out: u32) -> bool {
+        self.idempotent
+            || hand_out == self.hand_outs.max(1) && (self.hand_outs == 0 || self.lease().is_some())
     }
 
     fn is_on_offer(&self, instance: &Instance, token: &Token) -> bool {

@@ -27,6 +27,11 @@ pub(super) fn locate<'t, 'a>(
     if matches!(worker, Worker::Leaseholder(lease) if job.lease().is_none_or(|held| held.id != lease)) {
         return Err(Refusal::stale_lease(format!("this lease on job {id} has run out")).into());
     }
+    if matches!(worker, Worker::OfHandOut(own) if !job.is_with(own))
+        && matches!(job.status, JobStatus::Leased(_) | JobStatus::WithHandler)
+    {
+        return Err(Refusal::stale_lease(format!("job {id} has gone to another worker since")).into());
+    }
     Ok((run, place))
 }
 
@@ -102,6 +107,7 @@ fn check(run: &Run, token: TokenId, worker: Worker, result: &JobResult) -> Resul
 /// Only whoever has an attempt can say that it failed, since another may follow on their word.
 fn has_attempt(run: &Run, job: &Job, worker: Worker) -> bool {
     match (job.status, worker) {
+        (_, Worker::OfHandOut(own)) if !job.is_with(own) => false,
         (JobStatus::Interrupted(_), _) | (JobStatus::WithHandler, Worker::Handler(_)) => true,
         (JobStatus::Leased(_), worker) => !matches!(worker, Worker::Handler(_)),
         (JobStatus::Ready, Worker::Handler(_)) => job.idempotent && job.failures < job.attempts,

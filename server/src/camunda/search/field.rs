@@ -19,6 +19,8 @@ pub(in crate::camunda) struct Field {
 #[derive(Clone, Copy, PartialEq)]
 pub(in crate::camunda) enum Kind {
     Key,
+    /// Any of a job's keys stands for its id.
+    JobKey,
     Text,
     /// A list, which matches if one of its items does.
     Texts,
@@ -69,6 +71,10 @@ impl Kind {
     pub(super) fn cell(self, value: &Value) -> Option<Cell> {
         Some(match self {
             Self::Key => Cell::Key(Key::deserialize(value).ok()?.0),
+            Self::JobKey => {
+                let key = Key::deserialize(value).ok()?;
+                Cell::Key(key.job().map_or(key.0, |(id, _)| id.into()))
+            }
             Self::Number => Cell::Number(value.as_i64()?),
             Self::Date => Cell::Number(value.as_str()?.parse::<jiff::Timestamp>().ok()?.as_millisecond()),
             Self::Flag => Cell::Flag(value.as_bool()?),
@@ -79,7 +85,7 @@ impl Kind {
 
     pub(super) fn expected(self) -> String {
         match self {
-            Self::Key => "a key (decimal digits)".into(),
+            Self::Key | Self::JobKey => "a key (decimal digits)".into(),
             Self::Number => "a whole number".into(),
             Self::Date => "a time such as 2030-01-01T00:00:00Z".into(),
             Self::Flag => "true or false".into(),

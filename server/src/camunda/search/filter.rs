@@ -205,7 +205,7 @@ impl Test {
             "$gte" if is_ordered => Self::Compares(cell(operand)?, Ordering::is_ge),
             "$lt" if is_ordered => Self::Compares(cell(operand)?, Ordering::is_lt),
             "$lte" if is_ordered => Self::Compares(cell(operand)?, Ordering::is_le),
-            "$like" if !is_ordered && !matches!(kind, Kind::Key | Kind::Flag) => Self::Like(
+            "$like" if !is_ordered && !matches!(kind, Kind::Key | Kind::JobKey | Kind::Flag) => Self::Like(
                 operand.as_str().and_then(Pattern::new).ok_or_else(|| unfit(Pattern::EXPECTED, operand))?,
             ),
             _ => return Err(unsupported(format_args!("Perdure cannot filter `{name}` with `{operator}`"))),
