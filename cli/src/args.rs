@@ -242,7 +242,7 @@ pub struct Serve {
     #[command(flatten)]
     pub handlers: Handlers,
     /// Where to listen; with the port 0, the first line of output tells the one that was free
-    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080")]
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8080", value_parser = parse::address)]
     pub listen: String,
     /// A YAML file that maps each bearer token to its `actor` and `role`; without it, only loopback is served
     #[arg(long, value_name = "FILE")]

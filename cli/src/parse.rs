@@ -45,6 +45,14 @@ pub fn size(text: &str) -> Result<u64, String> {
     if bytes >= 1.0 { Ok(bytes as u64) } else { Err(expected.into()) }
 }
 
+/// Whether the host is known is found out later.
+pub fn address(text: &str) -> Result<String, String> {
+    match text.rsplit_once(':') {
+        Some((host, port)) if !host.is_empty() && port.parse::<u16>().is_ok() => Ok(text.into()),
+        _ => Err("expected a host and a port, like 127.0.0.1:8080".into()),
+    }
+}
+
 /// Gives it with no slash at its end.
 pub fn url(text: &str) -> Result<String, String> {
     let full = if text.contains("://") { text.into() } else { format!("http://{text}") };

@@ -22,7 +22,7 @@ pub struct Limits {
     pub header_time: Duration,
     /// How many long polls and event streams may be open: 10,000. Past that comes 429.
     pub waiters: usize,
-    /// The longest wait of a long poll: five minutes. A longer one is cut to it.
+    /// The longest wait of a long poll: five minutes. Past it comes 413.
     pub longest_wait: Duration,
     /// How many verifications, exports, backups and the like may run at once: 4. Past that comes 429.
     pub long_reads: usize,

@@ -89,8 +89,14 @@ impl Server {
         &self,
         wait: Duration,
     ) -> Result<impl Future<Output = ()> + Send + use<>, Problem> {
+        let longest = self.limits().longest_wait;
+        if wait > longest {
+            return Err(Problem::too_large(format_args!(
+                "a wait of {wait:?} is past the limit of {longest:?}; wait less, and ask again"
+            )));
+        }
         let (place, stopped) = (self.waiter()?, self.stopped());
-        let deadline = tokio::time::Instant::now() + wait.min(self.limits().longest_wait);
+        let deadline = tokio::time::Instant::now() + wait;
         Ok(async move {
             let _place = place;
             let _ = tokio::time::timeout_at(deadline, stopped).await;

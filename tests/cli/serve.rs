@@ -102,13 +102,15 @@ fn what_is_unsafe_or_wrong_is_refused_before_a_store_is_made() {
     for (arguments, cause) in [
         (&["--listen", "0.0.0.0:0"][..], "give --tokens FILE, or --insecure"),
         (&["--listen", "127.0.0.1:0", "--insecure", "--allow", "shell"], "give --tokens FILE"),
-        (&["--listen", "8080"], "a host and a port"),
         (&["--listen", &taken.local_addr().unwrap().to_string()], "cannot listen"),
         (&[free[0], free[1], "--tokens", "bad.yaml"], "bad.yaml:1"),
         (&[free[0], free[1], "--tokens", "missing.yaml"], "cannot read missing.yaml"),
         (&[free[0], free[1], "missing.bpmn"], "cannot read missing.bpmn"),
     ] {
         s.refused(&[&["serve"], arguments].concat(), cause);
+    }
+    for address in ["zz", "8080", ":8080", "127.0.0.1:65536"] {
+        assert_has(&s.exits(2, &["serve", "--listen", address]).1, "a host and a port");
     }
     assert!(!s.path("perdure.db").exists());
 }

@@ -162,3 +162,32 @@ async fn a_name_in_a_refusal_does_not_change_its_status() {
     start().ok().await;
     start().refused(429, "limit").await;
 }
+
+#[tokio::test]
+async fn a_wait_past_the_limit_is_refused_and_a_default_one_never_is() {
+    let rig = limited(|limits| limits.longest_wait = Duration::from_millis(5)).await;
+    rig.engine.deploy(one_job("")).await.unwrap();
+    rig.engine.start("p").await.unwrap();
+    let position = rig.engine.position().await.unwrap();
+    let activate = |wait| {
+        let asked =
+            json!({"type": "job", "timeout": 600_000, "maxJobsToActivate": 1, "requestTimeout": wait});
+        rig.v2("POST jobs/activation", asked)
+    };
+    let start = |wait| {
+        let asked = json!({"processDefinitionId": "p", "awaitCompletion": true, "requestTimeout": wait});
+        rig.v2("POST process-instances", asked)
+    };
+    for request in [
+        rig.request("POST /api/v1/jobs/take").with(json!({"type": "job", "wait": "6ms"})),
+        rig.request("POST /api/v1/instances").with(json!({"definition": "p", "wait": "6ms"})),
+        rig.request("GET /api/v1/instances/1?wait=6ms"),
+        activate(6),
+        start(i64::MAX),
+    ] {
+        assert!(request.refused(413, "too-large").await.contains("5ms"));
+    }
+    assert_eq!(rig.engine.position().await.unwrap(), position);
+    assert_eq!(activate(0).ok().await["jobs"][0]["jobKey"], "1");
+    start(0).refused(504, "not-ended").await;
+}

@@ -97,8 +97,15 @@ async fn pages_by_offset_and_by_cursor_in_both_directions_make_up_the_whole() {
         assert!(page(json!({"after": cursor})).await.0.is_empty());
         assert!(page(json!({"limit": 0})).await.0.is_empty());
     }
-    for page in [json!({"after": "e30="}), json!({"from": 9_999, "limit": 2}), json!({"limit": -1})] {
+    for page in [json!({"after": "e30="}), json!({"limit": -1})] {
         rig.v2("POST process-instances/search", json!({"page": page})).refused(400, "invalid").await;
+    }
+    for asked in [
+        json!({"page": {"limit": 10_001}}),
+        json!({"page": {"from": 9_999, "limit": 2}}),
+        json!({"filter": {"$or": vec![json!({}); 101]}}),
+    ] {
+        rig.v2("POST process-instances/search", asked).refused(413, "too-large").await;
     }
 }
 
@@ -132,4 +139,22 @@ async fn a_called_instance_and_its_job_name_their_callers() {
     let call = key(&called[0], "parentElementInstanceKey");
     rig.v2(format!("PUT element-instances/{call}/variables"), json!({"variables": {"a": 1}})).ok().await;
     assert_eq!(keys(&rig.found("variables", json!({})).await), [2]);
+}
+
+#[tokio::test]
+async fn a_word_that_is_not_among_a_fields_choices_is_refused() {
+    let rig = Rig::deployed(ORDER).await;
+    for (subject, field) in [
+        ("incidents", "errorType"),
+        ("incidents", "state"),
+        ("process-instances", "state"),
+        ("process-definitions", "state"),
+        ("user-tasks", "state"),
+    ] {
+        for value in [json!("ODD"), json!({"$in": ["ODD"]}), json!({"$neq": "ODD"})] {
+            let search = rig.v2(format!("POST {subject}/search"), json!({"filter": {field: value}}));
+            assert!(search.refused(400, "invalid").await.contains("ODD"));
+        }
+    }
+    assert!(rig.found("incidents", json!({"errorType": "FORM_NOT_FOUND"})).await.is_empty());
 }

@@ -41,12 +41,12 @@ pub async fn serve(global: &Global, arguments: &Serve) -> Result<()> {
 }
 
 async fn resolve(text: &str) -> Result<SocketAddr> {
-    let expected = || format!("expected --listen as a host and a port, like 127.0.0.1:8080, found `{text}`");
+    let unknown = || format!("cannot listen on {text}: no address is known for that host");
     tokio::net::lookup_host(text)
         .await
-        .with_context(expected)?
+        .with_context(unknown)?
         .min_by_key(SocketAddr::is_ipv6)
-        .with_context(expected)
+        .with_context(unknown)
 }
 
 fn access(arguments: &Serve, address: SocketAddr) -> Result<Access> {

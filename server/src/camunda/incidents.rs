@@ -10,6 +10,27 @@ use super::search::{Batch, Field, Kind, Row, Search, Stretch, Subject, TENANT_FI
 use super::wire::{Bare, TENANT, date, definition_key, no_content};
 use crate::{Problem, Role};
 
+/// All that the clients know. A search for one that [`error_type`] never gives rightly finds none.
+const ERROR_TYPES: &[&str] = &[
+    "AD_HOC_SUB_PROCESS_NO_RETRIES",
+    "CALLED_DECISION_ERROR",
+    "CALLED_ELEMENT_ERROR",
+    "CONDITION_ERROR",
+    "DECISION_EVALUATION_ERROR",
+    "EXECUTION_LISTENER_NO_RETRIES",
+    "EXTRACT_VALUE_ERROR",
+    "FORM_NOT_FOUND",
+    "IO_MAPPING_ERROR",
+    "JOB_NO_RETRIES",
+    "MESSAGE_SIZE_EXCEEDED",
+    "RESOURCE_NOT_FOUND",
+    "SECRET_RESOLUTION_ERROR",
+    "TASK_LISTENER_NO_RETRIES",
+    "UNHANDLED_ERROR_EVENT",
+    "UNKNOWN",
+    "UNSPECIFIED",
+];
+
 pub(super) async fn resolve(call: Call) -> Answer {
     call.json(&[], |context, Bare { operation_reference }| async move {
         let (instance, number) = context.key(Incidents::NAME, Key::incident)?;
@@ -32,7 +53,7 @@ impl Subject for Incidents {
         Field::new("elementInstanceKey", Kind::Key),
         Field::new("elementId", Kind::Text),
         Field::new("jobKey", Kind::JobKey),
-        Field::new("errorType", Kind::Text),
+        Field::new("errorType", Kind::Choice(ERROR_TYPES)),
         Field::new("errorMessage", Kind::Text),
         Field::new("creationTime", Kind::Date),
         // No incident is ever in the last three, and a search for them rightly finds none.

@@ -67,7 +67,10 @@ pub(super) async fn start(call: Call) -> Answer {
     call.json(&[Role::Worker, Role::User], |context, start: Start| async move {
         let request = start.request(&context).await?;
         // Before the start, so that a refusal for want of room has started nothing.
-        let patience = start.wait().map(|wait| context.server.patience(wait)).transpose()?;
+        let patience = start
+            .wait(context.server.limits().longest_wait)
+            .map(|wait| context.server.patience(wait))
+            .transpose()?;
         let id = context.sign(request, start.operation_reference).await?;
         let instance = context.engine().outlines().among([id]).await?.pop();
         let instance = instance.ok_or_else(|| {
@@ -141,9 +144,10 @@ impl Start {
         }
     }
 
-    fn wait(&self) -> Option<Duration> {
+    fn wait(&self, longest: Duration) -> Option<Duration> {
         let asked = self.request_timeout.and_then(|wait| u64::try_from(wait).ok()).filter(|wait| *wait > 0);
-        (self.await_completion == Some(true)).then(|| asked.map_or(DEFAULT_WAIT, Duration::from_millis))
+        (self.await_completion == Some(true))
+            .then(|| asked.map_or(DEFAULT_WAIT.min(longest), Duration::from_millis))
     }
 }
 

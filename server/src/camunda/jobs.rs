@@ -40,7 +40,14 @@ struct Activation {
     tenant_ids: Option<Vec<String>>,
     /// With one tenant, either choice means the same.
     #[serde(rename = "tenantFilter")]
-    _tenant_filter: Option<IgnoredAny>,
+    _tenant_filter: Option<TenantFilter>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+enum TenantFilter {
+    Provided,
+    Assigned,
 }
 
 #[derive(Serialize)]
@@ -81,7 +88,7 @@ pub(super) async fn activate(call: Call) -> Answer {
     call.json(WORKERS, |context, asked: Activation| async move {
         asked.check()?;
         let wait = match asked.request_timeout.unwrap_or(0) {
-            0 => DEFAULT_WAIT,
+            0 => DEFAULT_WAIT.min(context.server.limits().longest_wait),
             wait => millis(wait.try_into().ok()),
         };
         let lease = Duration::from_millis(asked.timeout);

@@ -150,11 +150,13 @@ impl Filter {
 
 fn objects(name: &str, list: Value) -> Result<Vec<Map<String, Value>>, Problem> {
     let objects = serde_json::from_value::<Option<Vec<_>>>(list).ok().map(Option::unwrap_or_default);
-    objects.filter(|objects| objects.len() <= LONGEST_LIST).ok_or_else(|| {
-        Problem::invalid(format_args!(
-            "expected the filter's `{name}` as a list of at most {LONGEST_LIST} objects"
-        ))
-    })
+    match objects {
+        None => Err(Problem::invalid(format_args!("expected the filter's `{name}` as a list of objects"))),
+        Some(objects) if objects.len() > LONGEST_LIST => Err(Problem::too_large(format_args!(
+            "the filter's `{name}` is past the limit of {LONGEST_LIST} items"
+        ))),
+        Some(objects) => Ok(objects),
+    }
 }
 
 impl Condition {

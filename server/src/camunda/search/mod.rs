@@ -184,7 +184,7 @@ impl Window {
             return Err(Problem::invalid("`page` takes only one of `from`, `after` and `before`"));
         }
         if skipped.saturating_add(limit) > WINDOW {
-            return Err(Problem::invalid(format_args!(
+            return Err(Problem::too_large(format_args!(
                 "`from` and `limit` may reach {WINDOW} items together; go further with `after`"
             )));
         }
