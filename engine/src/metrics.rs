@@ -7,6 +7,7 @@ use perdure_graph::index::{prefix, query};
 use perdure_graph::{Error as Failure, Tally};
 use perdure_journal::DefinitionId;
 use perdure_machine::News;
+use perdure_recovery::At;
 
 use crate::read::Reading;
 use crate::{Engine, IncidentKind, InstanceState, Result};
@@ -48,6 +49,8 @@ pub struct DefinitionMetrics {
     pub ended: Vec<(InstanceState, u64)>,
     /// How many incidents have been raised, by kind.
     pub incidents: Vec<(IncidentKind, u64)>,
+    /// How many are open now.
+    pub open_incidents: u64,
     /// How many instances are active now.
     pub active: u64,
     /// How many are suspended now.
@@ -130,7 +133,8 @@ fn add_one<K: PartialEq>(counts: &mut Vec<(K, u64)>, key: K) {
 }
 
 impl Engine {
-    /// Figures for monitoring. It reads an index row for each unfinished instance, waiting job and held message.
+    /// Figures for monitoring. It reads an index row for each unfinished instance, waiting job and held message,
+    /// and each unfinished instance that has had an incident.
     pub async fn metrics(&self) -> Result<Metrics> {
         let counters = self.activity().map(|activity| activity.counters().clone()).unwrap_or_default();
         let file = std::sync::Arc::clone(self.file());
@@ -139,12 +143,31 @@ impl Engine {
 }
 
 impl Reading {
+    fn open_incidents(&mut self, definition: DefinitionId) -> Result<u64, Failure> {
+        let mut open = 0;
+        for state in [InstanceState::Active, InstanceState::Suspended] {
+            let troubled = prefix::troubled().number(definition).byte(state.stored() as u8);
+            for row in query::all(self.reader.index(), &troubled)? {
+                let read = self.reader.instance(row.last(), At::Latest);
+                if let Some(seen) =
+                    self.unless_damaged(|| format!("instance {}", row.last()), read)?.flatten()
+                {
+                    open +=
+                        seen.instance.tokens.values().filter(|token| token.incident.is_some()).count() as u64;
+                }
+            }
+        }
+        Ok(open)
+    }
+
     fn metrics(&mut self, mut counters: Counters, store_bytes: u64) -> Result<Metrics, Failure> {
         let (mut definitions, mut jobs_waiting) = (Vec::new(), Vec::new());
         for (name, id) in self.reader.definition_names()? {
+            let open_incidents = self.open_incidents(id)?;
             let count = |state: InstanceState| self.reader.count(&prefix::instances(id, state.stored()));
             definitions.push(DefinitionMetrics {
                 id: name.to_string(),
+                open_incidents,
                 active: count(InstanceState::Active)?,
                 suspended: count(InstanceState::Suspended)?,
                 ..counters.definitions.remove(&id).unwrap_or_default()

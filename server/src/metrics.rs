@@ -41,6 +41,8 @@ fn text(metrics: &Metrics, waiters: usize) -> String {
             .iter()
             .for_each(|(kind, count)| out.sample("", &[("process", &of.id), ("kind", kind.name())], count));
     }
+    out.begin("incidents_open", "gauge", "Incidents that are open.");
+    definitions.iter().for_each(|of| out.sample("", &[("process", &of.id)], of.open_incidents));
     out.begin("jobs_waiting", "gauge", "Jobs that are on offer.");
     metrics.jobs_waiting.iter().for_each(|(job_type, count)| out.sample("", &[("type", job_type)], count));
     out.begin("messages_held", "gauge", "Messages that are held or joined.");

@@ -75,6 +75,7 @@ async fn the_metrics_count_what_has_happened_and_pruning_lowers_no_total() {
         r#"instances_ended_total{process="a\\b\"",state="completed"} 1"#,
         r#"instances_active{process="a\\b\""} 3"#,
         r#"incidents_total{process="a\\b\"",kind="job"} 1"#,
+        r#"incidents_open{process="a\\b\""} 1"#,
         r#"jobs_waiting{type="job"} 2"#,
         "messages_held 1",
         "messages_dropped_total 2",
@@ -85,6 +86,12 @@ async fn the_metrics_count_what_has_happened_and_pruning_lowers_no_total() {
     for name in ["commit_duration_seconds_sum ", "commit_batch_size_count ", "store_size_bytes "] {
         assert!(lines.iter().find_map(|line| line.strip_prefix(name)).unwrap().parse::<f64>().unwrap() > 0.0);
     }
+    let open = async || rig.engine.metrics().await.unwrap().definitions[0].open_incidents;
+    rig.engine.suspend(2).await.unwrap();
+    assert_eq!(open().await, 1);
+    rig.engine.resume(2).await.unwrap();
+    rig.engine.retry(2).await.unwrap();
+    assert_eq!(open().await, 0);
 }
 
 #[tokio::test]
