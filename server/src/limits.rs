@@ -20,6 +20,9 @@ pub struct Limits {
     /// How long a request's headers may take, or a connection may be idle: 15 seconds. Then comes 408, or it is closed.
     /// Only [`Server::serve`](crate::Server::serve) can hold to it.
     pub header_time: Duration,
+    /// How long a caller may take nothing of an answer: a minute. Then it is broken off. For all but exports and backups,
+    /// only [`Server::serve`](crate::Server::serve) can hold to it.
+    pub send_time: Duration,
     /// How many long polls and event streams may be open: 10,000. Past that comes 429.
     pub waiters: usize,
     /// The longest wait of a long poll: five minutes. Past it comes 413.
@@ -36,6 +39,7 @@ impl Default for Limits {
             body_bytes: 17 << 20,
             body_time: Duration::from_secs(10),
             header_time: Duration::from_secs(15),
+            send_time: Duration::from_secs(60),
             waiters: 10_000,
             longest_wait: Duration::from_secs(300),
             long_reads: 4,

@@ -1,21 +1,27 @@
 //! Connections, from accepting them to a clean stop.
 
+mod socket;
+
 use std::io;
 use std::pin::pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use axum::Router;
 use axum::http::StatusCode;
 use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::io::AsyncWriteExt;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use crate::limits::HEAD_BYTES;
 use crate::{Problem, Server, problem};
+use socket::Socket;
+pub(crate) use socket::hung_up;
 
 /// For when there are no file descriptors left: some will be freed, and trying at once would only spin.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
@@ -36,7 +42,12 @@ impl Server {
                 () = &mut stop => break,
                 Some(_) = connections.join_next() => {}
                 accepted = listener.accept() => match accepted {
-                    Ok((stream, _)) => drop(connections.spawn(converse(self.clone(), router.clone(), stream))),
+                    Ok((stream, _)) => {
+                        let _ = stream.set_nodelay(true);
+                        let (server, router) = (self.clone(), router.clone());
+                        let converse = |socket| converse(server, router, socket);
+                        connections.spawn(Socket::watch(stream, self.limits().send_time, converse));
+                    }
                     Err(error) => {
                         tracing::warn!(%error, "a connection could not be accepted");
                         sleep(ACCEPT_PAUSE).await;
@@ -53,22 +64,31 @@ impl Server {
     }
 }
 
-async fn converse(server: Server, router: Router, stream: TcpStream) {
-    let _ = stream.set_nodelay(true);
+async fn converse(server: Server, router: Router, socket: Socket) {
+    let (router, has_asked) = (TowerToHyperService::new(router), AtomicBool::new(false));
+    let service = service_fn(|request| {
+        has_asked.store(true, Relaxed);
+        router.call(request)
+    });
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(server.limits().header_time)
+        .half_close(true)
         .max_buf_size(HEAD_BYTES)
-        .serve_connection(TokioIo::new(stream), TowerToHyperService::new(router));
+        .serve_connection(TokioIo::new(socket), service);
     let outcome = tokio::select! {
         biased;
         outcome = &mut connection => outcome,
-        () = server.stopped() => {
+        () = server.stopping() => {
+            // hyper would wait for the rest of a first request's headers, though not for a later one's.
+            if !has_asked.load(Relaxed) {
+                return;
+            }
             std::pin::Pin::new(&mut connection).graceful_shutdown();
             return drop(connection.await);
         }
     };
-    // Taking it apart drops the request of a caller who has hung up, which ends their long poll.
+    // Taking it apart drops a request whose answer could not be sent, and so frees what that holds.
     let (mut stream, is_midway) = {
         let parts = connection.into_parts();
         (parts.io.into_inner(), !parts.read_buf.is_empty())
@@ -82,7 +102,7 @@ async fn converse(server: Server, router: Router, stream: TcpStream) {
     };
     tokio::select! {
         _ = timeout(LINGER, close) => {}
-        () = server.stopped() => {}
+        () = server.stopping() => {}
     }
 }
 

@@ -9,6 +9,7 @@ use perdure::request::Take;
 use perdure::{Engine, Job, Request};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
+use crate::listen::hung_up;
 use crate::{Access, Limits, Problem};
 
 /// An engine, and who may call it. Clones share both.
@@ -65,9 +66,20 @@ impl Server {
         *self.0.is_stopping.borrow()
     }
 
-    pub(crate) fn stopped(&self) -> impl Future<Output = ()> + Send + use<> {
+    pub(crate) fn stopping(&self) -> impl Future<Output = ()> + Send + use<> {
         let mut is_stopping = self.0.is_stopping.subscribe();
         async move { drop(is_stopping.wait_for(|is_stopping| *is_stopping).await) }
+    }
+
+    /// Ready when a request is to wait no longer: the server stops, or its caller has hung up.
+    pub(crate) fn stopped(&self) -> impl Future<Output = ()> + Send + use<> {
+        let stopping = self.stopping();
+        async move {
+            tokio::select! {
+                () = stopping => {}
+                () = hung_up() => {}
+            }
+        }
     }
 
     /// A place among the long polls and streams, for as long as it is kept.
@@ -84,7 +96,7 @@ impl Server {
         admit(&self.0.long_reads, self.limits().long_reads, "long reads")
     }
 
-    /// Ready when a long poll has waited enough, or the server stops. It has a place among the waiters until then.
+    /// Ready when a long poll has waited enough, or is [stopped](Self::stopped). It has a place among the waiters until then.
     pub(crate) fn patience(
         &self,
         wait: Duration,
@@ -103,9 +115,16 @@ impl Server {
         })
     }
 
-    /// The long poll for jobs. Dropped, as it is when its worker hangs up, it loses none.
+    /// The long poll for jobs. A take that is dropped loses none, so it is dropped if its worker hangs up.
     pub(crate) async fn take(&self, request: Request<Take>, wait: Duration) -> Result<Vec<Job>, Problem> {
-        Ok(if wait.is_zero() { request } else { request.wait_until(self.patience(wait)?) }.await?)
+        let request = if wait.is_zero() { request } else { request.wait_until(self.patience(wait)?) };
+        tokio::select! {
+            biased;
+            () = hung_up() => Err(Problem::invalid(
+                "the caller has closed their side of the connection and may be gone, so they are given no job",
+            )),
+            jobs = request.into_future() => Ok(jobs?),
+        }
     }
 }
 

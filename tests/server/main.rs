@@ -4,6 +4,7 @@ mod access;
 mod bad_input;
 mod camunda;
 mod camunda_search;
+mod connections;
 mod events;
 mod reads;
 mod rig;

@@ -130,7 +130,7 @@ impl Operation for Prune {
                 Ok(Pruned { instances, records, held_by })
             }
             () = context.server.stopped() => {
-                let detail = "the server is stopping; what has been pruned stays so, and a repeat goes on from there";
+                let detail = "the server is stopping, or the caller has hung up; what has been pruned stays so, and a repeat goes on from there";
                 Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "outcome-unknown", detail))
             }
         }
