@@ -27,8 +27,12 @@ pub struct Limits {
     pub waiters: usize,
     /// The longest wait of a long poll: five minutes. Past it comes 413.
     pub longest_wait: Duration,
-    /// How many verifications, exports, backups and the like may run at once: 4. Past that comes 429.
+    /// How many verifications, checks, evaluations and the like may run at once: 4. Past that comes 429.
     pub long_reads: usize,
+    /// How many exports and backups may be under way: 8. Past that comes 429, unless one is stalled.
+    pub downloads: usize,
+    /// A download of which nothing is taken for so long is stalled, and is broken off if a new one needs its place: 5 seconds.
+    pub download_pause: Duration,
     /// How long requests in flight may go on once the server stops: 30 seconds.
     pub stop_time: Duration,
 }
@@ -43,6 +47,8 @@ impl Default for Limits {
             waiters: 10_000,
             longest_wait: Duration::from_secs(300),
             long_reads: 4,
+            downloads: 8,
+            download_pause: Duration::from_secs(5),
             stop_time: Duration::from_secs(30),
         }
     }

@@ -1,5 +1,7 @@
 //! What all routes share.
 
+mod downloads;
+
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,6 +13,8 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, watch};
 
 use crate::listen::hung_up;
 use crate::{Access, Limits, Problem};
+pub(crate) use downloads::Download;
+use downloads::Downloads;
 
 /// An engine, and who may call it. Clones share both.
 #[derive(Clone)]
@@ -23,6 +27,7 @@ struct Shared {
     is_stopping: watch::Sender<bool>,
     waiters: Arc<Semaphore>,
     long_reads: Arc<Semaphore>,
+    downloads: Arc<Downloads>,
 }
 
 impl Server {
@@ -33,7 +38,6 @@ impl Server {
 
     /// With other limits.
     pub fn with_limits(engine: Engine, access: Access, limits: Limits) -> Self {
-        let room = |most: usize| Arc::new(Semaphore::new(most.min(Semaphore::MAX_PERMITS)));
         let (waiters, long_reads) = (room(limits.waiters), room(limits.long_reads));
         Self(Arc::new(Shared {
             engine,
@@ -42,6 +46,7 @@ impl Server {
             is_stopping: watch::Sender::new(false),
             waiters,
             long_reads,
+            downloads: Downloads::new(limits),
         }))
     }
 
@@ -96,6 +101,11 @@ impl Server {
         admit(&self.0.long_reads, self.limits().long_reads, "long reads")
     }
 
+    /// A place among the exports and backups, whose pace their callers set.
+    pub(crate) fn download(&self) -> Result<Download, Problem> {
+        self.0.downloads.admit()
+    }
+
     /// Ready when a long poll has waited enough, or is [stopped](Self::stopped). It has a place among the waiters until then.
     pub(crate) fn patience(
         &self,
@@ -126,6 +136,10 @@ impl Server {
             jobs = request.into_future() => Ok(jobs?),
         }
     }
+}
+
+fn room(most: usize) -> Arc<Semaphore> {
+    Arc::new(Semaphore::new(most.min(Semaphore::MAX_PERMITS)))
 }
 
 fn admit(room: &Arc<Semaphore>, most: usize, what: &str) -> Result<OwnedSemaphorePermit, Problem> {

@@ -135,7 +135,7 @@ async fn slow_callers_hold_up_nobody() {
 
 #[tokio::test]
 async fn past_the_limits_on_waiting_and_on_instances_comes_429() {
-    let rig = limited(|limits| (limits.waiters, limits.long_reads) = (1, 0)).await;
+    let rig = limited(|limits| (limits.waiters, limits.long_reads, limits.downloads) = (1, 0, 0)).await;
     rig.engine.deploy(one_job("")).max_active(1).await.unwrap();
     let _stream = rig.request("GET /api/v1/events").send().await.unwrap();
     let start = |body| rig.request("POST /api/v1/instances").with(body);

@@ -80,3 +80,25 @@ async fn a_caller_who_reads_no_more_loses_their_place() {
     let _stream = stalled(&rig, "events").await;
     rig.waiters_are(0).await;
 }
+
+#[tokio::test]
+async fn a_stalled_download_holds_up_nothing_and_gives_way_to_a_new_one() {
+    let rig = large(|limits| {
+        (limits.long_reads, limits.downloads, limits.download_pause) = (1, 1, Duration::from_millis(50));
+        limits.send_time = Duration::from_secs(3600);
+    })
+    .await;
+    for path in ["backup", "export"] {
+        let mut connection = stalled(&rig, path).await;
+        rig.request("POST /api/v1/evaluations").with(json!({"expression": "1"})).ok().await;
+        let whole = loop {
+            let response = rig.request(&format!("GET /api/v1/{path}")).send().await.unwrap();
+            if response.status() != 429 {
+                break response.bytes().await.unwrap().len();
+            }
+        };
+        let mut part = Vec::new();
+        let _ = connection.read_to_end(&mut part).await;
+        assert!(part.len() < whole && !part.ends_with(b"\r\n0\r\n\r\n"), "{path}");
+    }
+}

@@ -1,8 +1,7 @@
 //! Exports and backups, which are streamed. The caller says where they go, on their own machine.
 
-use std::io::{self, Write};
+use std::io::{self, BufReader, Write};
 use std::path::Path;
-use std::time::Duration;
 
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, HeaderValue, header};
@@ -10,7 +9,6 @@ use axum::response::Response;
 use futures_util::{StreamExt, stream};
 use perdure::ExportFormat;
 use serde::{Deserialize, Serialize};
-use tokio::io::AsyncReadExt;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use utoipa::ToSchema;
@@ -20,9 +18,8 @@ use super::operation::{BYTES, route};
 use super::{Answer, Context, Given, Head, Operation};
 use crate::Problem;
 use crate::extract::unblocked;
+use crate::server::Download;
 
-/// An export reads one snapshot, which keeps old pages in use. One whose caller takes nothing for so long is ended.
-const PATIENCE: Duration = Duration::from_secs(60);
 const CHUNK_BYTES: usize = 256 << 10;
 const COPIED: &str = "perdure-copied";
 
@@ -77,13 +74,11 @@ impl Operation for Export {
     type Answer = Exporting;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let (place, (sender, mut chunks)) = (context.server.long_read()?, mpsc::channel(4));
+        let (pipe, mut chunks) = Pipe::new(context.server.download()?);
         let media_type = Exporting::MEDIA_TYPES[usize::from(self.format == Some(Format::Csv))];
-        let export = self.write(context.engine(), Pipe(sender.clone(), Handle::current()));
+        let (sender, export) = (pipe.sender.clone(), self.write(context.engine(), pipe));
         tokio::spawn(async move {
-            let written = export.await;
-            drop(place);
-            if let Err(error) = written {
+            if let Err(error) = export.await {
                 let _ = sender.send(Err(error.into())).await;
             }
         });
@@ -94,13 +89,29 @@ impl Operation for Export {
     }
 }
 
-/// Written to on a thread that may block.
-struct Pipe(mpsc::Sender<Result<Bytes, Problem>>, Handle);
+type Chunk = Result<Bytes, Problem>;
+
+/// The way to a response's body. It is written to on a thread that may block.
+struct Pipe {
+    place: Download,
+    sender: mpsc::Sender<Chunk>,
+    runtime: Handle,
+}
+
+impl Pipe {
+    fn new(place: Download) -> (Self, mpsc::Receiver<Chunk>) {
+        let (sender, chunks) = mpsc::channel(4);
+        (Self { place, sender, runtime: Handle::current() }, chunks)
+    }
+}
 
 impl Write for Pipe {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let sent = self.1.block_on(self.0.send_timeout(Ok(Bytes::copy_from_slice(bytes)), PATIENCE));
-        sent.map(|()| bytes.len()).map_err(|_| io::Error::other("its reader takes no more"))
+        let sending = self.sender.send(Ok(Bytes::copy_from_slice(bytes)));
+        match self.runtime.block_on(self.place.unless_stalled(sending)) {
+            Some(Ok(())) => Ok(bytes.len()),
+            _ => Err(io::Error::other("its reader takes no more")),
+        }
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -166,7 +177,7 @@ impl Operation for Backup {
     type Answer = Copying;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let place = context.server.long_read()?;
+        let place = context.server.download()?;
         let no_room =
             |error| Problem::internal(format_args!("no backup can be written beside the store: {error}"));
         let engine = context.engine().clone();
@@ -186,13 +197,17 @@ impl Operation for Backup {
             // Once it is open it needs no name, and so is never left behind.
             let file =
                 unblocked(move || (std::fs::File::open(path), drop(folder)).0).await?.map_err(no_room)?;
-            Ok::<_, Problem>((copied, tokio::fs::File::from_std(file), place))
+            Ok::<_, Problem>((copied, file, place))
         });
         let (copied, file, place) = copying.await.map_err(Problem::internal)??;
-        let chunks = stream::try_unfold((file, place), async |(mut file, place)| {
-            let mut chunk = Vec::with_capacity(CHUNK_BYTES);
-            Ok::<_, io::Error>((file.read_buf(&mut chunk).await? > 0).then_some((chunk, (file, place))))
+        let (mut pipe, mut chunks) = Pipe::new(place);
+        // If it ends early, the body falls short of its stated length, and so is broken off.
+        tokio::task::spawn_blocking(move || {
+            io::copy(&mut BufReader::with_capacity(CHUNK_BYTES, file), &mut pipe)
         });
-        Ok(Copying(copied.into(), Body::from_stream(chunks)))
+        Ok(Copying(
+            copied.into(),
+            Body::from_stream(stream::poll_fn(move |context| chunks.poll_recv(context))),
+        ))
     }
 }
