@@ -3,7 +3,6 @@
 mod access;
 mod bad_input;
 mod camunda;
-mod camunda_search;
 mod connections;
 mod events;
 mod reads;

@@ -1,9 +1,9 @@
-//! `/v2`: filters, sorting and paging.
+//! Filters, sorting and paging.
 
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::camunda::{ORDER, REVIEW, key};
+use super::{ORDER, REVIEW, key};
 use crate::rig::{Call, Rig, one_job};
 
 fn keys(items: &[Value]) -> Vec<u64> {
