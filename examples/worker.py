@@ -17,4 +17,4 @@ while True:
             verb, report = "complete", {"variables": {"reserved": job["variables"]["total"]}}
         except Exception as error:
             verb, report = "fail", {"message": repr(error)}
-        post(f"/jobs/{job['job']}/{verb}", {"lease": job["lease"], **report})
+        print(post("/jobs/reports", {"reports": [{"job": job["job"], verb: {"lease": job["lease"], **report}}]}))

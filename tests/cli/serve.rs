@@ -122,7 +122,8 @@ fn the_manuals_python_worker_ships_an_order() {
     let s = Sandbox::new();
     let serving = Serving::start(&s, &[ORDER, "--exec", "charge=true", "--exec", "ship=true"]);
     let mut python = Command::new("python3");
-    python.arg(worker).env("PERDURE_URL", &serving.url).env("no_proxy", "*").stderr(Stdio::null());
+    python.arg(worker).env("PERDURE_URL", &serving.url).env("no_proxy", "*");
+    python.stdout(Stdio::null()).stderr(Stdio::null());
     let _worker = Serving { child: python.spawn().expect("python3 is installed"), url: String::new() };
     s.ok(&["start", "order", "--server", &serving.url]);
     let order = serving.ended(1);
