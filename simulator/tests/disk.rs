@@ -142,3 +142,28 @@ fn commits_in_one_phase_last_although_an_earlier_sync_has_dropped_pages() {
         assert!(read(&disk).unwrap().snapshot().unwrap().record(2).unwrap().is_some(), "seed {seed}");
     }
 }
+
+#[test]
+fn a_commit_that_was_rolled_back_stays_so_although_a_commit_in_one_phase_is_torn() {
+    let options = Options { spares_writes: true, ..Options::default() };
+    for (seed, after) in (0..40).flat_map(|seed| (0..12).map(move |after| (seed, after))) {
+        let disk = SimulatedDisk::new(seed);
+        let store = open(&disk).unwrap();
+        disk.plan(Plan { fault: Fault::Kill, at: Some(Call::Sync), after: 0 });
+        write(&store, 1).unwrap_err();
+        drop(store);
+        disk.restart();
+        let store = disk.open(Path::new(STORE), options).unwrap();
+        assert_eq!(store.snapshot().unwrap().record(1), Ok(None));
+        disk.plan(Plan { fault: Fault::Error, at: Some(Call::Write), after });
+        let _ = write(&store, 2);
+        disk.cancel_plan();
+        drop(store);
+        disk.mend();
+        assert_eq!(
+            open(&disk).unwrap().snapshot().unwrap().record(1),
+            Ok(None),
+            "seed {seed}, write {after}"
+        );
+    }
+}

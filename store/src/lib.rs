@@ -16,6 +16,8 @@ mod rows;
 pub mod simulated;
 mod snapshot;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use perdure_journal::{Nonce, Position};
 use redb::{Database, Durability, ReadOnlyDatabase, ReadableDatabase, TableDefinition, WriteTransaction};
 
@@ -97,6 +99,7 @@ enum Handle {
         database: Open,
         file: SharedFile,
         spares_writes: bool,
+        has_committed: AtomicBool,
     },
     Reader(ReadOnlyDatabase),
     /// A file whose writer was killed, recovered in memory alone.
@@ -125,12 +128,17 @@ impl Store {
 
     /// On disk when this returns. After an error the batch may be there or not, and the store must be opened anew.
     pub fn commit(&self, batch: &Batch) -> Result<(), Error> {
-        let Handle::Writer { database, spares_writes, .. } = &self.handle else {
+        let Handle::Writer { database, spares_writes, has_committed, .. } = &self.handle else {
             return Err(Error::ReadOnly);
         };
         guarded(|| {
             let mut transaction = begin_durable(database)?;
             transaction.set_quick_repair(!spares_writes);
+            // redb's header may still name a commit that recovery has rolled back. One phase overwrites that and
+            // points to it in the same write, which, if it is torn, brings the commit back.
+            if !has_committed.swap(true, Ordering::Relaxed) {
+                transaction.set_two_phase_commit(true);
+            }
             packs::append(&transaction, &batch.records)?;
             packs::rewrite(&transaction, &batch.rewritten)?;
             rows::change(&transaction, &batch.rows)?;

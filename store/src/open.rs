@@ -99,7 +99,8 @@ impl Store {
                 builder.set_concurrency_mode(ConcurrencyMode::ExclusiveWriter);
             }
             let database = Open::new(builder.create_with_backend(file.clone())?, true);
-            let store = Self::identify(disk, Handle::Writer { database, file, spares_writes })?;
+            let writer = Handle::Writer { database, file, spares_writes, has_committed: false.into() };
+            let store = Self::identify(disk, writer)?;
             // A compaction that held the lock may have put another file in its place meanwhile.
             if before.id != disk.status(path)?.id {
                 return Err(Error::Busy);
