@@ -9,6 +9,8 @@ use perdure_journal::{InstanceEvent, InstanceId, Nonce, Record, Stream, TokenId,
 #[derive(Clone, Default)]
 pub(crate) struct JobLog {
     jobs: BTreeMap<(InstanceId, TokenId), (WorkId, Stage)>,
+    /// A fork copies its source's events, which say nothing new of the source's jobs.
+    known: BTreeSet<WorkId>,
     /// What has been committed, and not yet been held against what has begun.
     pub news: BTreeMap<WorkId, VecDeque<News>>,
 }
@@ -23,7 +25,8 @@ enum Stage {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum News {
-    HandedOut,
+    /// Under this lease.
+    HandedOut(Option<Nonce>),
     Failed,
     /// By this request.
     Renewed(Option<Nonce>),
@@ -37,10 +40,14 @@ impl JobLog {
         for event in record.events().expect("a new record can be read") {
             let (token, next, news) = match event {
                 JobCreated { token, job, .. } => {
-                    self.jobs.insert((instance, token), (job, Stage::Waiting));
+                    if self.known.insert(job) {
+                        self.jobs.insert((instance, token), (job, Stage::Waiting));
+                    }
                     continue;
                 }
-                JobHandedOut { token, .. } => (token, Stage::Out, Some(News::HandedOut)),
+                JobHandedOut { token, lease } => {
+                    (token, Stage::Out, Some(News::HandedOut(lease.map(|lease| lease.id))))
+                }
                 JobInterrupted { token } | ErrorRaised { token, .. } => (token, Stage::Stopped, None),
                 JobFailed { token, .. } => (token, Stage::Waiting, Some(News::Failed)),
                 JobRenewed { token } => (token, Stage::Waiting, Some(News::Renewed(request))),
@@ -72,13 +79,13 @@ pub(crate) struct Attempts {
 }
 
 impl Attempts {
-    /// Says whether it may. What its commit has after the hand-out does not count yet.
-    pub fn begin(&mut self, job: WorkId, log: &mut JobLog) -> bool {
-        let mut earlier = log.news.get_mut(&job);
-        while let Some(news) = earlier.as_mut().and_then(|all| all.pop_front())
-            && news != News::HandedOut
+    /// Says whether it may. What its commit has after the hand-out does not count yet, nor does any of it if the
+    /// hand-out is in an earlier commit, whose answer was lost.
+    pub fn begin(&mut self, job: WorkId, lease: Option<Nonce>, log: &mut JobLog) -> bool {
+        if let Some(all) = log.news.get_mut(&job)
+            && let Some(at) = all.iter().position(|news| *news == News::HandedOut(lease))
         {
-            self.heed(job, news);
+            all.drain(..=at).for_each(|news| self.heed(job, news));
         }
         self.begun.insert(job)
     }
@@ -97,7 +104,7 @@ impl Attempts {
 
     fn heed(&mut self, job: WorkId, news: News) {
         let was_asked_for = match news {
-            News::HandedOut => false,
+            News::HandedOut(_) => false,
             News::Failed => {
                 self.failures.get_mut(&job).filter(|left| **left > 0).map(|left| *left -= 1).is_some()
             }

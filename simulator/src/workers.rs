@@ -87,7 +87,7 @@ impl Run {
         let is_payment = &*offer.job_type == "pay" || [PROBE, TILL].contains(&&*offer.definition);
         assert!(!(is_payment && offer.idempotent), "{place:?} is a payment, and is offered as idempotent");
         assert!(
-            offer.idempotent || workers.attempts.begin(place.id, &mut self.ledger.jobs),
+            offer.idempotent || workers.attempts.begin(place.id, lease, &mut self.ledger.jobs),
             "job {} of instance {} is not idempotent, and has begun twice",
             place.id,
             place.instance

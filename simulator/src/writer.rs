@@ -115,6 +115,7 @@ impl Run {
             return Err(Fault::Io("the process is gone".into()));
         }
         let has_written = snapshot.as_ref().is_some_and(|snapshot| !snapshot.has_failed());
+        let was_sound = self.disk.is_sound();
         self.count_faults();
         let faults = self.tally.all_faults();
         let outputs = self.up().machine.committed(snapshot);
@@ -122,8 +123,8 @@ impl Run {
         self.workers.attempts.catch_up(&mut self.ledger.jobs);
         if has_written {
             self.count_faults();
-            // Letting go of the last snapshot may have met a new fault.
-            self.is_shaken &= !self.disk.is_sound() || self.tally.all_faults() > faults;
+            // Letting go of the last snapshot may have met the last of a run of errors, or a new fault.
+            self.is_shaken &= !was_sound || self.tally.all_faults() > faults;
             self.up().commits += 1;
             if self.up().commits == LONG_LIFE_COMMITS {
                 self.tally.event("long_lives");

@@ -63,7 +63,11 @@ fn the_seeds_that_once_failed_pass() {
         262,  // `verify` passed a header that no writer would take.
         2388, // Taking a pruned instance's job was called damage.
         7353, // A refused result let an interrupted job run again.
+        3888, // A torn commit in one phase brought back one that had been rolled back.
         951,  // A check took a timer for overdue by a wall clock in 1970.
+        3624, 100581, // A check counted a failure before the repeated answer that came ahead of it.
+        101224, // A check took the hand-out that a fork had copied for a new one.
+        6003, 100364, // A check overlooked the last error of a run.
     ];
     pass(seeds.into_iter());
 }
