@@ -367,6 +367,9 @@ pub struct List {
     /// Only instances that this user has started
     #[arg(long, value_name = "USER")]
     pub initiator: Option<String>,
+    /// Only instances that have an incident
+    #[arg(long)]
+    pub incident: bool,
 }
 
 #[derive(Args)]

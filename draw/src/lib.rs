@@ -4,8 +4,8 @@
 //! below the other. The SVG has no script, style, `id` or reference, so any number can stand in one page under a
 //! strict content security policy.
 //!
-//! Each node is a group with `data-node` and the classes `node`, and `passed`, `active`, `incident` or `skipped` as
-//! they apply. Each flow is a group with `data-flow` and the classes `flow` and perhaps `taken`.
+//! Each node is a group with `data-node`, `data-name` and the classes `node`, and `passed`, `active`, `incident` or
+//! `skipped` as they apply. Each flow is a group with `data-flow` and the classes `flow` and perhaps `taken`.
 
 mod approval;
 mod bpmn;

@@ -54,13 +54,13 @@ impl Reading {
         let (version, state) = (instance.version, instance.state.name());
         let steps = instance.progress.iter().flat_map(|progress| &progress.steps);
         let with = |status| steps.clone().filter(move |(_, step)| step.status == status);
-        let taken = self.reader.flows_taken(id, position)?;
+        let taken = (0..).zip(&table.flows).filter(|(flow, _)| instance.has_taken(*flow));
         let mut marks = Marks {
             caption: Some(format!(
                 "Instance {id} of {definition}, version {version}, at position {position}: {state}"
             )),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
-            taken: taken.into_iter().map(|flow| table.flow(flow).id.to_string()).collect(),
+            taken: taken.map(|(_, flow)| flow.id.to_string()).collect(),
             skipped: with(StepStatus::Skipped).map(|(node, _)| name(*node)).collect(),
             ..Marks::default()
         };

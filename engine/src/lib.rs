@@ -94,15 +94,19 @@ pub use job::{Job, JobError, Lease};
 pub use json::Json;
 pub use limits::Limits;
 pub use metrics::{DefinitionMetrics, Histogram, Metrics};
-pub use names::{DeliveryOutcome, IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction};
+pub use names::{
+    DeliveryOutcome, HoldCause, IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction,
+};
 pub use profile::Profile;
 pub use progress::Progress;
 pub use query::Query;
 pub use read::audit::{Event, Head, Problem, Record, Verification};
-pub use read::definition::{Definition, NodeLoad, Starter};
+pub use read::definition::{Definition, Starter};
 pub use read::diff::{Change, Diff, Moment};
 pub use read::instance::{Incident, Instance, Subscription, Summary, Timer};
 pub use read::journal::Entry;
+pub use read::load::{NodeLoad, Unfinished};
+pub use read::message::{HeldMessage, Hold};
 pub use read::notice::{Notice, NoticeKind};
 pub use read::people::{CarbonCopy, DoneTask, Task};
 pub use read::pipeline::{Run, Step, Trigger};

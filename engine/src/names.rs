@@ -161,6 +161,24 @@ named! {
 }
 
 named! {
+    /// Why a held message has not been taken.
+    HoldCause {
+        /// No deployed definition names it, and nothing waits for it.
+        NoCatcher "no-catcher",
+        /// Nothing waits for it with its key.
+        NoWaiter "no-waiter",
+        /// It has no key, and nothing waits for one without.
+        NoKey "no-key",
+        /// The instance that waits for it is suspended or halted.
+        Halted "halted",
+        /// It is kept for the unfinished instance that has its key.
+        Joined "joined",
+        /// It would start an instance, and a guard allows none now.
+        NoRoom "no-room",
+    }
+}
+
+named! {
     /// Why a token has stopped.
     IncidentKind from perdure_journal::IncidentKind {
         /// A job has used up its attempts.

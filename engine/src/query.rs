@@ -1,5 +1,6 @@
 //! Reads. The types here only tell one [`Query`] from another.
 
+mod instances;
 mod survey;
 
 use std::fmt;
@@ -9,7 +10,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use perdure_journal::Text;
-use perdure_recovery::{At, Filter};
+use perdure_recovery::At;
 
 use crate::progress::Watcher;
 use crate::read::Page;
@@ -17,9 +18,10 @@ use crate::read::audit::Subject;
 pub use crate::upkeep::export::Export;
 use crate::{
     BoxFuture, CarbonCopy, Copied, Definition, Delivery, Diff, DoneTask, Engine, Entry, Error, ErrorKind,
-    ExportFormat, Head, Instance, InstanceState, Moment, NodeLoad, OpenJob, Progress, Record, Result,
-    Summary, Task, Trigger, Verification, Webhook, runtime, time, upkeep,
+    ExportFormat, Head, HeldMessage, Instance, Moment, NodeLoad, OpenJob, Progress, Record, Result, Summary,
+    Task, Trigger, Unfinished, Verification, Webhook, runtime, time, upkeep,
 };
+pub use instances::Instances;
 pub use survey::{Outlines, TaskEntries, Versions};
 
 /// A read that is made by awaiting it. It sees the store as of one commit, and never waits for the writer.
@@ -49,10 +51,10 @@ pub struct Query<K> {
 
 /// See [`Engine::instance`].
 pub struct Show(u64, At);
-/// See [`Engine::instances`].
-pub struct Instances(Page, Filter);
 /// See [`Engine::history`].
-pub struct History(Page, Subject);
+pub struct History(Page, Subject, Option<u64>);
+/// See [`Engine::held_messages`].
+pub struct HeldMessages(Page, Option<Text>);
 /// See [`Engine::journal`].
 pub struct Journal(Page);
 /// See [`Engine::jobs`].
@@ -79,19 +81,14 @@ impl Engine {
         self.query(Show(id, At::Latest))
     }
 
-    /// Instances, oldest first.
-    pub fn instances(&self) -> Query<Instances> {
-        self.query(Instances(Page::FIRST, Filter::default()))
-    }
-
     /// All that has happened in an instance, oldest first.
     pub fn history(&self, instance: u64) -> Query<History> {
-        self.query(History(Page::FIRST, Subject::Instance(instance)))
+        self.query(History(Page::FIRST, Subject::Instance(instance), None))
     }
 
     /// All that has happened to a definition and its starters, oldest first.
     pub fn definition_history(&self, definition: impl AsRef<str>) -> Query<History> {
-        self.query(History(Page::FIRST, Subject::Definition(definition.as_ref().into())))
+        self.query(History(Page::FIRST, Subject::Definition(definition.as_ref().into()), None))
     }
 
     /// Every record, oldest first. [`written_after`](Self::written_after) waits for more.
@@ -103,6 +100,11 @@ impl Engine {
     pub async fn diff(&self, instance: u64, from: impl Into<Moment>, to: impl Into<Moment>) -> Result<Diff> {
         let (from, to) = (from.into().stored(), to.into().stored());
         self.read(move |reading| reading.diff(instance, from, to)).await
+    }
+
+    /// The messages that are held or have joined an instance, oldest first, with why each waits.
+    pub fn held_messages(&self) -> Query<HeldMessages> {
+        self.query(HeldMessages(Page::FIRST, None))
     }
 
     /// The open jobs, oldest first.
@@ -170,10 +172,15 @@ impl Engine {
     }
 
     /// Where the tokens of a definition's unfinished instances rest, by node: in one version, or else the latest.
-    /// It reads each of those instances.
+    /// It goes through index rows, and reads only the instances that have 64 tokens or more.
     pub async fn load(&self, definition: impl AsRef<str>, version: Option<u32>) -> Result<Vec<NodeLoad>> {
         let definition = Text::from(definition.as_ref());
         self.read(move |reading| reading.load(&definition, version)).await
+    }
+
+    /// How many unfinished instances each version has, of those that have any. It reads only the index.
+    pub async fn unfinished(&self) -> Result<Vec<Unfinished>> {
+        self.read(|reading| reading.unfinished()).await
     }
 
     /// The file that a version of a definition, or else the latest, was deployed from.
@@ -243,28 +250,18 @@ impl Query<Show> {
     }
 }
 
-impl Query<Instances> {
-    /// Only those in this state.
-    pub fn state(mut self, state: InstanceState) -> Self {
-        self.kind.1.state = Some(state.stored());
+impl Query<History> {
+    /// Newest first, from below this position. It takes the place of [`after`](Self::after).
+    pub fn before(mut self, position: u64) -> Self {
+        self.kind.2 = Some(position);
         self
     }
+}
 
-    /// Only those of this definition, in any version.
-    pub fn definition(mut self, id: impl AsRef<str>) -> Self {
-        self.kind.1.definition = Some(id.as_ref().into());
-        self
-    }
-
-    /// Only those that this user has started, without the instances that those have called.
-    pub fn initiator(mut self, user: impl AsRef<str>) -> Self {
-        self.kind.1.initiator = Some(user.as_ref().into());
-        self
-    }
-
-    /// Only those with this key.
-    pub fn key(mut self, key: impl AsRef<str>) -> Self {
-        self.kind.1.key = Some(key.as_ref().into());
+impl Query<HeldMessages> {
+    /// Only those of this name.
+    pub fn name(mut self, name: impl AsRef<str>) -> Self {
+        self.kind.1 = Some(name.as_ref().into());
         self
     }
 }
@@ -347,7 +344,19 @@ macro_rules! paged {
         }
     )*};
 }
-paged!(Outlines, TaskEntries, Instances, History, Journal, Jobs, Tasks, DoneTasks, Copies, Deliveries);
+paged!(
+    Outlines,
+    TaskEntries,
+    Instances,
+    History,
+    HeldMessages,
+    Journal,
+    Jobs,
+    Tasks,
+    DoneTasks,
+    Copies,
+    Deliveries
+);
 
 macro_rules! answered {
     ($($kind:ident($($part:ident),*) by $read:ident -> $answer:ty;)*) => {$(
@@ -364,8 +373,9 @@ macro_rules! answered {
 }
 answered! {
     Show(id, at) by instance -> Instance;
-    Instances(page, filter) by instances -> Vec<Summary>;
-    History(page, subject) by history -> Vec<Record>;
+    Instances(page, wanted) by instances -> Vec<Summary>;
+    History(page, subject, before) by history -> Vec<Record>;
+    HeldMessages(page, name) by held_messages -> Vec<HeldMessage>;
     Journal(page) by journal -> Vec<Entry>;
     Versions(wanted) by versions -> Vec<crate::Version>;
     Outlines(page, wanted) by outlines -> Vec<crate::Outline>;

@@ -38,7 +38,7 @@ pub use definition::Definition;
 pub use hooks::{Hooks, Visit};
 pub use instance::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
 pub use limits::Limits;
-pub use message::Message;
+pub use message::{Claim, Message};
 pub use nodes::NodeState;
 pub use nodes::human::assign::DIRECTORY_JOBS;
 pub use nodes::human::copies::CopyOf;

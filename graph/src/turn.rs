@@ -478,7 +478,7 @@ impl<'a> Turn<'a> {
             }
             for row in after.iter().filter(|row| !(are_few && before.contains(row))) {
                 self.view.stage(row.key(), true);
-                if let Row::ReadyJob { job_type, place } = row {
+                if let Row::ReadyJob { job_type, place, .. } = row {
                     self.effects.push(Effect::JobReady { job_type: job_type.clone(), place: *place });
                 }
             }

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use perdure_graph::index::{Key, Place, prefix, query};
-use perdure_graph::{Definition, Fault, Index, Instance, State};
+use perdure_graph::{Definition, Fault, Index, Instance, Message, State};
 use perdure_journal::{
-    DefinitionId, Deployment, Header, InstanceId, InstanceState, NodeTable, Position, Stream, Text, Tip,
-    WorkId,
+    DefinitionId, Deployment, Header, InstanceId, InstanceState, MessageId, NodeTable, Position, Stream,
+    Text, Tip, WorkId,
 };
 use perdure_store::Snapshot;
 
-use crate::{Committed, Source, load, rows};
+use crate::{Committed, Selection, Source, load, rows};
 
 pub struct Reader {
     pub(crate) source: Committed,
@@ -146,52 +146,17 @@ impl Reader {
     pub fn instances(
         &mut self,
         filter: Filter,
-        mut after: InstanceId,
+        after: InstanceId,
         limit: usize,
     ) -> Result<Vec<InstanceId>, Fault> {
-        let index = self.index();
-        let definition = match filter.definition.map(|name| query::definition(index, &name)).transpose()? {
-            Some(None) => return Ok(Vec::new()),
-            known => known.flatten(),
-        };
-        // For each filter, groups of rows that end with an id. The first is paged through, and the others are looked up.
-        let mut filters = Vec::new();
-        if let Some(key) = &filter.key {
-            let mut groups = query::groups(index, &prefix::keyed(key), 1)?;
-            groups.retain(|group| definition.is_none_or(|definition| group.last() == u64::from(definition)));
-            filters.push(groups);
-        }
-        filters.extend(filter.initiator.map(|user| vec![prefix::initiated(&user)]));
-        if filters.is_empty() || filter.state.is_some() || definition.is_some() && filter.key.is_none() {
-            let under = definition.into_iter().fold(prefix::all_instances(), Key::number);
-            let mut groups = query::groups(index, &under, 1)?;
-            groups.retain(|group| {
-                filter.state.is_none_or(|state| group.without_tail(1).ends_with(&[state as u8]))
-            });
-            filters.push(groups);
-        }
-        let mut found = Vec::new();
-        while found.len() < limit {
-            let page = self.merged(&filters[0], after, limit, Key::last)?;
-            let Some(last) = page.last() else { break };
-            after = *last;
-            for id in page {
-                found.extend(self.is_in_each(&filters[1..], id)?.then_some(id));
-            }
-        }
-        found.truncate(limit);
-        Ok(found)
-    }
-
-    pub(crate) fn is_in_each(&self, filters: &[Vec<Key>], id: InstanceId) -> Result<bool, Fault> {
-        for groups in filters {
-            let mut rows =
-                groups.iter().filter_map(|group| self.source.row(&group.clone().number(id)).transpose());
-            if rows.next().transpose()?.is_none() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
+        let Filter { state, definition, key, initiator } = filter;
+        let states = state.map(|state| vec![state]);
+        self.select(
+            &Selection { definition, states, key, initiator, ..Selection::default() },
+            after,
+            false,
+            limit,
+        )
     }
 
     /// The open jobs above `after`, rising.
@@ -207,12 +172,34 @@ impl Reader {
     /// How many index rows begin so.
     pub fn count(&self, prefix: &Key) -> Result<u64, Fault> {
         let mut count = 0;
-        let mut visit = |_: &[u8], _: &[u8]| {
-            count += 1;
+        self.each_row(prefix, |_| count += 1)?;
+        Ok(count)
+    }
+
+    pub(crate) fn each_row(&self, prefix: &Key, mut visit: impl FnMut(&[u8])) -> Result<(), Fault> {
+        let each = |row: &[u8]| {
+            visit(row);
             std::ops::ControlFlow::Continue(())
         };
-        self.source.0.scan(prefix, &[], &mut visit).map_err(crate::fault_of)?;
-        Ok(count)
+        self.source.0.scan_keys(prefix, &[], each).map_err(crate::fault_of)
+    }
+
+    /// The kept messages above `after`, rising.
+    pub fn messages(
+        &mut self,
+        name: Option<&str>,
+        after: MessageId,
+        limit: usize,
+    ) -> Result<Vec<MessageId>, Fault> {
+        let under = name.into_iter().fold(prefix::messages(), Key::text);
+        self.merged(&query::groups(&self.source, &under, 1)?, after, limit, Key::last)
+    }
+
+    pub fn message(&mut self, id: MessageId) -> Result<Message, Fault> {
+        match self.latest(Stream::Message(id))? {
+            State::Message(message) => Ok(*message),
+            _ => Err(Fault::Damaged(format!("a snapshot of message {id} is not of a message"))),
+        }
     }
 
     /// The position and the stream of each of the next records.
@@ -240,10 +227,15 @@ impl Reader {
 
     pub fn definition_by_id(&mut self, id: DefinitionId) -> Result<Definition, Fault> {
         let stream = Stream::Definition(id);
-        match rows::head(&self.source, stream)?.map(|head| self.state_at(stream, head)).transpose()? {
-            Some(State::Definition(definition)) => Ok(*definition),
-            _ => Err(Fault::Damaged(format!("{stream} is referred to, but has no records"))),
+        match self.latest(stream)? {
+            State::Definition(definition) => Ok(*definition),
+            _ => Err(Fault::Damaged(format!("a snapshot of {stream} is not of a definition"))),
         }
+    }
+
+    fn latest(&mut self, stream: Stream) -> Result<State, Fault> {
+        let missing = || Fault::Damaged(format!("{stream} is referred to, but has no records"));
+        self.state_at(stream, rows::head(&self.source, stream)?.ok_or_else(missing)?)
     }
 
     pub(crate) fn state_at(&mut self, stream: Stream, position: Position) -> Result<State, Fault> {
@@ -251,7 +243,7 @@ impl Reader {
         Ok(load::load_at(source, stream, position, &mut |id, version| tables.get(source, id, version))?.state)
     }
 
-    fn last_record(&self, stream: Stream, at: At) -> Result<Option<Position>, Fault> {
+    pub(crate) fn last_record(&self, stream: Stream, at: At) -> Result<Option<Position>, Fault> {
         let source = &self.source;
         let Some(head) = rows::head(source, stream)? else { return Ok(None) };
         if at == At::Latest {

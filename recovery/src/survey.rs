@@ -1,27 +1,12 @@
-//! Look-ups for searches: instances in either direction, all tasks, and what only an instance's history tells.
+//! Look-ups for searches: all tasks, and what only an instance's history tells.
 
 use std::collections::BTreeMap;
 
-use perdure_graph::index::{Key, prefix, query};
+use perdure_graph::index::{Key, prefix};
 use perdure_graph::{Fault, NodeState, Phase};
-use perdure_journal::{
-    DefinitionId, IncidentKind, InstanceEvent, InstanceId, InstanceState, NodeIx, Position, Stream, Text,
-    TokenId, WorkId,
-};
+use perdure_journal::{IncidentKind, InstanceEvent, InstanceId, NodeIx, Position, Text, TokenId, WorkId};
 
 use crate::Reader;
-
-/// Which instances are wanted. All that it says is in the index.
-#[derive(Clone, Debug, Default)]
-pub struct Selection {
-    pub ids: Option<Vec<InstanceId>>,
-    pub definition: Option<Text>,
-    pub states: Option<Vec<InstanceState>>,
-    pub key: Option<Text>,
-    pub initiator: Option<Text>,
-    /// Only those that have or have had an incident.
-    pub troubled: bool,
-}
 
 /// An incident, as it was raised.
 pub struct Raised {
@@ -35,94 +20,7 @@ pub struct Raised {
     pub wall_ms: i64,
 }
 
-/// For each condition, groups of rows that end with an id. The first is paged through, and the others are looked up.
-struct Plan {
-    ids: Option<Vec<InstanceId>>,
-    conditions: Vec<Vec<Key>>,
-}
-
 impl Reader {
-    /// The ids past `bound`: rising or, if `falling`, falling.
-    pub fn select(
-        &mut self,
-        selection: &Selection,
-        bound: u64,
-        falling: bool,
-        limit: usize,
-    ) -> Result<Vec<InstanceId>, Fault> {
-        let plan = self.plan(selection)?;
-        if !falling {
-            return self.between(&plan, bound, u64::MAX, limit);
-        }
-        // The index is read only forwards, so it is gone through in ever wider windows.
-        let mut top = self.tip()?.counters.instance.min(bound.saturating_sub(1));
-        let (mut found, mut width) = (Vec::new(), limit as u64);
-        while found.len() < limit && top > 0 {
-            let bottom = top.saturating_sub(width);
-            found.extend(self.between(&plan, bottom, top, (top - bottom) as usize)?.into_iter().rev());
-            (top, width) = (bottom, width.saturating_mul(2));
-        }
-        found.truncate(limit);
-        Ok(found)
-    }
-
-    fn plan(&self, selection: &Selection) -> Result<Plan, Fault> {
-        let index = self.index();
-        let definition: Option<DefinitionId> = match &selection.definition {
-            Some(name) => match query::definition(index, name)? {
-                None => return Ok(Plan { ids: Some(Vec::new()), conditions: Vec::new() }),
-                known => known,
-            },
-            None => None,
-        };
-        let mut conditions = Vec::new();
-        if let Some(key) = &selection.key {
-            conditions.push(query::groups(index, &prefix::keyed(key), 1)?);
-        }
-        conditions.extend(selection.initiator.iter().map(|user| vec![prefix::initiated(user)]));
-        if selection.troubled
-            || conditions.is_empty() && selection.ids.is_none()
-            || definition.is_some()
-            || selection.states.is_some()
-        {
-            // Both kinds of row go on with the definition and then the state.
-            let kind = if selection.troubled { prefix::troubled() } else { prefix::all_instances() };
-            let state_at = kind.len() + size_of::<u64>();
-            let mut groups = query::groups(index, &definition.into_iter().fold(kind, Key::number), 1)?;
-            if let Some(states) = &selection.states {
-                groups.retain(|group| states.iter().any(|state| group[state_at] == *state as u8));
-            }
-            conditions.push(groups);
-        }
-        Ok(Plan { ids: selection.ids.clone(), conditions })
-    }
-
-    /// Above `after`, up to and with `top`.
-    fn between(&self, plan: &Plan, mut after: u64, top: u64, limit: usize) -> Result<Vec<InstanceId>, Fault> {
-        let mut found = Vec::new();
-        if let Some(ids) = &plan.ids {
-            for &id in ids.iter().filter(|id| **id > after && **id <= top) {
-                if found.len() < limit
-                    && self.has(Stream::Instance(id))?
-                    && self.is_in_each(&plan.conditions, id)?
-                {
-                    found.push(id);
-                }
-            }
-            return Ok(found);
-        }
-        while found.len() < limit && after < top {
-            let page = self.merged(&plan.conditions[0], after, limit, Key::last)?;
-            let Some(last) = page.last() else { break };
-            after = *last;
-            for id in page.into_iter().take_while(|id| *id <= top) {
-                found.extend(self.is_in_each(&plan.conditions[1..], id)?.then_some(id));
-            }
-        }
-        found.truncate(limit);
-        Ok(found)
-    }
-
     /// Tasks above `after` with their instances, rising. For a user they are those that may be theirs.
     pub fn select_tasks(
         &mut self,
@@ -172,19 +70,8 @@ impl Reader {
     }
 
     pub fn called_by(&mut self, callers: &[InstanceId]) -> Result<Vec<InstanceId>, Fault> {
-        let mut called = Vec::new();
-        for &caller in callers {
-            if self.has(Stream::Instance(caller))? {
-                self.trace(caller, Position::MAX, &mut |moment| {
-                    if let (InstanceEvent::ChildStarted { child, .. }, false) =
-                        (moment.event, moment.is_copied)
-                    {
-                        called.push(*child);
-                    }
-                })?;
-            }
-        }
-        Ok(called)
+        let called = callers.iter().map(|caller| self.ids(&prefix::called(*caller)));
+        Ok(called.collect::<Result<Vec<_>, _>>()?.concat())
     }
 
     /// When an instance was last suspended, by the wall clock.

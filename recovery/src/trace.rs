@@ -1,9 +1,7 @@
 //! An instance's events, each beside the state that it found.
 
-use std::collections::BTreeSet;
-
 use perdure_graph::{Fault, Instance, Stamp};
-use perdure_journal::{FlowIx, Header, InstanceEvent, InstanceId, NodeTable, Position, Stream};
+use perdure_journal::{Header, InstanceEvent, InstanceId, NodeTable, Position, Stream};
 
 use crate::{Reader, load};
 
@@ -51,18 +49,5 @@ impl Reader {
             })?;
         }
         Ok(())
-    }
-
-    /// The flows that an instance has taken up to a position.
-    pub fn flows_taken(&mut self, id: InstanceId, up_to: Position) -> Result<BTreeSet<FlowIx>, Fault> {
-        let mut flows = BTreeSet::new();
-        self.trace(id, up_to, &mut |moment| {
-            if let InstanceEvent::NodeCompleted { taken, .. } | InstanceEvent::StepSettled { taken, .. } =
-                moment.event
-            {
-                flows.extend(taken);
-            }
-        })?;
-        Ok(flows)
     }
 }

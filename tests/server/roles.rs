@@ -15,7 +15,8 @@ fn may(role: &str, method: &str, path: &str) -> bool {
             is_read && !is_among(&["/backup", "/webhook"])
                 || is_among(&["/checks", "/diagrams", "/evaluations"])
         }
-        "worker" => is_start || path.starts_with("/jobs") || is_among(&["/messages", "/signals"]),
+        "worker" => is_start || path.starts_with("/jobs") || !is_read && is_among(&["/messages", "/signals"]),
+        "user" if path == "/position" => true,
         "user" if is_read && path.starts_with("/instances") => !path.ends_with("/scenario"),
         "user" => {
             is_start || path.contains("tasks") || path.contains("/copies") || path.ends_with("/withdraw")

@@ -20,7 +20,7 @@ pub fn style(state: InstanceState) -> Style {
     }
 }
 
-pub async fn list(global: &Global, List { state, definition, key, initiator }: List) -> Result<()> {
+pub async fn list(global: &Global, List { state, definition, key, initiator, incident }: List) -> Result<()> {
     let row =
         |Summary { id, definition, version, state, key, started, initiator, incidents, erased, .. }| {
             let state = match incidents {
@@ -31,7 +31,7 @@ pub async fn list(global: &Global, List { state, definition, key, initiator }: L
             let (key, initiator) = (key.unwrap_or_default(), initiator.unwrap_or_default());
             [cell(id), cell(definition), cell(version), state, cell(key), cell(started), cell(initiator)]
         };
-    let list = ListInstances { state, definition, key, initiator, ..Default::default() };
+    let list = ListInstances { state, definition, key, initiator, incident, ..Default::default() };
     global
         .list(
             list,

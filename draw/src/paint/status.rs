@@ -59,8 +59,8 @@ impl Canvas {
             (is_skipped, " skipped"),
         ];
         let classes: String = states.into_iter().filter(|state| state.0).map(|state| state.1).collect();
-        let id = Escaped(&shape.id);
-        self.write(format_args!(r#"class="node{classes}" data-node="{id}"><title>{id}"#));
+        let (id, name) = (Escaped(&shape.id), Escaped(&shape.label));
+        self.write(format_args!(r#"class="node{classes}" data-node="{id}" data-name="{name}"><title>{id}"#));
         let facts = [
             (shape.label != shape.id).then(|| shape.label.clone()),
             Some(shape.note.clone()),

@@ -23,7 +23,7 @@ impl Engine {
         self.query(Outlines(Page::FIRST, OutlinesWanted::default()))
     }
 
-    /// The ids of all the instances that these have called, ended or not. It reads the callers' histories.
+    /// The ids of all the instances that these have called, ended or not.
     pub async fn called_by(&self, callers: impl IntoIterator<Item = u64>) -> Result<Vec<u64>> {
         let callers: Vec<_> = callers.into_iter().collect();
         self.read(move |reading| Ok(reading.reader.called_by(&callers)?)).await

@@ -140,7 +140,12 @@ pub(crate) enum Subject {
 }
 
 impl Reading {
-    pub fn history(&mut self, page: Page, subject: Subject) -> Result<Vec<Record>, Failure> {
+    pub fn history(
+        &mut self,
+        page: Page,
+        subject: Subject,
+        before: Option<u64>,
+    ) -> Result<Vec<Record>, Failure> {
         let stream = match subject {
             Subject::Instance(id) => Stream::Instance(id),
             Subject::Definition(name) => {
@@ -150,7 +155,10 @@ impl Reading {
                 )
             }
         };
-        let entries = self.reader.history(stream, page.after, page.limit)?;
+        let entries = match before {
+            Some(before) => self.reader.history_before(stream, before, page.limit)?,
+            None => self.reader.history(stream, page.after, page.limit)?,
+        };
         if entries.is_empty() && self.reader.history(stream, 0, 1)?.is_empty() {
             return Err(match stream {
                 Stream::Instance(id) => self.no_instance(id)?.into(),

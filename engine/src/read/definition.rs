@@ -1,12 +1,9 @@
 //! Definitions and their starters.
 
-use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use perdure_graph::index::{prefix, query};
-use perdure_graph::{Error as Failure, Fault, ROOT_TOKEN, Refusal};
-use perdure_journal::{Awaits, DefinitionId, InstanceState};
-use perdure_recovery::Seen;
+use perdure_graph::{Error as Failure, Fault, Refusal};
+use perdure_journal::{Awaits, DefinitionId};
 
 use super::Reading;
 use crate::time::due_time;
@@ -47,18 +44,6 @@ pub struct Starter {
     pub due: Option<SystemTime>,
 }
 
-/// What rests at one node of a definition, over its instances.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct NodeLoad {
-    /// The node's id.
-    pub node: String,
-    /// A subprocess or loop is counted by the tokens inside it.
-    pub tokens: u64,
-    /// How many incidents are open there.
-    pub incidents: u64,
-}
-
 impl Reading {
     pub fn version(&mut self, name: &str, version: Option<u32>) -> Result<(DefinitionId, u32), Failure> {
         let unknown = || Refusal::not_found(format!("there is no definition `{name}`"));
@@ -76,24 +61,6 @@ impl Reading {
     pub fn source(&mut self, name: &str, version: Option<u32>) -> Result<Vec<u8>, Failure> {
         let (id, version) = self.version(name, version)?;
         Ok(self.reader.deployment(id, version)?.source.to_vec())
-    }
-
-    pub fn load(&mut self, name: &str, version: Option<u32>) -> Result<Vec<NodeLoad>, Failure> {
-        let (id, version) = self.version(name, version)?;
-        let mut nodes = BTreeMap::<_, NodeLoad>::new();
-        for state in [InstanceState::Active, InstanceState::Suspended] {
-            for row in query::all(self.reader.index(), &prefix::instances(id, state).number(version))? {
-                let Some(Seen { instance, table, .. }) = self.listed(row.last())? else { continue };
-                for (_, token) in instance.tokens.iter().filter(|(id, _)| **id != ROOT_TOKEN) {
-                    let node =
-                        || NodeLoad { node: table.node(token.node).id.to_string(), ..NodeLoad::default() };
-                    let load = nodes.entry(token.node).or_insert_with(node);
-                    load.tokens += u64::from(token.children.is_empty());
-                    load.incidents += u64::from(token.incident.is_some());
-                }
-            }
-        }
-        Ok(nodes.into_values().filter(|load| load.tokens + load.incidents > 0).collect())
     }
 
     pub fn definitions(&mut self) -> Result<Vec<Definition>, Failure> {

@@ -4,9 +4,9 @@ use std::time::SystemTime;
 
 use perdure_graph::{Error as Failure, NodeState, ROOT_TOKEN, Refusal};
 use perdure_journal::{Awaits, Cause, NodeIx};
-use perdure_recovery::{At, Filter, Seen};
+use perdure_recovery::{At, Seen};
 
-use super::{Page, Reading, people, pipeline};
+use super::{Reading, people, pipeline};
 use crate::time::{due_time, system_time};
 use crate::{CarbonCopy, DoneTask, IncidentKind, InstanceState, Json, OpenJob, Run, Task};
 
@@ -32,6 +32,10 @@ pub struct Summary {
     pub initiator: Option<String>,
     /// How many incidents it has.
     pub incidents: usize,
+    /// The first three nodes where it has tokens, each by its name or else its id.
+    pub at: Vec<String>,
+    /// Its steps and totals, if it is a run of a pipeline.
+    pub run: Option<Run>,
     /// Whether its data has been [erased](crate::Engine::erase).
     pub erased: bool,
 }
@@ -124,8 +128,24 @@ pub struct Subscription {
     pub key: Option<String>,
 }
 
-pub(super) fn summary(Seen { instance, definition, .. }: &Seen) -> Summary {
+pub(super) fn summary(seen: &Seen) -> Summary {
+    let Seen { instance, definition, table, .. } = seen;
+    let mut nodes = Vec::new();
+    for (_, token) in
+        instance.tokens.iter().filter(|(id, token)| **id != ROOT_TOKEN && token.children.is_empty())
+    {
+        if nodes.len() < 3 && !nodes.contains(&token.node) {
+            nodes.push(token.node);
+        }
+    }
+    let nodes = nodes.into_iter().map(|node| table.node(node));
     Summary {
+        at: nodes
+            .map(|node| {
+                node.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&node.id).into()
+            })
+            .collect(),
+        run: pipeline::run(seen),
         id: instance.id,
         definition: definition.to_string(),
         version: instance.version,
@@ -140,19 +160,6 @@ pub(super) fn summary(Seen { instance, definition, .. }: &Seen) -> Summary {
 }
 
 impl Reading {
-    pub fn instances(&mut self, page: Page, filter: Filter) -> Result<Vec<Summary>, Failure> {
-        let read = |reading: &mut Self, ids: Vec<u64>| {
-            let seen = ids.into_iter().filter_map(|id| reading.listed(id).transpose());
-            seen.map(|seen| Ok(summary(&seen?))).collect()
-        };
-        self.filled(
-            page,
-            |reader, after, limit| reader.instances(filter.clone(), after, limit),
-            |id| *id,
-            read,
-        )
-    }
-
     pub fn instance(&mut self, id: u64, at: At) -> Result<Instance, Failure> {
         let Some(seen) = self.reader.instance(id, at)? else {
             return Err(self.no_instance(id)?.into());
@@ -167,7 +174,7 @@ impl Reading {
     }
 
     pub(super) fn in_full(&self, seen: &Seen) -> Instance {
-        let Summary { id, definition, version, state, key, started, ended, initiator, erased, .. } =
+        let Summary { id, definition, version, state, key, started, ended, initiator, erased, run, .. } =
             summary(seen);
         let Seen { instance, table, position, .. } = seen;
         let name = |node: NodeIx| table.node(node).id.to_string();
@@ -222,7 +229,7 @@ impl Reading {
             },
             children: children.collect(),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
-            run: pipeline::run(seen),
+            run,
             erased,
         }
     }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::ops::Deref;
 
-use perdure_journal::{Nonce, Text};
+use perdure_journal::{NodeIx, Nonce, Text};
 use smallvec::SmallVec;
 
 use super::Place;
@@ -13,6 +13,9 @@ pub struct Key(SmallVec<[u8; 48]>);
 
 /// Ends a text. No UTF-8 holds this byte, so no text's key begins with another's.
 const END_OF_TEXT: u8 = 0xff;
+
+/// In a job's row, the node lies above these bits of its token's number, so that it makes no row longer.
+const TOKEN_BITS: u32 = 40;
 
 impl Key {
     #[inline]
@@ -44,6 +47,10 @@ impl Key {
         self.bytes([place.id, place.instance, place.token].map(u64::to_be_bytes).as_flattened())
     }
 
+    pub(crate) fn place_at(self, place: Place, node: NodeIx) -> Self {
+        self.place(Place { token: u64::from(node) << TOKEN_BITS | place.token, ..place })
+    }
+
     /// The numbers that it ends with.
     pub fn tail<const N: usize>(&self) -> [u64; N] {
         let (numbers, _) = self[self.len() - 8 * N..].as_chunks();
@@ -61,7 +68,12 @@ impl Key {
 
     pub fn to_place(&self) -> Place {
         let [id, instance, token] = self.tail();
-        Place { id, instance, token }
+        Place { id, instance, token: token & ((1 << TOKEN_BITS) - 1) }
+    }
+
+    /// The node of a ready or a busy job's row.
+    pub fn to_node(&self) -> NodeIx {
+        (self.last() >> TOKEN_BITS) as NodeIx
     }
 
     /// The text that follows its kind.

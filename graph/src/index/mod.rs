@@ -7,8 +7,8 @@ mod key;
 pub mod query;
 
 use perdure_journal::{
-    DefinitionId, Due, InstanceId, InstanceState, MessageId, Nonce, Position, SealedSecret, Stream, Text,
-    TokenId, WaiterId, WorkId,
+    DefinitionId, Due, InstanceId, InstanceState, MessageId, NodeIx, Nonce, Position, SealedSecret, Stream,
+    Text, TokenId, WaiterId, WorkId,
 };
 
 pub use key::Key;
@@ -109,11 +109,12 @@ pub enum Row {
     ReadyJob {
         job_type: Text,
         place: Place,
+        node: NodeIx,
     },
     /// Non-idempotent, and with a handler in the process.
     JobInFlight(Place),
     /// Leased, backing off, suspended or stopped by an incident.
-    BusyJob(Place),
+    BusyJob(Place, NodeIx),
     /// An open task has just one of the next two.
     Task(Place),
     HaltedTask(Place),
@@ -141,6 +142,29 @@ pub enum Row {
     Troubled {
         definition: DefinitionId,
         state: InstanceState,
+        version: u32,
+        instance: InstanceId,
+    },
+    /// It has an incident now.
+    Stopped {
+        definition: DefinitionId,
+        state: InstanceState,
+        version: u32,
+        instance: InstanceId,
+    },
+    /// What an instance has at a node, but for the tokens that a ready or a busy job's row shows there.
+    Resting {
+        definition: DefinitionId,
+        version: u32,
+        node: NodeIx,
+        tokens: u8,
+        incidents: u8,
+        instance: InstanceId,
+    },
+    /// In place of those, if it has too many tokens to go through at each turn.
+    Crowded {
+        definition: DefinitionId,
+        version: u32,
         instance: InstanceId,
     },
     Copy {
@@ -150,6 +174,10 @@ pub enum Row {
     },
     Initiated {
         user: Text,
+        instance: InstanceId,
+    },
+    Called {
+        caller: InstanceId,
         instance: InstanceId,
     },
     Fork {
@@ -244,9 +272,11 @@ impl Row {
                 prefix::signal_waiters(signal).number(*instance).number(*waiter)
             }
             Self::Timer { due, stream, alarm } => timer_key(*due, *stream, *alarm),
-            Self::ReadyJob { job_type, place } => prefix::ready_jobs().text(job_type).place(*place),
+            Self::ReadyJob { job_type, place, node } => {
+                prefix::ready_jobs().text(job_type).place_at(*place, *node)
+            }
             Self::JobInFlight(place) => prefix::jobs_in_flight().place(*place),
-            Self::BusyJob(place) => prefix::busy_jobs().place(*place),
+            Self::BusyJob(place, node) => prefix::busy_jobs().place_at(*place, *node),
             Self::Task(place) => prefix::tasks().place(*place),
             Self::HaltedTask(place) => prefix::halted_tasks().place(*place),
             Self::TaskFor { user, place } => prefix::tasks_for(user.as_deref()).place(*place),
@@ -255,11 +285,24 @@ impl Row {
                 prefix::done_tasks(user).number(*task).number(*instance)
             }
             Self::AnyDoneTask { task, instance } => prefix::all_done_tasks().number(*task).number(*instance),
-            Self::Troubled { definition, state, instance } => {
-                prefix::troubled().number(*definition).byte(*state as u8).number(*instance)
+            Self::Troubled { definition, state, version, instance } => {
+                prefix::troubled().number(*definition).byte(*state as u8).number(*version).number(*instance)
+            }
+            Self::Stopped { definition, state, version, instance } => {
+                prefix::stopped().number(*definition).byte(*state as u8).number(*version).number(*instance)
+            }
+            Self::Resting { definition, version, node, tokens, incidents, instance } => {
+                prefix::resting(*definition, *version)
+                    .bytes(&[*tokens, *incidents])
+                    .number(*node)
+                    .number(*instance)
+            }
+            Self::Crowded { definition, version, instance } => {
+                prefix::crowded(*definition, *version).number(*instance)
             }
             Self::Copy { user, is_read, instance } => prefix::copies(user, *is_read).number(*instance),
             Self::Initiated { user, instance } => prefix::initiated(user).number(*instance),
+            Self::Called { caller, instance } => prefix::called(*caller).number(*instance),
             Self::ForkOfKey { key, instance } => prefix::forks_of_key(key).number(*instance),
             Self::Fork { source, instance } => prefix::forks(*source).number(*instance),
             Self::Message { name, message } => prefix::messages().text(name).number(*message),
@@ -414,12 +457,28 @@ pub mod prefix {
         Key::new(b'0').byte(b'i')
     }
 
+    pub fn stopped() -> Key {
+        Key::new(b'0').byte(b's')
+    }
+
+    pub fn resting(definition: DefinitionId, version: u32) -> Key {
+        Key::new(b'9').byte(b'r').number(definition).number(version)
+    }
+
+    pub fn crowded(definition: DefinitionId, version: u32) -> Key {
+        Key::new(b'9').byte(b'c').number(definition).number(version)
+    }
+
     pub fn copies(user: &str, is_read: bool) -> Key {
         Key::new(b'e').text(user).byte(u8::from(is_read))
     }
 
     pub fn initiated(user: &str) -> Key {
         Key::new(b'l').text(user)
+    }
+
+    pub fn called(caller: InstanceId) -> Key {
+        Key::new(b'0').byte(b'c').number(caller)
     }
 
     pub fn forks(source: InstanceId) -> Key {

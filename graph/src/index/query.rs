@@ -44,11 +44,7 @@ pub fn definition(index: &dyn Index, name: &str) -> Found<DefinitionId> {
     Ok(first(index, &prefix::definition(name))?.map(|row| row.last() as DefinitionId))
 }
 
-pub(crate) fn unfinished_with_key(
-    index: &dyn Index,
-    definition: DefinitionId,
-    key: &str,
-) -> Found<InstanceId> {
+pub fn unfinished_with_key(index: &dyn Index, definition: DefinitionId, key: &str) -> Found<InstanceId> {
     Ok(first(index, &prefix::keyed(key).byte(0).number(definition))?.map(|row| row.last()))
 }
 

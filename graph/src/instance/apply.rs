@@ -34,6 +34,7 @@ impl Instance {
             }
             Ended { state } => {
                 (self.state, self.ended_ms) = (state, Some(stamp.time.wall_ms));
+                self.open_incidents = 0;
                 self.change(ROOT_TOKEN, |root| {
                     *root = Token {
                         phase: Phase::Active,
@@ -54,10 +55,12 @@ impl Instance {
             VariablesSet { scope, variables } => self.token_mut(scope).locals.set_all(variables),
             IncidentRaised { token, kind, message } => {
                 self.incidents_raised += 1;
+                self.open_incidents += u64::from(self.token(token).incident.is_none());
                 let number = self.incidents_raised;
                 self.change(token, |token| token.incident = Some(Incident { number, kind, message }));
             }
             IncidentResolved { token } => {
+                self.open_incidents -= u64::from(self.token(token).incident.is_some());
                 self.change(token, |token| (token.incident, token.streak) = (None, 0))
             }
 
@@ -244,7 +247,8 @@ impl Instance {
 
             RunBegan { trigger } => self.progress = Some(Box::new(Progress::new(trigger, table))),
             Delivered { sources, .. } => self.sources.extend(sources.into_iter().map(|run| (run, None))),
-            StepSettled { .. } | Spent { .. } => {}
+            StepSettled { taken, .. } => taken.iter().for_each(|flow| self.note_taken(*flow)),
+            Spent { .. } => {}
             StepFailed { token, fails_run, message } => {
                 self.change(token, |token| token.phase = Phase::Failing { message, fails_run })
             }
@@ -286,6 +290,7 @@ impl Instance {
             join::unpark(self, id);
         }
         let token = self.tokens.remove(&id).expect("events name live tokens");
+        self.open_incidents -= u64::from(token.incident.is_some());
         self.ready.remove(&id);
         self.resting.remove(&id);
         self.change(token.scope, |scope| scope.children.remove(&id));
@@ -299,6 +304,14 @@ impl Instance {
         let resting = token.is_resting();
         for (set, is_in) in [(&mut self.ready, ready), (&mut self.resting, resting)] {
             if is_in { set.insert(id) } else { set.remove(&id) }
+        }
+    }
+
+    fn note_taken(&mut self, flow: FlowIx) {
+        let (number, bit) = (flow / u64::BITS, 1 << (flow % u64::BITS));
+        match self.taken.get_mut(&number) {
+            Some(word) => *word |= bit,
+            None => self.taken.insert(number, bit),
         }
     }
 
@@ -345,6 +358,7 @@ impl Instance {
         }
         let mut path = path.filter(|_| taken.len() == 1).and_then(|path| Path::along(path.trail_past(node)));
         for &flow in taken {
+            self.note_taken(flow);
             let (node, streak) = (table.flow(flow).target, streak.saturating_add(1));
             self.add_token(Token {
                 scope,

@@ -9,8 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use perdure_expr::Value;
 use perdure_journal::{
-    Cause, DefinitionId, IncidentKind, InstanceId, InstanceState, NodeIx, Nonce, Position, Text, TokenId,
-    Variables, WaiterId,
+    Cause, DefinitionId, FlowIx, IncidentKind, InstanceId, InstanceState, NodeIx, Nonce, Position, Text,
+    TokenId, Variables, WaiterId,
 };
 use serde::{Deserialize, Serialize};
 
@@ -50,6 +50,8 @@ pub struct Instance {
     pub waiters: SmallMap<WaiterId, Waiter, 0>,
     /// How often each node has completed.
     pub passed: SmallMap<NodeIx, u64, 6>,
+    /// A bit for each flow that has been taken, in words by their number.
+    taken: SmallMap<FlowIx, u64, 1>,
     pub incidents_raised: u64,
     /// Set if it is a pipeline's run.
     pub progress: Option<Box<Progress>>,
@@ -66,6 +68,7 @@ pub struct Instance {
     pub(crate) kept_escalations: Vec<(TokenId, Text, Variables)>,
 
     // These follow from the tokens and waiters. They spare each step a pass over all of those.
+    open_incidents: u64,
     /// The tokens that can move. The oldest moves first.
     pub(crate) ready: SmallSet,
     /// The tokens that wait for something outside the instance, or for a retry.
@@ -100,6 +103,10 @@ impl Instance {
     /// Whether it has tokens that can move with nothing coming from outside.
     pub fn is_runnable(&self) -> bool {
         !self.ready.is_empty() && !self.is_halted()
+    }
+
+    pub fn has_taken(&self, flow: FlowIx) -> bool {
+        self.taken.get(&(flow / u64::BITS)).is_some_and(|word| word >> (flow % u64::BITS) & 1 == 1)
     }
 
     /// The token, then each scope round it.

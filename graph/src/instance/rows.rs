@@ -1,11 +1,14 @@
 //! An instance's index rows, part by part, so that a change to one token costs the same in any instance.
 
-use perdure_journal::{Awaits, Cause, IncidentKind, InstanceEvent, Stream, TokenId, WaiterId};
+use perdure_journal::{Awaits, Cause, IncidentKind, InstanceEvent, NodeIx, Stream, TokenId, WaiterId};
 use smallvec::SmallVec;
 
-use super::{Instance, Waiter};
+use super::{Instance, ROOT_TOKEN, Waiter};
 use crate::index::{Alarm, Row};
-use crate::{NodeState, Phase};
+use crate::{JobStatus, NodeState, Phase};
+
+/// Up to so many, an instance's own rows say where its tokens are.
+const FEW_TOKENS: usize = 64;
 
 pub(crate) type Rows = SmallVec<[Row; 2]>;
 
@@ -105,20 +108,53 @@ impl Instance {
         if let Some(key) = self.key.clone() {
             rows.push(Row::InstanceKey { key, ended: state.has_ended(), definition, instance });
         }
-        if let Some(user) = self.initiator.clone().filter(|_| !matches!(self.cause, Cause::Call { .. })) {
-            rows.push(Row::Initiated { user, instance });
+        match (&self.cause, &self.initiator) {
+            (Cause::Call { instance: caller, .. }, _) => rows.push(Row::Called { caller: *caller, instance }),
+            (_, Some(user)) => rows.push(Row::Initiated { user: user.clone(), instance }),
+            _ => {}
         }
         for (source, key) in &self.sources {
             rows.push(Row::Fork { source: *source, instance });
             rows.extend(key.clone().map(|key| Row::ForkOfKey { key, instance }));
         }
         if self.incidents_raised > 0 {
-            rows.push(Row::Troubled { definition, state, instance });
+            rows.push(Row::Troubled { definition, state, version, instance });
+        }
+        if self.open_incidents > 0 {
+            rows.push(Row::Stopped { definition, state, version, instance });
+        }
+        if self.tokens.len() > FEW_TOKENS {
+            rows.push(Row::Crowded { definition, version, instance });
+        } else {
+            self.add_resting_rows(&mut rows);
         }
         if self.is_runnable() {
             rows.push(Row::Runnable { instance });
         }
         rows
+    }
+
+    /// The tokens that no job's row shows, and the incidents, as 0 or 1 of each for a token.
+    pub fn resting_beside_jobs(&self) -> impl Iterator<Item = (NodeIx, u8, u8)> {
+        self.tokens.iter().filter(|(id, _)| **id != ROOT_TOKEN).filter_map(|(_, token)| {
+            let has_job_row = token.phase == Phase::Active
+                && matches!(&token.state, NodeState::Job(job) if job.status != JobStatus::WithHandler);
+            // A scope's or a loop's own token is shown by those inside it.
+            let (counts, is_stopped) = (token.children.is_empty() && !has_job_row, token.incident.is_some());
+            (counts || is_stopped).then_some((token.node, counts.into(), is_stopped.into()))
+        })
+    }
+
+    fn add_resting_rows(&self, rows: &mut Rows) {
+        let Self { id: instance, definition, version, .. } = *self;
+        for (node, tokens, incidents) in self.resting_beside_jobs() {
+            match rows.iter_mut().find(|row| matches!(row, Row::Resting { node: at, .. } if *at == node)) {
+                Some(Row::Resting { tokens: all, incidents: open, .. }) => {
+                    (*all, *open) = (*all + tokens, *open + incidents)
+                }
+                _ => rows.push(Row::Resting { definition, version, node, tokens, incidents, instance }),
+            }
+        }
     }
 
     fn waiter_row(&self, id: WaiterId, waiter: &Waiter) -> Option<Row> {

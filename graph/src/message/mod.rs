@@ -22,14 +22,14 @@ pub struct Message {
     pub key: Option<Text>,
     pub variables: Variables,
     /// In elapsed time.
-    pub(crate) held_since_ms: i64,
+    pub held_since_ms: i64,
     streak: u32,
     ttl_ms: u64,
-    queue: bool,
+    pub queue: bool,
     /// In elapsed time. None once it has expired.
-    expires_ms: Option<i64>,
+    pub expires_ms: Option<i64>,
     pub(crate) is_kept: bool,
-    pub(crate) claims: BTreeMap<DefinitionId, Claim>,
+    pub claims: BTreeMap<DefinitionId, Claim>,
     /// The definitions that have had it, and never take it again.
     settled: BTreeSet<DefinitionId>,
     /// These outlast it, so that an erasure finds it: its own key and all that were derived, and the instances
@@ -42,7 +42,7 @@ pub struct Message {
 
 /// That a message is kept for a definition.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Claim {
+pub struct Claim {
     pub standing: Standing,
     /// The message's own, or the one that this definition derives.
     pub key: Option<Text>,

@@ -11,7 +11,7 @@ mod told;
 use perdure_graph::{Fault, Stamp, State};
 use perdure_journal::{Actor, InstanceEvent, InstanceId, Position, Record, Stream, Text, Time};
 
-use crate::{Reader, Source, load, rows};
+use crate::{At, Reader, Source, load, rows};
 
 pub use told::Told;
 
@@ -62,6 +62,26 @@ impl Reader {
             })
         };
         records.iter().map(entry).collect()
+    }
+
+    /// Up to `limit` of the stream's records that come before `before`, newest first.
+    pub fn history_before(
+        &mut self,
+        stream: Stream,
+        before: Position,
+        limit: usize,
+    ) -> Result<Vec<Entry>, Fault> {
+        let Some(last) = self.last_record(stream, At::Position(before))? else { return Ok(Vec::new()) };
+        let anchor = rows::anchor(&self.source)?;
+        let (mut next, mut oldest, mut count) = (Some(load::read(&self.source, stream, last)?), last, 0);
+        while let Some(record) = next.filter(|_| count < limit) {
+            oldest = record.header.position;
+            count += usize::from(oldest < before);
+            // What a restatement follows may have been pruned.
+            let link = record.header.previous.filter(|_| !record.restates() || oldest > anchor);
+            next = link.map(|link| load::follow(&self.source, stream, link)).transpose()?;
+        }
+        Ok(self.history(stream, oldest - 1, count)?.into_iter().rev().collect())
     }
 
     /// Links lead only backwards, so it reads from one snapshot's record back to the one before, and so on.

@@ -214,7 +214,7 @@ of_a_version! {
     ReadSource: "/definitions/{definition}/source";
     /// Draws a definition, with how many tokens and incidents rest at each node.
     DrawDefinition: "/definitions/{definition}/diagram";
-    /// Counts the tokens and incidents at each node of a definition. It reads every unfinished instance.
+    /// Counts the tokens and incidents at each node of a definition.
     CountTokens: "/definitions/{definition}/tokens";
 }
 

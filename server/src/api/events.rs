@@ -121,7 +121,7 @@ pub struct Position {
     pub position: u64,
 }
 
-route!(ShowPosition: GET "/position" () for [Reader]);
+route!(ShowPosition: GET "/position" () for [Reader, User]);
 
 impl Operation for ShowPosition {
     type Answer = Position;

@@ -3,8 +3,9 @@
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use perdure::Json;
+use perdure::query::History;
 use perdure::scenario::Written;
+use perdure::{Json, Query};
 use serde::de::{Error as _, MapAccess, Visitor};
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -12,8 +13,10 @@ use utoipa::ToSchema;
 
 use super::operation::route;
 use super::page::paged;
-use super::{Context, Operation, Page, Time, each};
+use super::{Context, Given, Operation, Page, Time, each};
 use crate::Problem;
+
+const BRIEF_EVENTS: usize = 12;
 
 /// What one command did to one instance or definition.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -34,6 +37,17 @@ pub struct Record {
     pub erased: bool,
     /// In order.
     pub events: Vec<Event>,
+    /// Only in a `brief` history: how many of its events are left out that are no bookkeeping.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub more_events: Option<usize>,
+}
+
+impl Record {
+    fn abridge(&mut self) {
+        self.events.retain(|event| !event.bookkeeping);
+        self.more_events = Some(self.events.len().saturating_sub(BRIEF_EVENTS));
+        self.events.truncate(BRIEF_EVENTS);
+    }
 }
 
 impl From<perdure::Record> for Record {
@@ -50,6 +64,7 @@ impl From<perdure::Record> for Record {
             set_off_by,
             erased,
             events: each(events),
+            more_events: None,
         }
     }
 }
@@ -135,7 +150,13 @@ pub struct InstanceHistory {
     /// Its id.
     #[serde(skip)]
     pub instance: u64,
-    /// The `next` of the page before.
+    /// Leaves out the bookkeeping, and of each record's other events all but the first twelve.
+    #[serde(default)]
+    pub brief: bool,
+    /// Begins with the last record.
+    #[serde(default)]
+    pub newest_first: bool,
+    /// The `next` of the page before, which is a position.
     pub after: Option<String>,
     /// The length of the page: 100 by default.
     #[schema(minimum = 1, maximum = 1000)]
@@ -149,7 +170,10 @@ pub struct DefinitionHistory {
     /// Its id.
     #[serde(skip)]
     pub definition: String,
-    /// The `next` of the page before.
+    /// Begins with the last record.
+    #[serde(default)]
+    pub newest_first: bool,
+    /// The `next` of the page before, which is a position.
     pub after: Option<String>,
     /// The length of the page: 100 by default.
     #[schema(minimum = 1, maximum = 1000)]
@@ -165,8 +189,12 @@ impl Operation for InstanceHistory {
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
         context.must_be_concerned_with(self.instance).await?;
-        let rows = |after, limit| context.engine().history(self.instance).after(after).limit(limit);
-        Page::read(&context, (self.after, self.limit), rows, |record: &Record| record.position).await
+        let query = context.engine().history(self.instance);
+        let mut page = records(&context, query, (self.after, self.limit, self.newest_first)).await?;
+        if self.brief {
+            page.items.iter_mut().for_each(Record::abridge);
+        }
+        Ok(page)
     }
 }
 
@@ -174,10 +202,19 @@ impl Operation for DefinitionHistory {
     type Answer = Page<Record>;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let rows =
-            |after, limit| context.engine().definition_history(&self.definition).after(after).limit(limit);
-        Page::read(&context, (self.after, self.limit), rows, |record: &Record| record.position).await
+        let query = context.engine().definition_history(&self.definition);
+        records(&context, query, (self.after, self.limit, self.newest_first)).await
     }
+}
+
+async fn records(
+    context: &Context,
+    query: Query<History>,
+    page: (Option<String>, Option<usize>, bool),
+) -> Result<Page<Record>, Problem> {
+    let rows =
+        |after, before, limit| query.after(after).given(before, |query, at| query.before(at)).limit(limit);
+    Page::read_either_way(context, page, rows, |record: &Record| record.position).await
 }
 
 /// Writes a scenario that repeats an instance's history under `perdure test`.

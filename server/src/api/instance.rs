@@ -34,14 +34,41 @@ pub struct Summary {
     pub incidents: usize,
     /// Whether its data has been erased.
     pub erased: bool,
+    /// The first three nodes where it has tokens, each by its name or else its id.
+    pub at: Vec<String>,
+    /// Only of a pipeline's run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub run: Option<RunSummary>,
+}
+
+/// How far a run has come.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct RunSummary {
+    /// How many steps its trigger reaches.
+    pub steps: usize,
+    /// How many of them are completed or skipped.
+    pub done: usize,
+    /// The exact sum over its steps.
+    #[schema(value_type = f64)]
+    pub cost: Json,
+}
+
+impl From<perdure::Run> for RunSummary {
+    fn from(perdure::Run { steps, cost, .. }: perdure::Run) -> Self {
+        let done =
+            steps.iter().filter(|step| matches!(step.status, StepStatus::Completed | StepStatus::Skipped));
+        Self { steps: steps.len(), done: done.count(), cost }
+    }
 }
 
 impl From<perdure::Summary> for Summary {
     fn from(summary: perdure::Summary) -> Self {
-        let perdure::Summary { id, definition, version, state, key, initiator, incidents, erased, .. } =
-            summary;
+        let perdure::Summary {
+            id, definition, version, state, key, initiator, incidents, erased, at, ..
+        } = summary;
         let (started, ended) = (Time(summary.started), summary.ended.map(Time));
-        Self { id, definition, version, state, key, started, ended, initiator, incidents, erased }
+        let run = summary.run.map(Into::into);
+        Self { id, definition, version, state, key, started, ended, initiator, incidents, erased, at, run }
     }
 }
 

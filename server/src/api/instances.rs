@@ -5,8 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::operation::route;
-use super::page::paged;
-use super::{Context, Given, Instance, Moment, Operation, Page, Span, Summary, Svg, names};
+use super::{Context, Given, Instance, Moment, Operation, Span, Svg, names};
 use crate::Problem;
 
 /// Starts an instance of a definition's latest version. The caller is its initiator.
@@ -150,45 +149,6 @@ impl Operation for Signal {
         Ok(Signalled {
             instances: context.sign(context.engine().signal(self.name).variables(&self.variables)).await?,
         })
-    }
-}
-
-/// Lists instances, oldest first. A user gets those that they have started.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListInstances {
-    /// Only those in this state.
-    #[schema(value_type = Option<names::InstanceState>)]
-    pub state: Option<InstanceState>,
-    /// Only those of this definition.
-    pub definition: Option<String>,
-    /// Only those with this key.
-    pub key: Option<String>,
-    /// Only those that this user has started.
-    pub initiator: Option<String>,
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
-}
-
-route!(ListInstances: GET "/instances" () for [Reader, User]);
-paged!(ListInstances => Summary);
-
-impl Operation for ListInstances {
-    type Answer = Page<Summary>;
-
-    async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let query = context
-            .engine()
-            .instances()
-            .given(self.state, |query, state| query.state(state))
-            .given(self.definition, |query, id| query.definition(id))
-            .given(self.key, |query, key| query.key(key))
-            .given(context.whose(self.initiator)?, |query, user| query.initiator(user));
-        let rows = |after, limit| query.after(after).limit(limit);
-        Page::read(&context, (self.after, self.limit), rows, |instance: &Summary| instance.id).await
     }
 }
 

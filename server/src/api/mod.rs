@@ -14,6 +14,8 @@ mod history;
 mod instance;
 mod instances;
 mod jobs;
+mod lists;
+mod messages;
 mod names;
 mod openapi;
 pub(crate) mod operation;
@@ -40,6 +42,8 @@ pub use history::*;
 pub use instance::*;
 pub use instances::*;
 pub use jobs::*;
+pub use lists::*;
+pub use messages::*;
 pub use operation::{Answer, Call, Context, Operation};
 pub use page::{Page, Paged};
 pub use repair::*;
@@ -78,8 +82,10 @@ pub(crate) fn router() -> axum::Router<crate::Server> {
         .add::<ReplayDelivery>()
         .add::<Start>()
         .add::<Publish>()
+        .add::<ListHeldMessages>()
         .add::<Signal>()
         .add::<ListInstances>()
+        .add::<CountUnfinished>()
         .add::<ShowInstance>()
         .add::<InstanceHistory>()
         .add::<DiffInstance>()

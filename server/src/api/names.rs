@@ -18,4 +18,4 @@ macro_rules! names {
     )*};
 }
 
-names!(DeliveryOutcome, IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction);
+names!(DeliveryOutcome, HoldCause, IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction);

@@ -75,6 +75,21 @@ impl<T> Page<T> {
         Ok(Self::of(context, items, limit, |last| id(last).to_string()))
     }
 
+    /// For such a list that can be read from its end too. `rows` has the cursor to stay below, if it is to be.
+    pub(crate) async fn read_either_way<Row: Into<T>, Rows>(
+        context: &Context,
+        (after, limit, newest_first): (Option<String>, Option<usize>, bool),
+        rows: impl FnOnce(u64, Option<u64>, usize) -> Rows,
+        id: impl Fn(&T) -> u64,
+    ) -> Result<Self, Problem>
+    where
+        Rows: IntoFuture<Output = perdure::Result<Vec<Row>>>,
+    {
+        let after = after.or_else(|| newest_first.then(|| u64::MAX.to_string()));
+        let rows = |cursor, limit| rows(cursor, newest_first.then_some(cursor), limit);
+        Self::read(context, (after, limit), rows, id).await
+    }
+
     /// For a list that is at hand, and rises by a name.
     pub(crate) fn cut(
         context: &Context,

@@ -187,10 +187,10 @@ impl Job {
         let place = Place { id: self.id, instance: instance.id, token: id };
         rows.push(match self.status {
             _ if self.is_on_offer(instance, token) => {
-                Row::ReadyJob { job_type: self.job_type.clone(), place }
+                Row::ReadyJob { job_type: self.job_type.clone(), place, node: token.node }
             }
             JobStatus::WithHandler => Row::JobInFlight(place),
-            _ => Row::BusyJob(place),
+            _ => Row::BusyJob(place, token.node),
         });
         if let JobStatus::BackingOff { until_ms } | JobStatus::Leased(Lease { until_ms, .. }) = self.status
             && !instance.is_halted()
