@@ -1,4 +1,4 @@
-//! Perdure over HTTP: `/api/v1` with its OpenAPI document, `/health` and `/metrics`.
+//! Perdure over HTTP: `/api/v1` with its OpenAPI document, the console at `/`, `/health` and `/metrics`.
 //!
 //! [`Server::serve`] does all that `perdure serve` does with its socket. [`Server::router`] is for an axum app:
 //!
@@ -26,6 +26,7 @@ mod access;
 pub mod api;
 mod caller;
 mod camunda;
+mod console;
 mod extract;
 mod limits;
 mod listen;

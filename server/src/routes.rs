@@ -5,7 +5,7 @@ use axum::http::{Method, StatusCode};
 use axum::routing::get;
 use axum::{Router, middleware};
 
-use crate::{Problem, Server, access, api, camunda, metrics, webhooks};
+use crate::{Problem, Server, access, api, camunda, console, metrics, webhooks};
 
 impl Server {
     /// Every route. It has a fallback of its own, so [nest](Router::nest) it in an app that has one too.
@@ -14,6 +14,7 @@ impl Server {
             .merge(api::router())
             .merge(webhooks::router())
             .merge(camunda::router())
+            .merge(console::router())
             .route("/health", get(health))
             .route("/metrics", get(metrics::scrape))
             .fallback(no_route)

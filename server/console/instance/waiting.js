@@ -1,0 +1,57 @@
+// What an instance waits for, at the shown moment.
+
+import { h } from "../core/dom.js";
+import { isOperator } from "../core/session.js";
+import { button, note, panel } from "../parts/blocks.js";
+import { figure, pill, prose, relativeLink, when } from "../parts/format.js";
+import { icon } from "../parts/icons.js";
+import { taskButtons } from "../parts/task-actions.js";
+import { completeByHand } from "./repair.js";
+
+/** @import { View } from "../core/dom.js" */
+/** @import { Icon } from "../parts/icons.js" */
+
+const MOST = 30;
+
+/** @param {import("./load.js").Data} data */
+export function waitingPanel({ now, then, drawing }) {
+  const mayAct = then.position === now.position && now.state === "active";
+  /** @type {View[]} */
+  const items = [];
+  const told = new Set();
+  /** @type {(name: Icon, node: string | null, words: () => View, actions?: () => View) => void} */
+  const add = (name, node, words, actions) => {
+    told.add(node);
+    items.push(items.length < MOST && h("li", { class: name }, icon(name), h("div", {},
+      h("strong", {}, node === null ? "A called instance" : drawing.nameOf(node)),
+      h("p", {}, words()),
+      mayAct && actions?.())));
+  };
+  for (const { node, kind, message } of then.incidents) {
+    add("alert", node, () => [pill("incident", kind), " ", prose(message)]);
+  }
+  for (const task of then.tasks) {
+    const words = () => `Task ${task.task}, for ${task.actors.join(", ") || "anyone"}`;
+    add("person", task.node, words, () => taskButtons(task));
+  }
+  for (const job of then.jobs.filter(({ status }) => !["interrupted", "incident"].includes(status))) {
+    const words = () => [
+      pill(job.status), ` Job ${job.job} of type `, h("code", {}, job.type),
+      job.failures > 0 && `, after ${job.failures} of ${job.attempts} attempts`,
+      job.until && [", until ", when(job.until)],
+    ];
+    const complete = button("Complete by hand", () => completeByHand(now, job, drawing), "small");
+    add("job", job.node, words, () => isOperator() && h("div.actions", {}, complete));
+  }
+  for (const { node, name, key } of then.messages) {
+    const keyed = key !== null && [" with the key ", h("code", {}, key)];
+    add("message", node, () => ["The message ", h("code", {}, name), keyed]);
+  }
+  then.timers.forEach(({ node, due }) => add("timer", node, () => ["A timer, due ", when(due)]));
+  then.children.forEach((child) => add("wait", null, () => ["The end of ", relativeLink(child)]));
+  then.waiting.forEach((node) => told.has(node) || add("wait", node, () => "An event"));
+  const nothing = then.ended ? ["Nothing. It ended at ", when(then.ended), "."] : "Nothing outside the instance.";
+  const rest = items.length > MOST && h("li.faint", {}, `and ${figure(items.length - MOST)} more`);
+  return panel("Waiting for", items.length === 0 ? note(nothing) :
+    h("ul.waiting.scroll", {}, items.slice(0, MOST), rest));
+}
