@@ -54,6 +54,7 @@ export class Viewer {
       h("header", {},
         h("ul.legend", {}, legend.map(([classes, meaning]) => h("li", { class: classes }, meaning))),
         h("div.zoom", {},
+          h("span.hint", {}, `Drag to pan, ${isExpanded ? "" : "Ctrl and "}scroll to zoom`),
           tool("minus", "Zoom out", () => this.#camera.zoom(1 / 1.4)),
           tool("plus", "Zoom in", () => this.#camera.zoom(1.4)),
           tool("fit", "Show all", () => this.#camera.fit()),
@@ -95,10 +96,14 @@ export class Viewer {
       requestAnimationFrame(() => this.#stage.style.setProperty("--wanted", `${camera.bounds.height * scale}px`));
     }
     if (camera.isMoved) return camera.apply();
-    const node = this.#svg.querySelector(".node.incident") ?? this.#svg.querySelector(".node.active");
-    if (camera.fittingScale >= LEGIBLE || !node) return camera.aim(camera, camera.fittingScale);
-    const box = node.getBoundingClientRect();
-    const middle = new DOMPoint(box.x + box.width / 2, box.y + box.height / 2);
+    const marked = [".node.incident", ".node.active"].map((selector) => [...this.#svg.querySelectorAll(selector)]);
+    const boxes = marked.find((nodes) => nodes.length > 0)?.map((node) => node.getBoundingClientRect()) ?? [];
+    const isClose = camera.scale === CLOSE_UP;
+    if (camera.fittingScale >= LEGIBLE || (!isClose && !boxes[0])) return camera.aim(camera, camera.fittingScale);
+    const { left, right, top, bottom } = this.#stage.getBoundingClientRect();
+    const isInSight = boxes.some((box) => box.left > left && box.right < right && box.top > top && box.bottom < bottom);
+    if (isClose && (isInSight || !boxes[0])) return camera.aim(camera, CLOSE_UP);
+    const middle = new DOMPoint(boxes[0].x + boxes[0].width / 2, boxes[0].y + boxes[0].height / 2);
     camera.aim(middle.matrixTransform(this.#svg.getScreenCTM()?.inverse()), CLOSE_UP);
   }
 }

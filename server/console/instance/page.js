@@ -1,4 +1,4 @@
-// One instance or run. What is above the slider's diagram is of the present, and the rest follows the slider.
+// One instance or run. What is above the diagram is of the present, and the rest follows the slider.
 
 import { h } from "../core/dom.js";
 import { spell } from "../core/json.js";

@@ -63,9 +63,8 @@ export const definitionPage = (id) => ({
         ],
       ),
       viewer.view(drawing, [["blue", "Tokens"], ["red", "Incidents"]]),
-      h("div.columns", {},
-        tokens(data),
-        h("div.stack", {}, versionList(data), definition.pipeline ? triggerList(data) : starterList(data))),
+      h("div.columns", {}, tokens(data), versionList(data)),
+      definition.pipeline ? triggerList(data) : starterList(data),
     ];
   },
 });
