@@ -134,7 +134,7 @@ fn add_one<K: PartialEq>(counts: &mut Vec<(K, u64)>, key: K) {
 
 impl Engine {
     /// Figures for monitoring. It reads an index row for each unfinished instance, waiting job and held message,
-    /// and each unfinished instance that has had an incident.
+    /// and each unfinished instance that has an incident.
     pub async fn metrics(&self) -> Result<Metrics> {
         let counters = self.activity().map(|activity| activity.counters().clone()).unwrap_or_default();
         let file = std::sync::Arc::clone(self.file());
@@ -146,8 +146,8 @@ impl Reading {
     fn open_incidents(&mut self, definition: DefinitionId) -> Result<u64, Failure> {
         let mut open = 0;
         for state in [InstanceState::Active, InstanceState::Suspended] {
-            let troubled = prefix::troubled().number(definition).byte(state.stored() as u8);
-            for row in query::all(self.reader.index(), &troubled)? {
+            let stopped = prefix::stopped().number(definition).byte(state.stored() as u8);
+            for row in query::all(self.reader.index(), &stopped)? {
                 let read = self.reader.instance(row.last(), At::Latest);
                 if let Some(seen) =
                     self.unless_damaged(|| format!("instance {}", row.last()), read)?.flatten()

@@ -156,6 +156,15 @@ pub(crate) fn follow(source: &dyn Source, stream: Stream, link: Link) -> Result<
     }
 }
 
+/// The one before it in its stream. What a restatement follows may have been pruned.
+pub(crate) fn previous(source: &dyn Source, record: &Record) -> Result<Option<Record>, Fault> {
+    let Header { position, stream, previous, .. } = record.header;
+    if record.restates() && position <= rows::anchor(source)? {
+        return Ok(None);
+    }
+    previous.map(|link| follow(source, stream, link)).transpose()
+}
+
 /// The records that a stream still has above the position `after`, oldest first, ending with `newest`.
 pub(crate) fn records_up_to(
     source: &dyn Source,

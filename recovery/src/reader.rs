@@ -268,8 +268,8 @@ impl Reader {
         };
         let mut record = load::read(source, stream, later.unwrap_or(head))?;
         while !at.includes(&record.header) {
-            let Some(link) = record.header.previous else { return Ok(None) };
-            record = load::follow(source, stream, link)?;
+            let Some(previous) = load::previous(source, &record)? else { return Ok(None) };
+            record = previous;
         }
         Ok(Some(record.header.position))
     }

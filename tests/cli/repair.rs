@@ -86,8 +86,11 @@ fn a_forks_open_call_is_an_incident_and_a_retry_calls_anew() {
         (&s.show(&id)["incidents"][0]["kind"], &s.show("2")["state"]),
         (&json!("call"), &json!("active"))
     );
+    let stopped = || s.ok(&["list", "--incident", "--json"]).lines().count();
+    assert_eq!(stopped(), 1);
     s.ok(&["resume", &id]);
     s.ok(&["retry", &id]);
+    assert_eq!(stopped(), 0);
     assert_eq!((&s.show(&id)["children"], &s.show("1")["children"]), (&json!([4]), &json!([2])));
     assert_has(&s.ok(&["history", "4"]), "from instance 3");
 }

@@ -126,6 +126,23 @@ async fn a_history_is_read_from_its_end_and_in_brief() {
 }
 
 #[tokio::test]
+async fn a_pruned_history_ends_where_pruning_has_left_it() {
+    let rig = Rig::deployed(&one_job("")).await;
+    let engine = &rig.engine;
+    for _ in 0..140 {
+        engine.disable("p").await.unwrap();
+        engine.enable("p").await.unwrap();
+    }
+    engine.cancel(engine.start("p").await.unwrap()).await.unwrap();
+    engine.prune(std::time::Duration::ZERO).await.unwrap();
+    let positions = listed(&rig, "definitions/p/history?", "position").await;
+    assert!(positions[0] > 200, "{positions:?}");
+    for before in [0, 100, positions[0] - 1, positions[0]] {
+        assert_eq!(engine.definition_history("p").before(before).await.unwrap(), []);
+    }
+}
+
+#[tokio::test]
 async fn each_held_message_says_why_it_waits() {
     let rig = Rig::deployed(SHOP[1]).await;
     let engine = &rig.engine;

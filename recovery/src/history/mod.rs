@@ -72,14 +72,11 @@ impl Reader {
         limit: usize,
     ) -> Result<Vec<Entry>, Fault> {
         let Some(last) = self.last_record(stream, At::Position(before))? else { return Ok(Vec::new()) };
-        let anchor = rows::anchor(&self.source)?;
         let (mut next, mut oldest, mut count) = (Some(load::read(&self.source, stream, last)?), last, 0);
         while let Some(record) = next.filter(|_| count < limit) {
             oldest = record.header.position;
             count += usize::from(oldest < before);
-            // What a restatement follows may have been pruned.
-            let link = record.header.previous.filter(|_| !record.restates() || oldest > anchor);
-            next = link.map(|link| load::follow(&self.source, stream, link)).transpose()?;
+            next = load::previous(&self.source, &record)?;
         }
         Ok(self.history(stream, oldest - 1, count)?.into_iter().rev().collect())
     }

@@ -57,5 +57,6 @@ function reveal() {
   if (!list || !current || current === revealed) return;
   revealed = current;
   const [outer, inner] = [list.getBoundingClientRect(), current.getBoundingClientRect()];
-  list.scrollTop += Math.min(inner.top - outer.top, Math.max(0, inner.bottom - outer.bottom));
+  const margin = Math.max(0, outer.height - inner.height) / 4;
+  if (inner.top < outer.top || inner.bottom > outer.bottom) list.scrollTop += inner.top - outer.top - margin;
 }

@@ -83,7 +83,9 @@ function troubles({ now, drawing }) {
       retry,
     ]);
   });
-  const failed = now.steps?.findLast(({ status }) => status === "failed");
+  // Those that failed earlier let the run go on.
+  const failures = now.steps?.filter(({ status }) => status === "failed") ?? [];
+  const failed = failures.sort((a, b) => String(a.ended).localeCompare(String(b.ended))).at(-1);
   const more = now.incidents.length - MOST_BANNERS;
   return [
     incidents,

@@ -50,14 +50,18 @@ export function repairButtons(data) {
  */
 export function plainly(now, action) {
   const [verb, effect] = EFFECTS[action];
-  const mayRepeat = action === "retry" && now.incidents.some(({ kind }) => kind === "interrupted");
+  const isInterrupted = now.incidents.some(({ kind }) => kind === "interrupted");
+  const mayRepeat = action === "retry" && (isInterrupted || now.state === "failed");
+  const caution = isInterrupted
+    ? "An interrupted job may have taken effect. Retry only if it did not."
+    : "If a step that is not idempotent was cut off, look first at what it did.";
   repair(now, {
     title: `${verb} instance ${now.instance}`,
     verb: `${verb} the instance`,
     isGrave: action === "cancel" || action === "withdraw",
     body: () => [
       h("p.muted", {}, effect),
-      mayRepeat && h("p.caution", {}, "An interrupted job may have taken effect. Retry only if it did not."),
+      mayRepeat && h("p.caution", {}, caution),
     ],
     change: () => ({ path: ["instances", now.instance, action] }),
   });

@@ -19,10 +19,10 @@ export function waitingPanel({ now, then, drawing }) {
   /** @type {View[]} */
   const items = [];
   const told = new Set();
-  /** @type {(name: Icon, node: string | null, words: () => View, actions?: () => View) => void} */
-  const add = (name, node, words, actions) => {
+  /** @type {(name: Icon, node: string | null, words: () => View, actions?: () => View, key?: string) => void} */
+  const add = (name, node, words, actions, key) => {
     told.add(node);
-    items.push(items.length < MOST && h("li", { class: name }, icon(name), h("div", {},
+    items.push(items.length < MOST && h("li", { key, class: name }, icon(name), h("div", {},
       h("strong", {}, node === null ? "A called instance" : drawing.nameOf(node)),
       h("p", {}, words()),
       mayAct && actions?.())));
@@ -32,7 +32,7 @@ export function waitingPanel({ now, then, drawing }) {
   }
   for (const task of then.tasks) {
     const words = () => `Task ${task.task}, for ${task.actors.join(", ") || "anyone"}`;
-    add("person", task.node, words, () => taskButtons(task));
+    add("person", task.node, words, () => taskButtons(task), `task ${task.task}`);
   }
   for (const job of then.jobs.filter(({ status }) => !["interrupted", "incident"].includes(status))) {
     const words = () => [
@@ -41,7 +41,7 @@ export function waitingPanel({ now, then, drawing }) {
       job.until && [", until ", when(job.until)],
     ];
     const complete = button("Complete by hand", () => completeByHand(now, job, drawing), "small");
-    add("job", job.node, words, () => isOperator() && h("div.actions", {}, complete));
+    add("job", job.node, words, () => isOperator() && h("div.actions", {}, complete), `job ${job.job}`);
   }
   for (const { node, name, key } of then.messages) {
     const keyed = key !== null && [" with the key ", h("code", {}, key)];

@@ -59,7 +59,7 @@ export const listPage = (runs) => ({
           ids ? choiceFilter(query, "definition", label, ids) : textFilter(query, "definition", label, "All"),
           choiceFilter(query, "state", "State", STATES),
           textFilter(query, "key", "Key", "Exact key"),
-          switchFilter(query, "incident", "With an incident"),
+          !runs && switchFilter(query, "incident", "With an incident"),
           chips,
           isFiltered && h("a.clear", { href: href([runs ? "runs" : "instances"]) }, "Clear filters"),
         ),
