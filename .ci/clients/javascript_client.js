@@ -111,7 +111,7 @@ async function everyOtherRoute(client) {
   const { processes } = await client.deployResourcesFromFiles([here("review.bpmn"), here("order.bpmn")]);
   const [review, double] = processes.map(({ processDefinitionKey }) => ({ processDefinitionKey }));
   assert.deepEqual(processes.map((one) => one.processDefinitionVersion), [1, 1, 1]);
-  await assert.rejects(client.deployResourcesFromFiles([here("package.json")]), { status: 400 });
+  await assert.rejects(client.deployResourcesFromFiles([here("../package.json")]), { status: 400 });
   assert.equal((await client.getProcessDefinition(review, AT_ONCE)).name, "Review");
   const definitions = (page) =>
     client.searchProcessDefinitions({ sort: [{ field: "processDefinitionId" }], page }, AT_ONCE);

@@ -98,6 +98,13 @@ export const press = (within, name) => within.getByRole("button", { name, exact:
 
 export const follow = (within, name) => within.getByRole("link", { name, exact: true }).first().click();
 
+/** By way of another page, so that nothing of the last one is still shown. */
+export async function open(page, path) {
+  await page.evaluate(() => (location.hash = "#/nowhere"));
+  await page.getByRole("heading", { name: "There is no such page" }).waitFor();
+  await page.evaluate((path) => (location.hash = `#/${path}`), path);
+}
+
 /** Waits until it has this text. */
 export const shows = (locator, hasText) => locator.filter({ hasText }).first().waitFor();
 

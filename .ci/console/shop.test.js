@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Server, confirm, follow, panel, press, shows, tokensAreAt } from "./rig.js";
+import { Server, confirm, follow, open, panel, press, shows, tokensAreAt } from "./rig.js";
 
 test("the interrupted payment is found, seen in the past, forked there and completed by hand", async (t) => {
   const shop = await Server.shop(t);
@@ -110,8 +110,7 @@ test("no page is wider than a narrow screen, and no colour of a diagram stays li
   const pages = ["definitions", "instances", "runs", "inbox", "messages", "definitions/delivery", "instances/1"];
   await shop.visit("", async (page) => {
     for (const path of [...pages, `instances/${run}`]) {
-      await page.goto("about:blank");
-      await page.goto(`${shop.url}/#/${path}`);
+      await open(page, path);
       await page.locator(path.includes("/") ? ".node" : "tbody tr").first().waitFor();
       assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360, path);
       const unchanged = await page.evaluate(() => ["fill", "stroke"].flatMap((paint) =>

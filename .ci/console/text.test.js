@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { Server, model, panel, press, shows } from "./rig.js";
+import { Server, model, open, panel, press, shows } from "./rig.js";
 
 const markup = (label) => `<img src=x onerror=alert(1)></text><script>${label}</script>"'&amp;`;
 const [NAME, KEY, VALUE, COMMENT, ERROR, REASON, ACTOR] =
@@ -43,8 +43,7 @@ test("markup in names, keys, variables, comments and errors is shown on every pa
   await server.visit("", async (page) => {
     const nothingWasMade = async () => assert.equal(await page.locator("body :is(img, script)").count(), 0);
     for (const [path, texts] of Object.entries(pages)) {
-      await page.goto("about:blank");
-      await page.goto(`${server.url}/#/${path}`);
+      await open(page, path);
       for (const text of texts) await shows(page.getByRole("main"), text);
       await nothingWasMade();
     }

@@ -9,7 +9,7 @@ import { counted, definitionLink, figure, lasting, prose, relativeLink, statePil
 import { variableList } from "../parts/variables.js";
 import { changesPanel } from "./changes.js";
 import { historyPanel } from "./history.js";
-import { load } from "./load.js";
+import { load, positionIn } from "./load.js";
 import { completeByHand, plainly, repairButtons, setVariables } from "./repair.js";
 import { Slider } from "./slider.js";
 import { decisionsPanel, relatedPanel, stepsPanel } from "./tables.js";
@@ -43,7 +43,7 @@ export function instancePage(id) {
         troubles(data),
         viewer.view(drawing, legend, slider.view(data, query)),
         stepsPanel(data),
-        h("div.columns.moment-panels", {},
+        h("div.columns.moment-panels", { "aria-busy": positionIn(query, data) !== data.asked },
           historyPanel(data),
           h("div.stack", {}, changesPanel(data), waitingPanel(data)),
           variablesPanel(data)),
