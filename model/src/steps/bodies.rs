@@ -41,6 +41,10 @@ pub(super) fn read(step: Field) -> Option<Body> {
             Some(Body::Wait { message: name(with.get("message")?)?, key })
         }
         "human.gate" => {
+            ["assignee", "candidateGroups"]
+                .into_iter()
+                .filter_map(|key| with.entry(key))
+                .for_each(warn_of_nobody);
             let ids = |key| with.get(key).and_then(ids).map(Template);
             Some(Body::Gate { assignee: ids("assignee"), candidate_groups: ids("candidateGroups") })
         }
@@ -73,6 +77,14 @@ fn name(field: Field) -> Option<Template> {
         field.name()?;
     }
     Some(template)
+}
+
+fn warn_of_nobody(field: Field) {
+    if field.node.is_null() {
+        field.warn("it has no value and counts as left out; a gate that names nobody is open to anyone");
+    } else if field.items().all(|id| id.node.text().is_ok_and(|id| id.trim().is_empty())) {
+        field.warn("it names nobody; if no other key of the gate does, the run fails here");
+    }
 }
 
 fn ids(field: Field) -> Option<Part> {
