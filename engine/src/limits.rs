@@ -22,7 +22,30 @@ macro_rules! limits {
             }
         }
 
+        impl crate::Engine {
+            /// Those that it was opened with.
+            pub fn limits_in_force(&self) -> Limits {
+                Limits::of(self.limits())
+            }
+        }
+
         impl Limits {
+            /// The name of each field.
+            pub const NAMES: &[&str] = &[$(stringify!($name)),*];
+
+            /// Sets a field by its name, to `value` or the most that it holds. An unknown name is refused.
+            pub fn set(&mut self, name: &str, value: u64) -> crate::Result<()> {
+                match name {
+                    $(stringify!($name) => self.$name = <$type>::try_from(value).unwrap_or(<$type>::MAX),)*
+                    _ => return Err(crate::Error::new(crate::ErrorKind::Invalid, format_args!("there is no limit `{name}`"))),
+                }
+                Ok(())
+            }
+
+            pub(crate) fn of(inner: &perdure_graph::Limits) -> Self {
+                Self { $($name: inner.$name,)* }
+            }
+
             pub(crate) fn inner(&self) -> perdure_graph::Limits {
                 perdure_graph::Limits { $($name: self.$name,)* }
             }

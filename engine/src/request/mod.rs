@@ -3,6 +3,7 @@
 pub(crate) mod answers;
 mod definitions;
 mod instances;
+pub(crate) mod locals;
 mod people;
 mod take;
 mod upkeep;
@@ -18,6 +19,7 @@ use tracing::Instrument;
 
 pub use definitions::{Deploy, DeployTogether};
 pub use instances::{Fork, Publish, Signal, Start};
+pub use locals::SetLocals;
 pub use people::{Act, Assign};
 pub use take::Take;
 pub use upkeep::{Erase, Prune};

@@ -3,14 +3,17 @@
 use std::path::Path;
 
 use perdure_graph::index::{Place, query};
-use perdure_graph::{Act, Command, JobResult, JobStatus, Limits, NodeState, Phase, Publish, Usage, Worker};
-use perdure_journal::{Answer, DeployOptions, InstanceState, TaskAction, Text};
+use perdure_graph::{
+    Act, Command, JobResult, JobStatus, Limits, NodeState, Phase, Publish, Token, Usage, Worker,
+};
+use perdure_journal::{Answer, DeployOptions, InstanceId, InstanceState, TaskAction, Text, TokenId};
 use perdure_recovery::Filter;
 
 use super::expect::all_tables;
 use super::rig::{Rig, Stop};
 use super::script::{Action, Target};
 use crate::input;
+use crate::request::locals;
 
 /// What a step can do with an open job or task.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,11 +31,11 @@ pub(super) fn perform(
     actor: Option<&Text>,
     folder: &Path,
 ) -> Result<(), Stop> {
-    let stored = |json: &str| {
-        input::variables(json, &Limits::default()).map_err(|refusal| Stop::Refused(refusal.message))
-    };
+    let limits = rig.limits;
+    let stored =
+        |json: &str| input::variables(json, &limits).map_err(|refusal| Stop::Refused(refusal.message));
     let command = match action {
-        Action::Deploy { file, options } => deployment(folder, file, options.clone())?,
+        Action::Deploy { file, options } => deployment(folder, file, options.clone(), &limits)?,
         Action::Plain(command) => command.clone(),
         Action::Start { definition, key, at, variables } => Command::Start {
             definition: definition.clone(),
@@ -46,8 +49,33 @@ pub(super) fn perform(
         Action::Signal { name, variables } => {
             Command::Signal { name: name.clone(), variables: stored(variables)? }
         }
-        Action::Set { instance, variables } => {
+        Action::Set { instance, at: None, variables } => {
             Command::SetVariables { instance: *instance, variables: stored(variables)? }
+        }
+        Action::Set { instance, at: Some(at), variables } => {
+            let (token, _) = token(rig, *instance, at, "token", |_| true)?;
+            Command::SetVariablesAt {
+                instance: *instance,
+                token,
+                is_local: true,
+                variables: stored(variables)?,
+            }
+        }
+        Action::Resolve { instance, at } => {
+            let (_, token) = token(rig, *instance, at, "incident", |token| token.incident.is_some())?;
+            // As at any `retry`, a job that has used up its attempts has them anew.
+            if let (NodeState::Job(job), Phase::Active) = (&token.state, &token.phase)
+                && job.failures >= job.attempts
+            {
+                rig.command(
+                    Command::SetAttempts { job: job.id, worker: Worker::Anyone, left: job.attempts },
+                    actor,
+                )?;
+            }
+            Command::Resolve {
+                instance: *instance,
+                incident: token.incident.expect("it was chosen so").number,
+            }
         }
         Action::Take { target, lease_ms } => {
             let is_free = |work| matches!(work, Work::Job | Work::Interrupted);
@@ -69,7 +97,7 @@ pub(super) fn perform(
             let (variables, is_step_result) = (stored(variables)?, output.is_some() || route.is_some());
             let result = match is_step_result {
                 true => JobResult::Output {
-                    output: output.as_deref().map(stored_output).transpose()?,
+                    output: output.as_deref().map(|json| stored_output(json, &limits)).transpose()?,
                     route: route.clone(),
                 },
                 false => JobResult::Completed(variables.clone()),
@@ -133,17 +161,17 @@ pub(super) fn perform(
     Ok(())
 }
 
-fn deployment(folder: &Path, file: &Text, options: DeployOptions) -> Result<Command, Stop> {
+fn deployment(folder: &Path, file: &Text, options: DeployOptions, limits: &Limits) -> Result<Command, Stop> {
     let path = folder.join(&**file);
     let source = super::read_bounded(&path)
         .map_err(|error| Stop::Failed(format!("{} cannot be read: {error}", path.display())))?;
-    let deployment = input::deployment(source.into(), Some(file.clone()), options, &Limits::default());
+    let deployment = input::deployment(source.into(), Some(file.clone()), options, limits);
     deployment.map(|(command, _warnings)| command).map_err(|error| Stop::Refused(error.to_string()))
 }
 
 /// An output is held to the limits of a variable.
-fn stored_output(json: &str) -> Result<Text, Stop> {
-    let variables = input::variables(&format!(r#"{{"output":{json}}}"#), &Limits::default());
+fn stored_output(json: &str, limits: &Limits) -> Result<Text, Stop> {
+    let variables = input::variables(&format!(r#"{{"output":{json}}}"#), limits);
     Ok(variables.map_err(|refusal| Stop::Refused(refusal.message))?.remove(0).1)
 }
 
@@ -202,6 +230,22 @@ fn suspended_tasks(rig: &mut Rig) -> Result<Vec<Place>, Stop> {
         }));
     }
     Ok(places)
+}
+
+/// The token that a step means, among those that `fits`.
+fn token(
+    rig: &mut Rig,
+    instance: InstanceId,
+    at: &Target,
+    what: &str,
+    fits: fn(&Token) -> bool,
+) -> Result<(TokenId, Token), Stop> {
+    let seen =
+        rig.instance(instance)?.ok_or_else(|| Stop::Refused(format!("there is no instance {instance}")))?;
+    let ids = locals::tokens_named(&seen, &at.node).map_err(|refusal| Stop::Refused(refusal.message))?;
+    let fitting = ids.into_iter().map(|id| (id, seen.instance.token(id))).filter(|(_, token)| fits(token));
+    let found = fitting.zip(1..).find(|(_, nth)| *nth == at.nth).map(|((id, token), _)| (id, token.clone()));
+    found.ok_or_else(|| Stop::Refused(format!("there is no {what} number {} at `{}`", at.nth, at.node)))
 }
 
 /// The open job or task that a step means, among those that `fits` and that are open to `actor`.

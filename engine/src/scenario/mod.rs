@@ -29,7 +29,7 @@ pub use repeat::Written;
 use rig::{Rig, Stop};
 use script::{Scenario, Step};
 
-use crate::text;
+use crate::{Limits, text};
 
 /// Above the engine's limits for values, so that a scenario can show those at work.
 const YAML_LIMITS: yaml::Limits = yaml::Limits { bytes: 32 << 20, depth: 160 };
@@ -41,6 +41,7 @@ pub struct Options {
     restart_each_step: bool,
     check_history: bool,
     keep: Option<PathBuf>,
+    limits: Limits,
     luck: u64,
 }
 
@@ -59,6 +60,13 @@ impl Options {
     #[must_use]
     pub fn check_history(mut self, check: bool) -> Self {
         self.check_history = check;
+        self
+    }
+
+    /// Replaces the engine's default limits.
+    #[must_use]
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.limits = limits;
         self
     }
 

@@ -101,7 +101,8 @@ impl Witness {
         let roots = self.instances().iter().filter(|seen| !matches!(seen.instance.cause, Cause::Call { .. }));
         let roots: Vec<InstanceId> = roots.map(|seen| seen.instance.id).collect();
         let repeat = |&instance: &InstanceId| {
-            let refusal = match repeat::write(rig.reader()?, instance) {
+            let limits = crate::Limits::of(&rig.limits);
+            let refusal = match repeat::write(rig.reader()?, instance, limits) {
                 Ok(_) => None,
                 Err(Unrepeatable::Fault(fault)) => return Err(fault.into()),
                 Err(Unrepeatable::Differs(how)) if roots.len() == 1 => {

@@ -50,8 +50,8 @@ const STEPS: &[(&str, &[&str])] = &[
     ("advance", &[]),
     ("stall", &[]),
     ("restart", &["after"]),
-    ("set", &["variables", "instance", "actor"]),
-    ("retry", &["instance", "actor"]),
+    ("set", &["variables", "instance", "actor", "node", "nth"]),
+    ("retry", &["instance", "actor", "node", "nth"]),
     ("cancel", &["instance", "actor"]),
     ("suspend", &["instance", "actor"]),
     ("resume", &["instance", "actor"]),
@@ -153,6 +153,7 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
     let nth = fields.optional("nth", ordinal)?.unwrap_or(1);
     let as_operator = flag("operator")?;
     let target = || needed("node").map(|node| Target { node, instance: named_instance, nth, as_operator });
+    let names_token = fields.given.iter().any(|(key, _)| matches!(*key, "node" | "nth"));
     Ok(match name {
         "deploy" => Action::Deploy {
             file: needed("file")?,
@@ -232,7 +233,11 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
             Action::Act { target: target()?, action, to: text("to")?, variables, comment: text("comment")? }
         }
         "restart" => Action::Restart { down_ms: fields.optional("after", duration)?.unwrap_or(0) },
-        "set" => Action::Set { instance, variables: fields.required("variables", object)? },
+        "set" => {
+            let at = names_token.then(target).transpose()?;
+            Action::Set { instance, at, variables: fields.required("variables", object)? }
+        }
+        "retry" if names_token => Action::Resolve { instance, at: target()? },
         "retry" => Action::Plain(Command::Retry(instance)),
         "cancel" => Action::Plain(Command::Cancel(instance)),
         "suspend" => Action::Plain(Command::Suspend(instance)),

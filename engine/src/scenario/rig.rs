@@ -56,6 +56,7 @@ fail_on!(Fault, Failure, perdure_graph::Refusal, io::Error, perdure_store::Error
 pub(super) struct Rig {
     /// None only in the middle of a restart.
     process: Option<Process>,
+    pub limits: Limits,
     clock: Clock,
     restarts: u64,
     /// Sets one run's random values apart from another's.
@@ -93,6 +94,7 @@ impl Rig {
         let folder = TempDir::with_prefix("perdure-scenario-")?;
         let mut rig = Self {
             process: None,
+            limits: options.limits.inner(),
             clock: Clock { wall_ms, monotonic_ms: 0 },
             restarts: 0,
             luck: options.luck,
@@ -110,8 +112,8 @@ impl Rig {
         let mut seed = [0; 32];
         seed[..8].copy_from_slice(&self.restarts.to_le_bytes());
         seed[8..16].copy_from_slice(&self.luck.to_le_bytes());
-        let mut machine =
-            Machine::open(store.snapshot()?, store.identity(), Settings::default(), seed, self.clock)?;
+        let settings = Settings { limits: self.limits, ..Settings::default() };
+        let mut machine = Machine::open(store.snapshot()?, store.identity(), settings, seed, self.clock)?;
         if self.directory.is_some() {
             DIRECTORY_JOBS.into_iter().for_each(|job_type| machine.serve(Some(job_type.into()), usize::MAX));
         }
@@ -233,6 +235,7 @@ impl Rig {
     /// Returns the reply to what was submitted, if anything was.
     fn run_until_idle(&mut self) -> Result<Option<Result<Reply, Failure>>, Stop> {
         let (clock, directory, compares_live) = (self.clock, self.directory.clone(), self.compares_live);
+        let limits = self.limits;
         let Process { machine, in_flight, reader, seen, store } = self.process();
         let (mut reply, mut records, mut timer_rounds) = (None, 0, 0);
         for commit in 0..COMMITS_UNTIL_IDLE {
@@ -264,7 +267,7 @@ impl Rig {
                     }
                     Output::Run(offer) => {
                         let directory = directory.as_ref().expect("no other job is served");
-                        machine.submit(look_up(directory, offer)?.into(), Ticket::Nobody, clock);
+                        machine.submit(look_up(directory, offer, &limits)?.into(), Ticket::Nobody, clock);
                         has_reported = true;
                     }
                     Output::Reply(Ticket::Nobody, _) | Output::InstanceEnded(_) => {}
@@ -345,10 +348,10 @@ fn rows(snapshot: &Snapshot) -> Result<BTreeSet<Row>, Stop> {
 }
 
 /// The directory's report on one of its jobs.
-fn look_up(directory: &FileDirectory, offer: Offer) -> Result<Command, Stop> {
+fn look_up(directory: &FileDirectory, offer: Offer, limits: &Limits) -> Result<Command, Stop> {
     let (place, job) = (offer.place, Job::new(offer));
     let asked = pin!(directory::actors(directory, &job)).poll(&mut Context::from_waker(Waker::noop()));
     let Poll::Ready(actors) = asked else { unreachable!("a file's directory has all in memory") };
-    let result = runtime::answer(&job, actors, &Limits::default())?;
+    let result = runtime::answer(&job, actors, limits)?;
     Ok(Command::Report { job: place.id, worker: Worker::Handler(place), result })
 }

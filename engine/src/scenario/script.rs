@@ -50,7 +50,14 @@ pub(super) enum Action {
     },
     Set {
         instance: InstanceId,
+        /// Set if they are the locals of a token.
+        at: Option<Target>,
         variables: Json,
+    },
+    /// A `retry` of one incident.
+    Resolve {
+        instance: InstanceId,
+        at: Target,
     },
     Take {
         target: Target,

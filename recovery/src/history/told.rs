@@ -121,7 +121,8 @@ pub(super) fn due_time(due: Due, time: Time) -> String {
         Due::Wall(at) => at,
         Due::Elapsed(at) => time.wall_ms.saturating_add(at.saturating_sub(time.elapsed_ms)),
     };
-    jiff::Timestamp::from_millisecond(wall_ms).map_or_else(|_| "never".into(), |moment| moment.to_string())
+    jiff::Timestamp::from_millisecond(wall_ms)
+        .map_or_else(|_| "never".into(), |moment| format!("{moment:.3}"))
 }
 
 pub(super) fn span(ms: u64) -> String {

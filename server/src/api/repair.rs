@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::operation::route;
-use super::{Context, Operation};
+use super::{Context, Given, Operation};
 use crate::Problem;
 
 /// The instance that a request has changed.
@@ -55,7 +55,7 @@ plain! {
     MarkRead: "/copies/{instance}/read", mark_read, [User];
 }
 
-/// Writes variables of an instance. The others stay.
+/// Writes variables of an instance, or local ones at a node. The others stay.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SetVariables {
@@ -65,6 +65,10 @@ pub struct SetVariables {
     /// Those to write.
     #[schema(value_type = Object)]
     pub variables: Json,
+    /// Makes them locals of the token at this node: of several, the one that has an incident.
+    pub node: Option<String>,
+    /// Which of the node's tokens, as the instance's `locals` and history number them.
+    pub token: Option<u64>,
 }
 
 route!(SetVariables: PATCH "/instances/{instance}" (instance: u64) for []);
@@ -73,8 +77,16 @@ impl Operation for SetVariables {
     type Answer = Changed;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        context.sign(context.engine().set_variables(self.instance, &self.variables)).await?;
-        Ok(Changed { instance: self.instance })
+        let (Self { instance, variables, node, token }, engine) = (self, context.engine());
+        match node {
+            Some(node) => {
+                let request = engine.set_locals(instance, node, &variables);
+                context.sign(request.given(token, |request, token| request.token(token))).await?
+            }
+            None if token.is_some() => return Err(Problem::invalid("expected a `node` with the `token`")),
+            None => context.sign(engine.set_variables(instance, &variables)).await?,
+        }
+        Ok(Changed { instance })
     }
 }
 

@@ -1,6 +1,6 @@
 //! What needs no store.
 
-use perdure::{Json, Limits};
+use perdure::Json;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -62,7 +62,8 @@ impl Operation for Check {
     type Answer = Checked;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        compute(&context, move || Ok(perdure::check(self.source, &Limits::default()).into())).await
+        let limits = context.engine().limits_in_force();
+        compute(&context, move || Ok(perdure::check(self.source, &limits).into())).await
     }
 }
 
@@ -81,7 +82,8 @@ impl Operation for DrawFile {
     type Answer = Svg;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        compute(&context, move || perdure::draw(self.source, &Limits::default()).map(Svg)).await
+        let limits = context.engine().limits_in_force();
+        compute(&context, move || perdure::draw(self.source, &limits).map(Svg)).await
     }
 }
 
@@ -111,9 +113,8 @@ impl Operation for Evaluate {
     type Answer = Evaluated;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let value = compute(&context, move || {
-            perdure::evaluate(&self.expression, &self.variables, &Limits::default())
-        });
+        let limits = context.engine().limits_in_force();
+        let value = compute(&context, move || perdure::evaluate(&self.expression, &self.variables, &limits));
         Ok(Evaluated { value: value.await? })
     }
 }

@@ -1,6 +1,7 @@
 //! Verifying, erasing and pruning.
 
 use axum::http::StatusCode;
+use perdure::ErrorKind;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -92,8 +93,14 @@ impl Operation for Erase {
             (None, Some(key)) => context.engine().erase_key(key),
             _ => return Err(Problem::invalid("expected either `instance` or `key`")),
         };
-        let perdure::Erased { instances, messages, .. } = context.sign(request).await?;
-        Ok(Erased { instances, messages })
+        match context.sign(request).await {
+            Ok(perdure::Erased { instances, messages, .. }) => Ok(Erased { instances, messages }),
+            // An erasure leaves nothing with its key, and must be safe to repeat.
+            Err(error) if error.kind() == ErrorKind::NotFound && self.instance.is_none() => {
+                Ok(Erased { instances: Vec::new(), messages: 0 })
+            }
+            Err(error) => Err(error.into()),
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use perdure_journal::{
 use perdure_model::{Kind, ROOT};
 
 use super::clock::Timer;
-use super::facts::{Fact, Met, Numbers, Work};
+use super::facts::{Fact, Met, Numbers, Spot, Work};
 use super::yaml::{self, Line};
 
 /// How the machine begins to say why it interrupted a job as it opened the store.
@@ -79,6 +79,52 @@ pub(super) fn obstacle(fact: &Fact) -> Option<String> {
 impl Beat<'_> {
     /// Empty if the command began elsewhere, or changed nothing that a scenario looks at.
     pub fn causes(&self) -> Vec<Cause> {
+        let mut writes = self.facts.iter().filter_map(|fact| self.write(fact));
+        match self.facts.first().map(|first| &first.met) {
+            // The engine goes on in nobody's name.
+            Some(Met::Written(_)) if self.was_busy && self.actor.is_none() => Vec::new(),
+            Some(Met::Written(_)) => {
+                writes.next().map(Cause::Asked).into_iter().chain(writes.map(Cause::AlsoAsked)).collect()
+            }
+            // Those of a failure go first, since it may end their token.
+            _ => writes.map(Cause::Asked).chain(self.causes_with_attempts()).collect(),
+        }
+    }
+
+    fn write(&self, fact: &Fact) -> Option<Line> {
+        let (InstanceEvent::VariablesSet { variables, .. }, Met::Written(spot)) = (&fact.event, &fact.met)
+        else {
+            return None;
+        };
+        Some(self.on_token(
+            Line::new("set").with("variables", yaml::variables(variables)),
+            fact,
+            spot.as_ref(),
+        ))
+    }
+
+    /// It names a node only if some incident is left.
+    fn retry(&self, first: &Fact) -> Line {
+        let is_resolution = |fact: &&Fact| {
+            fact.instance == first.instance && matches!(fact.event, InstanceEvent::IncidentResolved { .. })
+        };
+        let spot = match &first.met {
+            Met::Incident(spot, open) if self.facts.iter().filter(is_resolution).count() < *open => {
+                Some(spot)
+            }
+            _ => None,
+        };
+        self.on_token(Line::new("retry"), first, spot)
+    }
+
+    fn on_token(&self, line: Line, fact: &Fact, spot: Option<&Spot>) -> Line {
+        line.with("instance", self.numbers.named(fact.instance))
+            .text("node", spot.map(|spot| &*fact.template.table.node(spot.node).id))
+            .with("nth", spot.filter(|spot| spot.nth > 1).map(|spot| spot.nth.to_string()))
+            .text("actor", self.actor)
+    }
+
+    fn causes_with_attempts(&self) -> Vec<Cause> {
         // A job's attempts are set just before its failure, or just after its incident is resolved.
         let set = |fact: &Fact| match (&fact.event, &fact.met) {
             (InstanceEvent::AttemptsSet { attempts, .. }, Met::Work(work)) => {
@@ -154,16 +200,10 @@ impl Beat<'_> {
             // A start at the trigger, with the same variables, does what a delivery does.
             (Started { cause: Birth::Explicit | Birth::Webhook, .. }, _) => self.start(index),
             (RunReopened {}, _) => self.on("retry", fact.instance),
-            _ if matches!(first.event, IncidentResolved { .. }) && !self.was_busy => {
-                self.on("retry", first.instance)
-            }
+            _ if matches!(first.event, IncidentResolved { .. }) && !self.was_busy => self.retry(first),
             (Suspended {}, _) => self.on("suspend", fact.instance),
             (Resumed {}, _) => self.on("resume", fact.instance),
             _ if self.was_busy => return Vec::new(),
-            (VariablesSet { scope: ROOT_TOKEN, variables }, _) => Line::new("set")
-                .with("variables", yaml::variables(variables))
-                .with("instance", self.numbers.named(fact.instance))
-                .text("actor", self.actor),
             _ => match self.facts.iter().filter(|other| other.instance == fact.instance).find_map(ending) {
                 _ if !matches!(
                     fact.event,

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use perdure_expr::Number;
-use perdure_graph::{Instance, Job, JobStatus, NodeState, Phase, Template, Token, Waiter};
+use perdure_graph::{Instance, Job, JobStatus, NodeState, Phase, ROOT_TOKEN, Template, Token, Waiter};
 use perdure_journal::{InstanceEvent, InstanceId, NodeIx, Text, TokenId};
+
+use crate::request::locals;
 
 /// The number that each instance has in the scenario.
 pub(super) struct Numbers(BTreeMap<InstanceId, u64>);
@@ -38,11 +40,21 @@ pub(super) enum Met {
     Node(NodeIx),
     Waiter(Box<Waiter>),
     Work(Box<Work>),
+    /// The scope of variables that a caller may have written. None for the instance's own.
+    Written(Option<Spot>),
+    /// The first incident that a command resolves, and how many its instance had.
+    Incident(Spot, usize),
     /// What the attempt cost, as against the totals that the event has.
     Usage {
         cost: Option<String>,
         tokens: u64,
     },
+}
+
+/// A token, as a step names it.
+pub(super) struct Spot {
+    pub node: NodeIx,
+    pub nth: usize,
 }
 
 /// A job or task that is acted on.
@@ -58,10 +70,19 @@ pub(super) struct Work {
 }
 
 impl Met {
-    pub fn by(event: &InstanceEvent, instance: &Instance) -> Self {
+    /// `before` has the facts of its command so far.
+    pub fn by(event: &InstanceEvent, instance: &Instance, before: &[Fact]) -> Self {
         use InstanceEvent::*;
         let job = |token: &TokenId| work(instance, *token, |other| matches!(other.state, NodeState::Job(_)));
         match event {
+            VariablesSet { scope, .. } if may_be_asked(*scope, instance.id, before) => {
+                Self::Written((*scope != ROOT_TOKEN).then(|| spot(instance, *scope, |_| true)))
+            }
+            IncidentResolved { token } if before.is_empty() => {
+                let is_stopped = |token: &Token| token.incident.is_some();
+                let open = instance.tokens.values().filter(|token| is_stopped(token)).count();
+                Self::Incident(spot(instance, *token, is_stopped), open)
+            }
             Triggered { token, .. } => Self::Node(instance.token(*token).node),
             WaiterFired { waiter, .. } | WaiterPrimed { waiter, .. } => {
                 Self::Waiter(Box::new(instance.waiters[waiter].clone()))
@@ -94,6 +115,21 @@ impl Met {
             _ => Self::Nothing,
         }
     }
+}
+
+/// A caller's variables open their command, or come with a job's failure. The engine writes all others.
+fn may_be_asked(scope: TokenId, instance: InstanceId, before: &[Fact]) -> bool {
+    let is_its_failure = |fact: &Fact| {
+        fact.instance == instance
+            && matches!(fact.event, InstanceEvent::JobFailed { token, .. } if token == scope)
+    };
+    before.iter().all(|fact| matches!(fact.met, Met::Written(_))) || before.iter().take(2).any(is_its_failure)
+}
+
+fn spot(instance: &Instance, id: TokenId, counts: impl Fn(&Token) -> bool) -> Spot {
+    let node = instance.token(id).node;
+    let earlier = locals::tokens_at(instance, node).into_iter().take_while(|other| *other != id);
+    Spot { node, nth: earlier.filter(|other| counts(instance.token(*other))).count() + 1 }
 }
 
 fn less(total: &str, before: Option<&str>) -> Option<String> {

@@ -29,7 +29,7 @@ use perdure_recovery::{At, Reader};
 use tempfile::TempDir;
 
 use super::{Options, run_file};
-use crate::{Engine, Error, ErrorKind, Result, text};
+use crate::{Engine, Error, ErrorKind, Limits, Result, text};
 use cast::Cast;
 use clock::Pace;
 
@@ -76,16 +76,17 @@ impl Written {
 
 impl Engine {
     /// A scenario that repeats an instance's history, with the instances that it called. For a called instance, it
-    /// begins at the outermost caller. The scenario has been run once, and has passed.
+    /// begins at the outermost caller. The scenario has been run once, under this engine's limits, and has passed.
     ///
     /// A history that cannot be repeated is refused as [`ErrorKind::Conflict`], with the cause: a move, a fork,
     /// random values, interceptors or erased data.
     pub async fn as_scenario(&self, instance: u64) -> Result<Written> {
+        let limits = self.limits_in_force();
         self.read(move |reading| {
             if reading.reader.instance(instance, At::Latest)?.is_none() {
                 return Err(reading.no_instance(instance)?.into());
             }
-            write(&mut reading.reader, instance).map_err(|cause| match cause {
+            write(&mut reading.reader, instance, limits).map_err(|cause| match cause {
                 Unrepeatable::Fault(fault) => fault.into(),
                 Unrepeatable::Because(why) | Unrepeatable::Differs(why) => {
                     Refusal::conflict(format!("instance {instance} cannot be repeated as a scenario: {why}"))
@@ -120,7 +121,7 @@ impl From<Malformed> for Unrepeatable {
 type Attempt<T> = std::result::Result<T, Unrepeatable>;
 
 /// Tries the drafts that read best first.
-pub(super) fn write(reader: &mut Reader, instance: InstanceId) -> Attempt<Written> {
+pub(super) fn write(reader: &mut Reader, instance: InstanceId, limits: Limits) -> Attempt<Written> {
     let mut first_failure = None;
     let mut tried = Vec::new();
     for cast in Cast::choices(reader, instance)? {
@@ -135,7 +136,7 @@ pub(super) fn write(reader: &mut Reader, instance: InstanceId) -> Attempt<Writte
             if tried.contains(&draft.text) {
                 continue;
             }
-            let Some(difference) = rehearse(&draft)? else { return Ok(draft) };
+            let Some(difference) = rehearse(&draft, limits)? else { return Ok(draft) };
             if first_failure.is_none() {
                 first_failure = Some(blame(reader, &draft, difference)?);
             }
@@ -146,14 +147,14 @@ pub(super) fn write(reader: &mut Reader, instance: InstanceId) -> Attempt<Writte
 }
 
 /// Where the draft goes another way than the history did, if it does.
-fn rehearse(draft: &Written) -> Attempt<Option<String>> {
+fn rehearse(draft: &Written, limits: Limits) -> Attempt<Option<String>> {
     let io_fault = |error| Fault::Io(format!("the scenario cannot be tried in a temporary folder: {error}"));
     let folder = TempDir::with_prefix("perdure-repeat-").map_err(io_fault)?;
     let path = draft.write_into(folder.path()).map_err(io_fault)?;
     let runs = if random_functions(draft).is_empty() { 1 } else { DRAWS };
     // Not 0, with which the history itself may have been made.
-    let failure =
-        (1..=runs).find_map(|luck| run_file(&path, &Options { luck, ..Options::default() }).pop()?.failure);
+    let failure = (1..=runs)
+        .find_map(|luck| run_file(&path, &Options { luck, limits, ..Options::default() }).pop()?.failure);
     Ok(failure.map(|failure| {
         let mut steps =
             draft.text.lines().take(failure.line as usize).filter(|line| line.starts_with("  - "));
@@ -199,7 +200,7 @@ fn blame(reader: &Reader, draft: &Written, difference: String) -> Attempt<Unrepe
             "its store was restored from a backup, which a scenario's cannot be: {difference}"
         )),
         true => Unrepeatable::Differs(format!(
-            "it depends on something outside its own history, such as other instances or the engine's limits: {difference}"
+            "it depends on something outside its own history, such as other instances or other limits than these: {difference}"
         )),
         false => Unrepeatable::Because(format!(
             "it ran with {}, which a scenario does not have: {difference}",

@@ -104,6 +104,6 @@ impl<'a> Page<'a> {
         let legend: String = renumbered
             .map(|(number, id)| format!("# Instance {number} here is instance {id} of the store.\n"))
             .collect();
-        Ok(format!("{legend}name: {}\nnow: \"{now}\"\nsteps:\n{}", yaml::text(name), self.steps.concat()))
+        Ok(format!("{legend}name: {}\nnow: \"{now:.3}\"\nsteps:\n{}", yaml::text(name), self.steps.concat()))
     }
 }

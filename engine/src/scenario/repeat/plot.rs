@@ -273,7 +273,7 @@ impl Plot<'_> {
                 InstanceEvent::Started { definition, version, .. } => self.template(definition, version)?,
                 _ => self.template(instance.definition, instance.version)?,
             };
-            let fact = Fact { instance: id, template, met: Met::by(&event, &instance), event };
+            let fact = Fact { instance: id, template, met: Met::by(&event, &instance, facts), event };
             if let Some(why) = cause::obstacle(&fact) {
                 return Err(Unrepeatable::Because(format!("{why} (position {})", record.header.position)));
             }

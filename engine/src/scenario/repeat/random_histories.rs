@@ -69,6 +69,10 @@ const STEPS: &[&str] = &[
     "deploy: {file: q.yaml, non_idempotent: [ask], max_active: $}",
 ];
 
+/// They have seeds of their own, so that the others keep their histories.
+const REPAIRS: &[&str] = &["set: {variables: {w: $}, node: @, instance: %}", "retry: {node: @, instance: %}"];
+const SEEDS_WITH_REPAIRS: std::ops::Range<u64> = 0..8;
+
 #[test]
 fn whatever_happened_is_repeated() {
     let folder = tempfile::tempdir().unwrap();
@@ -76,11 +80,13 @@ fn whatever_happened_is_repeated() {
     std::fs::write(folder.path().join("q.yaml"), CALLED).unwrap();
     let mut all_accepted = 0;
     let failures: Vec<_> = SEEDS
+        .chain(SEEDS_WITH_REPAIRS)
         .filter_map(|seed| {
+            let steps = [STEPS, &REPAIRS.repeat(if SEEDS.contains(&seed) { 0 } else { 3 })].concat();
             let mut random = fastrand::Rng::with_seed(seed);
             let mut text = String::from("steps:\n- deploy: q.yaml\n- deploy: p.bpmn\n- start: p\n");
             for _ in 0..50 {
-                let step = random.choice(STEPS).unwrap().chars().map(|c| match c {
+                let step = random.choice(&steps).unwrap().chars().map(|c| match c {
                     '@' => random.char('a'..='b'),
                     '%' => random.char('1'..='2'),
                     '$' => random.char('1'..='9'),

@@ -42,13 +42,13 @@ impl Store {
     }
 
     fn repeat(&mut self, instance: u64) -> Result<String, String> {
-        write(self.0.reader().ok().unwrap(), instance).map(|written| written.text).map_err(
-            |cause| match cause {
+        write(self.0.reader().ok().unwrap(), instance, Default::default())
+            .map(|written| written.text)
+            .map_err(|cause| match cause {
                 Unrepeatable::Because(why) => why,
                 Unrepeatable::Differs(how) => panic!("{how}"),
                 Unrepeatable::Fault(fault) => panic!("{fault}"),
-            },
-        )
+            })
     }
 }
 
