@@ -10,6 +10,8 @@ use reqwest::header::CONTENT_TYPE;
 use reqwest::{Method, Response, Url, redirect};
 use rustls_platform_verifier::BuilderVerifierExt;
 
+use crate::failure::refusal;
+
 const CONNECT_TIME: Duration = Duration::from_secs(10);
 
 pub struct Client {
@@ -78,8 +80,8 @@ impl Client {
             let is_unsent = error.is_connect() || error.is_builder();
             let cause = anyhow::Error::from(error).root_cause().to_string();
             match is_unsent || method == "GET" {
-                true => anyhow!("cannot reach {url}: {cause}; is `perdure serve` running there?"),
-                false => anyhow!("outcome unknown: {url} did not answer: {cause}; look before you repeat the command, or repeat it with the same --request-id"),
+                true => refusal("unavailable", format_args!("cannot reach {url}: {cause}; is `perdure serve` running there?")),
+                false => refusal("outcome-unknown", format_args!("outcome unknown: {url} did not answer: {cause}; look before you repeat the command, or repeat it with the same --request-id")),
             }
         })?;
         let status = response.status();
@@ -87,9 +89,10 @@ impl Client {
             return Ok(response);
         }
         match serde_json::from_slice::<Problem>(&response.bytes().await.unwrap_or_default()) {
-            Ok(problem) if problem.code == "unauthenticated" => {
-                Err(anyhow!("{problem} ({status}); $PERDURE_TOKEN gives the token"))
-            }
+            Ok(problem) if problem.code == "unauthenticated" => Err(refusal(
+                "unauthenticated",
+                format_args!("{problem} ({status}); $PERDURE_TOKEN gives the token"),
+            )),
             Ok(problem) => Err(problem.into()),
             Err(_) => Err(anyhow!("{url} answered {status}, and not as `perdure serve` does")),
         }

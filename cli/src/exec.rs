@@ -1,9 +1,8 @@
 //! `--exec TYPE=COMMAND`: shell commands as job handlers.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use perdure::process::Script;
 use perdure::{Builder, Engine, Job, JobError, Json};
 use perdure_server::api::Instance;
@@ -12,7 +11,6 @@ use serde_json::value::RawValue;
 
 use crate::args::{BUILT_IN, Global, Handlers};
 use crate::global::Given;
-use crate::input::MOST_BYTES;
 use crate::output::{self, DIM, NOTICE};
 use crate::variables;
 
@@ -24,30 +22,30 @@ impl Handlers {
 
     /// With no pipeline about, the bodies stay off: they would fail a process's job of the type `shell` or `http`,
     /// which is an outside worker's.
-    pub fn builder(&self, global: &Global, has_pipeline: bool) -> Result<Builder> {
+    pub fn builder(&self, global: &Global, has_pipeline: bool) -> Builder {
         let mut builder = Engine::builder()
             .concurrency(self.concurrency.into())
             .allow_shell(has_pipeline)
             .allow_http(has_pipeline);
         builder = builder.given(self.retention, Builder::retention);
-        let mut seen = BTreeSet::new();
         for (job_type, script) in &self.exec {
-            ensure!(seen.insert(job_type), "--exec names the type `{job_type}` twice; give it one command");
             let shows_progress = global.shows_progress();
-            let command = Arc::new(Command { script: script.clone(), shows_progress });
+            let most_bytes = global.limits.engine.variables_bytes;
+            let command = Arc::new(Command { script: script.clone(), shows_progress, most_bytes });
             let handler = move |job| command.clone().handle(job);
             builder = match job_type.as_str() {
                 "*" => builder.fallback_handler(handler),
                 _ => builder.handler(job_type, handler),
             };
         }
-        Ok(builder)
+        builder
     }
 }
 
 struct Command {
     script: String,
     shows_progress: bool,
+    most_bytes: usize,
 }
 
 impl Command {
@@ -71,7 +69,7 @@ impl Command {
     fn script(&self, job: &Job) -> Script {
         // The line break lets `read` take it.
         let input = format!("{}\n", job.variables_json());
-        Script::new(&self.script, MOST_BYTES).job(job).input(input)
+        Script::new(&self.script, self.most_bytes).job(job).input(input)
     }
 }
 

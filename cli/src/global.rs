@@ -10,6 +10,7 @@ use perdure::{Builder, Engine, ErrorKind, FileDirectory};
 use serde::Serialize;
 
 use crate::args::{Global, exit_at_misuse};
+use crate::failure::refusal;
 use crate::output::{self, DIM};
 use crate::session::is_refusal;
 use crate::stop::Stop;
@@ -53,23 +54,21 @@ impl Global {
     }
 
     async fn open(&self, builder: Builder) -> Result<Engine> {
-        self.must_have_file("this command")?;
-        builder.open(&self.store).await.map_err(|error| self.explain_opening(error))
-    }
-
-    pub fn must_have_file(&self, command: &str) -> Result<()> {
-        anyhow::ensure!(
-            self.server.is_none(),
-            "{command} works on the store's file, and cannot go through --server"
-        );
-        Ok(())
+        builder
+            .limits(self.limits.engine)
+            .open(&self.store)
+            .await
+            .map_err(|error| self.explain_opening(error))
     }
 
     pub fn explain_opening(&self, error: perdure::Error) -> anyhow::Error {
         match error.kind() {
-            ErrorKind::StoreMissing => anyhow::anyhow!(
-                "there is no store at {}; `deploy` or `run` creates one, and --store names another",
-                self.store.display()
+            ErrorKind::StoreMissing => refusal(
+                "no-store",
+                format_args!(
+                    "there is no store at {}; `deploy` or `run` creates one, and --store names another",
+                    self.store.display()
+                ),
             ),
             _ => error.into(),
         }
@@ -94,7 +93,7 @@ impl Global {
     /// Adds, to a refusal of someone with no name, how to give one.
     pub fn explain(&self, error: anyhow::Error) -> anyhow::Error {
         match is_refusal(&error, "forbidden") && self.actor.is_none() && !self.has_token() {
-            true => anyhow::anyhow!("{error} (no --actor NAME was given)"),
+            true => refusal("forbidden", format_args!("{error} (no --actor NAME was given)")),
             false => error,
         }
     }

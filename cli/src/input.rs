@@ -4,22 +4,22 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-/// The engine's default limit on a definition and on one command's variables. Reading stops there, so
-/// that an endless file cannot fill memory.
-pub const MOST_BYTES: usize = 16 << 20;
+use crate::failure::refusal;
 
-pub fn read(path: &Path) -> Result<Vec<u8>> {
+/// Reading stops at the limit, so that an endless file cannot fill memory.
+pub fn read(path: &Path, limit: &str, most_bytes: usize) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     File::open(path)
-        .and_then(|file| file.take(MOST_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .and_then(|file| file.take((most_bytes as u64).saturating_add(1)).read_to_end(&mut bytes))
         .with_context(|| format!("cannot read {}", path.display()))?;
-    ensure!(
-        bytes.len() <= MOST_BYTES,
-        "{} is larger than the limit of {} MiB",
-        path.display(),
-        MOST_BYTES >> 20
-    );
-    Ok(bytes)
+    if bytes.len() <= most_bytes {
+        return Ok(bytes);
+    }
+    let most = match most_bytes.is_multiple_of(1 << 20) {
+        true => format!("{} MiB", most_bytes >> 20),
+        false => format!("{most_bytes} bytes"),
+    };
+    Err(refusal("too-large", format_args!("{} is larger than the limit of {most} ({limit})", path.display())))
 }

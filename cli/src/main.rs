@@ -4,12 +4,13 @@ mod args;
 mod client;
 mod commands;
 mod exec;
+mod failure;
 mod global;
 mod input;
 mod json;
+mod limits;
 mod live;
 mod meter;
-
 mod output;
 mod parse;
 mod session;
@@ -19,7 +20,6 @@ mod variables;
 
 use std::process::ExitCode;
 
-use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
 
 /// How a command ended. Wrong usage, which is 2, is clap's to report.
@@ -34,8 +34,10 @@ enum Status {
 async fn main() -> ExitCode {
     // By default this signal kills. Handled, it makes a write past `ulimit -f` an error, as on a full disk.
     let _file_too_large = signal(SignalKind::from_raw(libc::SIGXFSZ));
-    let status = commands::execute(args::Cli::parse()).await.unwrap_or_else(|error| {
-        output::error(format_args!("{error:#}"));
+    let cli = args::Cli::read();
+    let is_json = cli.global.json;
+    let status = commands::execute(cli).await.unwrap_or_else(|error| {
+        failure::report(error, is_json);
         Status::Failed
     });
     if let Some(cause) = output::write_failure() {

@@ -13,6 +13,18 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     signed.try_into().map_err(|_| "a duration cannot be negative".into())
 }
 
+pub fn period(text: &str) -> Result<Duration, String> {
+    Some(duration(text)?).filter(|period| !period.is_zero()).ok_or("expected a duration above zero".into())
+}
+
+/// Gives it as it is spelled, so that it keeps every digit.
+pub fn decimal(text: &str) -> Result<String, String> {
+    match text.parse::<f64>() {
+        Ok(_) if text.contains(|c: char| c.is_ascii_digit()) => Ok(text.into()),
+        _ => Err("expected a decimal number, like 0.25".into()),
+    }
+}
+
 pub fn profile(text: &str) -> Result<Profile, String> {
     match text {
         "standard" => Ok(Profile::Standard),

@@ -4,8 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use clap::error::ErrorKind;
 use serde_json::value::{RawValue, to_raw_value};
 
+use crate::args::{Global, exit_at_misuse};
 use crate::{input, parse};
 
 pub type Variables = BTreeMap<String, Box<RawValue>>;
@@ -21,17 +23,26 @@ pub struct VariableArgs {
 }
 
 impl VariableArgs {
-    pub fn json(&self) -> Result<perdure::Json> {
-        Ok(perdure::Json::of(&self.read()?)?)
+    pub fn json(&self, global: &Global) -> Result<perdure::Json> {
+        Ok(perdure::Json::of(&self.read(global)?)?)
     }
 
-    pub fn read(&self) -> Result<Variables> {
+    pub fn read(&self, global: &Global) -> Result<Variables> {
         let mut variables = Variables::new();
         for argument in &self.vars {
             variables.extend(match argument.strip_prefix('@') {
-                Some(path) => object(&input::read(Path::new(path))?)
-                    .with_context(|| format!("{path} must hold a JSON object of variables, in UTF-8"))?,
-                None => object(argument.as_bytes()).context("--vars must be a JSON object, or @FILE")?,
+                Some(path) => object(&input::read(
+                    Path::new(path),
+                    "variables_bytes",
+                    global.limits.engine.variables_bytes,
+                )?)
+                .with_context(|| format!("{path} must hold a JSON object of variables, in UTF-8"))?,
+                None => object(argument.as_bytes()).unwrap_or_else(|cause| {
+                    exit_at_misuse(
+                        ErrorKind::InvalidValue,
+                        &format!("--vars must be a JSON object, or @FILE: {cause}"),
+                    )
+                }),
             });
         }
         for (name, value) in &self.var {

@@ -105,9 +105,9 @@ fn only_run_and_deploy_create_a_store() {
     for command in READS.iter().chain(changes) {
         s.refused(command, "there is no store at perdure.db");
     }
-    s.refused(&["run", ORDER, "--vars", "[1]"], "JSON object");
+    s.misused(&["run", ORDER, "--vars", "[1]"], "JSON object");
     s.refused(&["run", ORDER, "--vars", "@missing.json"], "missing.json");
-    s.refused(&["run", ORDER, "--exec", "a=true", "--exec", "a=false"], "twice");
+    s.misused(&["run", ORDER, "--exec", "a=true", "--exec", "a=false"], "twice");
     s.refused(&["run", ORDER, "--var", "a=1e999999"], "exponent");
     s.refused(&["deploy", "missing.bpmn"], "missing.bpmn");
     assert_eq!(std::fs::read_dir(s.path("")).unwrap().count(), 0);
@@ -127,8 +127,33 @@ fn wrong_usage_exits_with_2() {
         &["list", "--state", "asleep"],
         &["publish", "m", "--ttl", "soon"],
         &["verify", "--head", "1:zz"],
+        &["start", "p", "--vars", "{bad"],
+        &["set", "1", "--token", "2", "--var", "a=1"],
+        &["job", "complete", "1", "--cost", "abc"],
+        &["job", "take", "job", "--lease", "0s"],
+        &["task", "transfer", "1", "--actor", "ann"],
+        &["export", "--format", "csv", "--json"],
+        &["completions", "cmd"],
     ] {
         s.exits(2, command);
     }
     assert_has(&s.exits(2, &["deplyo"]).1, "'deploy'");
+}
+
+#[test]
+fn under_json_a_refusal_ends_on_its_code() {
+    let s = Sandbox::new();
+    let code = |arguments: &[&str]| {
+        let (printed, complaint) = s.exits(1, &[arguments, &["--json"]].concat());
+        assert_eq!(printed, "");
+        parse(complaint.lines().last().unwrap())["code"].clone()
+    };
+    assert_eq!(code(&["job", "take", "job"]), "no-store");
+    s.write("broken.bpmn", "<");
+    assert_eq!(code(&["deploy", "broken.bpmn"]), "bad-definition");
+    s.ok(&["deploy", ORDER]);
+    assert_eq!(code(&["job", "take", "job"]), "no-job");
+    assert_eq!(code(&["show", "1"]), "not-found");
+    assert_eq!(code(&["eval", "1 +"]), "bad-expression");
+    assert_eq!(code(&["deploy", "missing.bpmn"]), "failed");
 }

@@ -205,3 +205,44 @@ fn the_store_is_named_by_the_flag_or_else_the_environment() {
     }
     assert_has(&s.ok(&["start", "order", "--store", "flag.db"]), "Next: perdure --store flag.db show");
 }
+
+#[test]
+fn work_waits_for_the_timers_of_all_instances_that_are_due_in_time() {
+    let s = Sandbox::deployed(&chain(&[JOB, &timer("nap", "PT0.1S"), &timer("sleep", "PT1H")]));
+    let ids = [s.start(&[]), s.start(&[])];
+    s.ok(&["work", "--wait", "1m", "--exec", "job=true"]);
+    ids.iter().for_each(|id| assert_eq!(s.show(id)["waiting"], json!(["sleep"])));
+}
+
+#[test]
+fn a_report_brings_its_backoff_and_its_message() {
+    let s = Sandbox::deployed(&chain(&[JOB]));
+    s.start(&[]);
+    s.ok(&["job", "fail", "1", "--backoff", "2h"]);
+    assert_eq!(s.json(&["job", "list"])["status"], "backing-off");
+    s.ok(&["job", "throw", "1", "E", "--message", "out of stock"]);
+    assert_has(&s.ok(&["history", "1", "--json"]), r#""message":"out of stock""#);
+}
+
+#[test]
+fn an_erasure_by_key_can_be_repeated() {
+    let s = Sandbox::deployed(&chain(&[]));
+    s.start(&["--key", "k"]);
+    assert_eq!(s.json(&["erase", "--key", "k"])["instances"], json!([1]));
+    assert_eq!(s.json(&["erase", "--key", "k"])["instances"], json!([]));
+    s.refused(&["erase", "2"], "no instance");
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let s = Sandbox::new();
+    s.write("perdure.bash", s.ok(&["completions", "bash"]));
+    for (words, expected) in [("perdure undep", "undeploy"), ("perdure set --no", "--node")] {
+        let script = format!(
+            r#". ./perdure.bash; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
+            _perdure perdure "${{COMP_WORDS[COMP_CWORD]}}" ""; echo "${{COMPREPLY[@]}}""#
+        );
+        let bash = std::process::Command::new("bash").args(["-c", &script]).current_dir(s.path("")).output();
+        assert_eq!(String::from_utf8(bash.unwrap().stdout).unwrap().trim(), expected);
+    }
+}

@@ -47,7 +47,7 @@ fn the_event_log_has_each_completed_activity_once_and_no_formula() {
     s.write("run.yaml", "pipeline: run\nsteps:\n  - {id: a, bodyKey: a}\n  - {id: b, after: a, bodyKey: b}");
     s.ok(&["run", "run.yaml", "--exec", "*=true"]);
 
-    let log = s.ok(&["export", "--csv"]);
+    let log = s.ok(&["export", "--format", "csv"]);
     assert_eq!(
         without_times(&log),
         [

@@ -11,6 +11,7 @@ mod export;
 mod full_disk;
 mod history;
 mod limits;
+mod locals;
 mod output;
 mod pipelines;
 mod repair;
@@ -19,6 +20,7 @@ mod sandbox;
 mod serve;
 mod server;
 mod sigkill;
+mod snapshot;
 mod upkeep;
 #[cfg(unix)]
 mod zones;

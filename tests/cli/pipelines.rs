@@ -41,11 +41,7 @@ fn killed_while_shipping(idempotent: bool) -> Sandbox {
 fn a_kill_during_a_step_that_is_not_idempotent_fails_the_run_and_retry_finishes_it() {
     let s = killed_while_shipping(false);
     assert_has(&s.ok(&["show", "1"]), "cut off");
-    for _ in 0..2 {
-        let (_, refusal) = s.exits(1, &["run", "p.yaml"]);
-        assert_has(&refusal, "run 1 of p is unfinished: it failed at the step `ship`");
-        assert_has(&refusal, "perdure retry 1 && perdure work");
-    }
+    s.ok(&["work"]);
     let run = s.show("1");
     assert_eq!(run["state"], "failed");
     assert_eq!(statuses(&run), json!({"build": "completed", "ship": "failed", "tell": "pending"}));
@@ -69,21 +65,43 @@ fn work_tells_of_a_run_that_its_recovery_has_failed() {
 }
 
 #[test]
-fn after_a_kill_run_starts_nothing_and_work_goes_on() {
+fn after_a_kill_work_goes_on() {
     let s = killed_while_shipping(true);
-    s.refused(&["run", "p.yaml"], "run 1 of p is unfinished, at `ship`");
-    assert_eq!(s.read("log"), b"build\nship\n");
     s.ok(&["work"]);
     assert_eq!(s.json(&["list"])["state"], "completed");
     assert_eq!(s.read("log"), b"build\nship\nship\ntell\n");
 }
 
 #[test]
-fn another_run_can_be_asked_for() {
-    let s = killed_while_shipping(false);
-    assert_eq!(s.json(&["run", "p.yaml", "--key", "other"])["instance"], 2);
-    assert_eq!(s.json(&["run", "p.yaml", "--new"])["instance"], 3);
-    assert_eq!(s.json(&["run", "p.yaml"])["instance"], 4);
+fn after_a_kill_run_says_how_to_go_on_and_starts_another() {
+    for (idempotent, way_on, state) in
+        [(false, "perdure retry 1 && perdure work", "failed"), (true, "It goes on now", "completed")]
+    {
+        let s = killed_while_shipping(idempotent);
+        let (run, note) = s.exits(0, &["run", "p.yaml", "--json"]);
+        for part in ["run 1 of p is unfinished", "`ship`", way_on] {
+            assert_has(&note, part);
+        }
+        assert_eq!(json!([parse(&run)["instance"], s.show("1")["state"]]), json!([2, state]));
+        assert_eq!(s.exits(0, &["run", "p.yaml"]).1, "");
+    }
+}
+
+#[test]
+fn a_run_starts_beside_one_that_waits_for_a_delay() {
+    let s = with_steps("- {id: pause, bodyKey: delay, with: {duration: PT1H}}");
+    s.exits(3, &["run", "p.yaml"]);
+    let (run, note) = s.exits(3, &["run", "p.yaml", "--json"]);
+    assert_eq!(parse(&run)["instance"], 2);
+    assert_has(&note, "run 1 of p is unfinished, at `pause`");
+}
+
+#[test]
+fn a_gate_that_names_nobody_is_warned_of() {
+    for (assignee, warning) in [("", "open to anyone"), ("''", "names nobody"), ("[]", "names nobody")] {
+        let s = with_steps(&format!("- id: gate\n  bodyKey: human.gate\n  with:\n    assignee: {assignee}"));
+        assert_has(&s.exits(0, &["check", "p.yaml"]).1, warning);
+    }
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::sandbox::{AWAIT_PAID, CHARGE, JOB, ORDER, Sandbox, assert_has, chain,
 
 /// Gives the scenario, which has passed.
 #[track_caller]
-fn repeated(s: &Sandbox, instance: &str) -> String {
+pub fn repeated(s: &Sandbox, instance: &str) -> String {
     let written = s.json(&["history", instance, "--as-scenario", "--out", "case"]);
     let path = written["scenario"].as_str().unwrap();
     assert!(s.ok(&["test", path]).ends_with("1 passed, 0 failed\n"));

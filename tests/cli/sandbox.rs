@@ -42,6 +42,7 @@ impl Sandbox {
             .current_dir(self.0.path())
             .env_remove("PERDURE_STORE")
             .env_remove("PERDURE_TOKEN")
+            .env_remove("PERDURE_LIMITS")
             .env_remove("CLICOLOR_FORCE");
         command
     }
@@ -61,6 +62,11 @@ impl Sandbox {
     #[track_caller]
     pub fn refused(&self, arguments: &[&str], cause: &str) {
         assert_has(&self.exits(1, arguments).1, cause);
+    }
+
+    #[track_caller]
+    pub fn misused(&self, arguments: &[&str], cause: &str) {
+        assert_has(&self.exits(2, arguments).1, cause);
     }
 
     #[track_caller]

@@ -34,9 +34,12 @@ impl Serving {
         stream
     }
 
+    pub fn get(&self, path: &str) -> Value {
+        parse(rest(self.begin(&format!("GET {path}"), "", 0)).split_once("\r\n\r\n").unwrap().1)
+    }
+
     fn ended(&self, instance: u64) -> Value {
-        let answer = rest(self.begin(&format!("GET /api/v1/instances/{instance}?wait=1m"), "", 0));
-        parse(answer.split_once("\r\n\r\n").unwrap().1)
+        self.get(&format!("/api/v1/instances/{instance}?wait=1m"))
     }
 }
 

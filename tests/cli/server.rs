@@ -43,6 +43,8 @@ diff 2 9 999
 diff 1 999 999
 suspend 2
 resume 2
+set 2 --node job --var local=1
+set 2 --node job --token 99 --var local=1
 move 2 --from job --to awaitPaid
 history 2 --all
 history 1
@@ -79,7 +81,7 @@ show 6
 diff 6 0 999
 draw 1
 draw 1 --at 9
-export --csv
+export --format csv
 export 99
 erase 1
 erase 2
@@ -228,7 +230,7 @@ fn what_needs_the_file_is_refused_by_name_and_so_is_a_server_that_is_gone() {
     let s = Sandbox::new();
     let url = Serving::start(&s, &["--store", "served.db"]).url.clone();
     for command in [&["run", ORDER][..], &["work"], &["serve"], &["compact"], &["rebuild"]] {
-        s.refused(
+        s.misused(
             &[command, &["--server", &url]].concat(),
             &format!("`{}` works on the store's file", command[0]),
         );

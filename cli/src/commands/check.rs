@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
-use perdure::Limits;
+use anyhow::Result;
 use perdure_server::api::{Checked, Finding};
 use serde::Serialize;
 
 use crate::args::{BUILT_IN, Global};
+use crate::failure::refusal;
 use crate::output::{self, BAD, BOLD, DIM, GOOD, NOTICE, count, escape, paint};
 use crate::{Status, input, json};
 
@@ -19,9 +19,9 @@ pub struct Source {
 }
 
 impl Source {
-    fn read(path: &Path) -> Result<Self> {
-        let bytes = input::read(path)?;
-        let checked = perdure::check(&bytes, &Limits::default());
+    fn read(global: &Global, path: &Path) -> Result<Self> {
+        let bytes = input::read(path, "definition_bytes", global.limits.engine.definition_bytes)?;
+        let checked = perdure::check(&bytes, &global.limits.engine);
         Ok(Self {
             name: path.display().to_string(),
             is_pipeline: checked.is_pipeline,
@@ -64,7 +64,7 @@ impl Source {
 pub fn check(global: &Global, files: &[PathBuf]) -> Result<Status> {
     let mut status = Status::Done;
     for path in files {
-        let source = Source::read(path);
+        let source = Source::read(global, path);
         match &source {
             Ok(source) => source.report_findings(),
             Err(error) => output::error(format_args!("{error:#}")),
@@ -111,11 +111,16 @@ impl Verdict {
 }
 
 /// Reads every file before the store is opened, so that a bad one neither creates nor changes it.
-pub fn read_all(files: &[PathBuf]) -> Result<Vec<Source>> {
-    let sources = files.iter().map(|path| Source::read(path)).collect::<Result<Vec<_>>>()?;
+pub fn read_all(global: &Global, files: &[PathBuf]) -> Result<Vec<Source>> {
+    let sources = files.iter().map(|path| Source::read(global, path)).collect::<Result<Vec<_>>>()?;
     sources.iter().for_each(Source::report_findings);
     let refused: Vec<_> =
         sources.iter().filter(|source| !source.is_ok()).map(|source| source.name.as_str()).collect();
-    ensure!(refused.is_empty(), "refused {}; nothing was deployed", refused.join(", "));
+    if !refused.is_empty() {
+        return Err(refusal(
+            "bad-definition",
+            format_args!("refused {}; nothing was deployed", refused.join(", ")),
+        ));
+    }
     Ok(sources)
 }

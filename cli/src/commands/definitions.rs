@@ -13,7 +13,7 @@ use crate::session::Session;
 use crate::table::{cell, styled};
 
 pub async fn deploy(global: &Global, arguments: &Deploy) -> Result<()> {
-    let sources = check::read_all(&arguments.files)?;
+    let sources = check::read_all(global, &arguments.files)?;
     let act = async |session: &Session| {
         let deployed = deploy_all(session, arguments, &sources).await?;
         for one @ Deployed { id, version, changed } in &deployed {

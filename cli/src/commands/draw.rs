@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use clap::error::ErrorKind;
-use perdure::Limits;
 use perdure_server::api::DrawInstance;
 
 use super::check;
@@ -23,7 +22,10 @@ pub async fn draw(global: &Global, Draw { subject, at, out }: &Draw) -> Result<(
         None if at.is_some() => {
             exit_at_misuse(ErrorKind::ArgumentConflict, "--at is for an instance; a file has no past")
         }
-        None => perdure::draw(&check::read_all(std::slice::from_ref(subject))?[0].bytes, &Limits::default())?,
+        None => perdure::draw(
+            &check::read_all(global, std::slice::from_ref(subject))?[0].bytes,
+            &global.limits.engine,
+        )?,
     };
     match out {
         Some(out) => {

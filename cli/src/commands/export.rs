@@ -13,7 +13,7 @@ use crate::output::{self, Document};
 use crate::session::Place;
 
 pub async fn export(global: &Global, of: &Export) -> Result<()> {
-    let format = if of.csv || of.format == Format::Csv { api::Format::Csv } else { api::Format::Jsonl };
+    let format = if of.format == Format::Csv { api::Format::Csv } else { api::Format::Jsonl };
     let (export, session) =
         (api::Export { instance: of.instance, format: Some(format) }, global.reading().await?);
     let written = match &session.place {

@@ -3,10 +3,10 @@
 use anstyle::Style;
 use anyhow::Result;
 use perdure::InstanceState;
-use perdure_server::api::{Changed, Fork, Forked, ListInstances, Operation, Summary};
+use perdure_server::api::{Changed, Fork, Forked, ListInstances, Operation, SetVariables, Summary};
 
 use super::show;
-use crate::args::{Global, List};
+use crate::args::{Global, List, Set};
 use crate::output::{self, BAD, DIM, GOOD, NOTICE, PLAIN};
 use crate::table::{cell, styled};
 
@@ -46,6 +46,11 @@ pub async fn repair(global: &Global, did: &str, repair: impl Operation<Answer = 
     let changed = global.tell(repair).await.map_err(|error| global.explain(error))?;
     global.answer(&changed, format_args!("{did} instance {}.", changed.instance));
     show::suggest_after_change(global, changed.instance).await
+}
+
+pub async fn set(global: &Global, Set { instance, node, token, variables }: Set) -> Result<()> {
+    let did = node.as_ref().map_or("Set variables of".into(), |node| format!("Set locals at {node} of"));
+    repair(global, &did, SetVariables { instance, node, token, variables: variables.json(global)? }).await
 }
 
 pub async fn fork(global: &Global, fork: Fork) -> Result<()> {

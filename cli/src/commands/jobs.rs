@@ -12,6 +12,7 @@ use perdure_server::api::{
 
 use super::show;
 use crate::args::{Global, HeldJob, JobAction};
+use crate::failure::refusal;
 use crate::json::{self, object};
 use crate::output::{self, BAD, NOTICE, PLAIN, quote};
 use crate::session::Session;
@@ -22,19 +23,21 @@ pub async fn act(global: &Global, action: JobAction) -> Result<()> {
         JobAction::List => list(global).await,
         JobAction::Take { job_type, lease } => take(global, &job_type, lease).await,
         JobAction::Complete { held: HeldJob { job, lease }, variables, output, route, usage } => {
-            let (variables, cost) = (Some(variables.json()?), usage.cost.as_ref().map(Json::of).transpose()?);
+            let (variables, cost) =
+                (Some(variables.json(global)?), usage.cost.as_ref().map(Json::of).transpose()?);
             let output = output.map(|text| Json::parse(&text).or_else(|_| Json::of(&text))).transpose()?;
             let complete = CompleteJob { job, lease, variables, output, route, cost, tokens: usage.tokens };
             report(global, job, "Completed", complete).await
         }
-        JobAction::Fail { held: HeldJob { job, lease }, message, usage } => {
+        JobAction::Fail { held: HeldJob { job, lease }, message, backoff, usage } => {
             let cost = usage.cost.as_ref().map(Json::of).transpose()?;
-            let fail = FailJob { job, lease, message, cost, tokens: usage.tokens, ..Default::default() };
+            let fail =
+                FailJob { job, lease, message, backoff: backoff.map(Into::into), cost, tokens: usage.tokens };
             report(global, job, "Failed an attempt of", fail).await
         }
-        JobAction::Throw { held: HeldJob { job, lease }, code, variables } => {
-            let (variables, did) = (Some(variables.json()?), format!("Threw {code} from"));
-            report(global, job, &did, ThrowError { job, lease, code, variables, ..Default::default() }).await
+        JobAction::Throw { held: HeldJob { job, lease }, code, message, variables } => {
+            let (variables, did) = (Some(variables.json(global)?), format!("Threw {code} from"));
+            report(global, job, &did, ThrowError { job, lease, code, message, variables }).await
         }
     }
 }
@@ -107,8 +110,11 @@ pub fn suggest_service(global: &Global, job: &OpenJob) {
 
 async fn take(global: &Global, job_type: &str, lease: Duration) -> Result<()> {
     let take = TakeJobs { job_type: job_type.into(), lease: Some(lease.into()), ..Default::default() };
-    let job = global.tell(take).await?.jobs.pop().with_context(|| {
-        format!("no job of type `{job_type}` is on offer; `perdure job list` shows the open ones")
+    let job = global.tell(take).await?.jobs.pop().ok_or_else(|| {
+        refusal(
+            "no-job",
+            format_args!("no job of type `{job_type}` is on offer; `perdure job list` shows the open ones"),
+        )
     })?;
     if global.json {
         json::print(job);

@@ -1,11 +1,13 @@
 //! One file for each family of commands.
 
 mod check;
+mod completions;
 mod copies;
 mod definitions;
 mod diff;
 mod draw;
 mod export;
+mod follow;
 mod history;
 mod instances;
 mod jobs;
@@ -25,12 +27,7 @@ mod webhook;
 mod work;
 
 use anyhow::Result;
-use perdure::Limits;
-use perdure_server::api::{
-    Cancel, Disable, Enable, Fork, Move, Resume, Retry, SetVariables, Suspend, Undeploy, Withdraw,
-};
-
-pub use webhook::WebhookAction;
+use perdure_server::api::{Cancel, Disable, Enable, Fork, Move, Resume, Retry, Suspend, Undeploy, Withdraw};
 
 use crate::args::{Cli, Command};
 use crate::{Status, output};
@@ -38,21 +35,14 @@ use crate::{Status, output};
 pub async fn execute(cli: Cli) -> Result<Status> {
     let global = &cli.global;
     match cli.command {
-        Command::Run(_) => global.must_have_file("`run`")?,
-        Command::Work(_) => global.must_have_file("`work`")?,
-        Command::Serve(_) => global.must_have_file("`serve`")?,
-        Command::Compact => global.must_have_file("`compact`")?,
-        Command::Rebuild => global.must_have_file("`rebuild`")?,
-        _ => {}
-    }
-    match cli.command {
         Command::Check { files } => return check::check(global, &files),
         Command::Run(arguments) => return run::run(global, &arguments).await,
         Command::Test(arguments) => return test::test(global, &arguments),
         Command::Eval { expression, variables } => {
-            output::json(perdure::evaluate(&expression, &variables.read()?, &Limits::default())?);
+            output::json(perdure::evaluate(&expression, &variables.read(global)?, &global.limits.engine)?);
         }
         Command::Schema => output::line(perdure::pipeline_schema().trim_end()),
+        Command::Completions { shell } => completions::print(shell),
         Command::Deploy(arguments) => definitions::deploy(global, &arguments).await?,
         Command::Definitions => definitions::list(global).await?,
         Command::Undeploy { id } => definitions::switch(global, Undeploy { definition: id }).await?,
@@ -60,7 +50,7 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Disable { id } => definitions::switch(global, Disable { definition: id }).await?,
         Command::Start { id, start } => send::start(global, &id, &start).await?,
         Command::Publish(arguments) => send::publish(global, arguments).await?,
-        Command::Signal { name, variables } => send::signal(global, name, variables.json()?).await?,
+        Command::Signal { name, variables } => send::signal(global, name, variables.json(global)?).await?,
         Command::Work(arguments) => work::work(global, &arguments).await?,
         Command::Serve(arguments) => serve::serve(global, &arguments).await?,
         Command::List(filter) => instances::list(global, filter).await?,
@@ -79,10 +69,7 @@ pub async fn execute(cli: Cli) -> Result<Status> {
         Command::Cancel { instance } => instances::repair(global, "Cancelled", Cancel { instance }).await?,
         Command::Suspend { instance } => instances::repair(global, "Suspended", Suspend { instance }).await?,
         Command::Resume { instance } => instances::repair(global, "Resumed", Resume { instance }).await?,
-        Command::Set { instance, variables } => {
-            let set = SetVariables { instance, variables: variables.json()? };
-            instances::repair(global, "Set variables of", set).await?;
-        }
+        Command::Set(arguments) => instances::set(global, arguments).await?,
         Command::Move { instance, from, to } => {
             let did = format!("Moved from {from} to {to} in");
             instances::repair(global, &did, Move { instance, from, to }).await?;

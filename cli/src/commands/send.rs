@@ -8,7 +8,7 @@ use super::show;
 use crate::args::{Global, Publish, Start};
 
 pub async fn start(global: &Global, definition: &str, arguments: &Start) -> Result<()> {
-    let started = global.tell(starting(definition, arguments, arguments.variables.json()?)).await?;
+    let started = global.tell(starting(definition, arguments, arguments.variables.json(global)?)).await?;
     global.answer(&started, format_args!("Started instance {} of {definition}.", started.instance));
     show::suggest_after_change(global, started.instance).await
 }
@@ -27,7 +27,7 @@ pub async fn publish(
     global: &Global,
     Publish { name, key, id, ttl, queue, variables }: Publish,
 ) -> Result<()> {
-    let (ttl, variables) = (ttl.map(Into::into), Some(variables.json()?));
+    let (ttl, variables) = (ttl.map(Into::into), Some(variables.json(global)?));
     let published = global.tell(api::Publish { name, key, id, ttl, queue, variables }).await?;
     let Published { outcome, instances } = &published;
     let sentence = match outcome {

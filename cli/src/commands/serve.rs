@@ -18,12 +18,12 @@ const BACKLOG: u32 = 4096;
 
 pub async fn serve(global: &Global, arguments: &Serve) -> Result<()> {
     // All that can be refused comes before the store is made.
-    let sources = check::read_all(&arguments.deploy.files)?;
+    let sources = check::read_all(global, &arguments.deploy.files)?;
     let address = resolve(&arguments.listen).await?;
     let access = access(arguments, address)?;
     let allows = |body| arguments.allow.iter().any(|allowed| allowed == body);
     let builder =
-        arguments.handlers.builder(global, false)?.allow_shell(allows("shell")).allow_http(allows("http"));
+        arguments.handlers.builder(global, false).allow_shell(allows("shell")).allow_http(allows("http"));
     let listener = listen(address)
         .with_context(|| format!("cannot listen on {address}; --listen names another address"))?;
     let url = format!("http://{}", listener.local_addr()?);
@@ -35,7 +35,9 @@ pub async fn serve(global: &Global, arguments: &Serve) -> Result<()> {
             object! { url: url, definitions: ids },
             format_args!("Serving {} at {url}", global.store.display()),
         );
-        Ok(Server::new(engine.clone(), access).serve(listener, stop.stopped()).await?)
+        Ok(Server::with_limits(engine.clone(), access, global.limits.server)
+            .serve(listener, stop.stopped())
+            .await?)
     };
     global.write(builder, act).await
 }

@@ -101,8 +101,14 @@ pub fn describe_action(task: &DoneTask) -> String {
 
 async fn decide(global: &Global, action: Action, decision: Decision) -> Result<()> {
     let Decision { task: id, to, comment, as_operator, variables } = decision;
-    let act =
-        Act { task: id, action, to: to.clone(), comment, variables: Some(variables.json()?), as_operator };
+    let act = Act {
+        task: id,
+        action,
+        to: to.clone(),
+        comment,
+        variables: Some(variables.json(global)?),
+        as_operator,
+    };
     let acted = global.tell(act).await.map_err(|error| global.explain(error))?;
     let instance = acted.instance;
     let (task, to) = (format!("task {id} of instance {instance}"), to.unwrap_or_default());

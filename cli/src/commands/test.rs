@@ -19,6 +19,7 @@ pub fn test(global: &Global, arguments: &Test) -> Result<Status> {
         files.extend(found);
     }
     let options = Options::default()
+        .limits(global.limits.engine)
         .restart_each_step(arguments.restart_each_step)
         .check_history(arguments.check_history)
         .given(arguments.keep.as_ref(), Options::keep);

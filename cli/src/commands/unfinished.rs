@@ -1,19 +1,19 @@
 //! What `run` looks for before it starts a pipeline: an earlier run that someone may mean to go on with.
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use perdure::{Engine, InstanceState, StepStatus};
 use perdure_server::api::{Instance, InstanceHistory, ListInstances, Record, Summary};
 
-use super::{run, steps};
+use super::{follow, steps};
 use crate::args::{Global, Run};
-use crate::output::{self, NOTICE, escape, paint};
+use crate::output::{self, NOTICE, paint};
 use crate::session::Session;
 
-/// Refuses if an earlier run with this key was cut off, and only mentions one that waits for the outside.
+/// Tells of an earlier run with this key that is unfinished, and how to go on with it.
 ///
-/// The store is opened with no handlers for this, so that no step of that run begins unasked.
-pub async fn check(global: &Global, pipeline: &str, arguments: &Run) -> Result<()> {
-    if arguments.new || !global.store.exists() {
+/// The store is opened with no handlers for this, so that the note comes before any step begins.
+pub async fn mention(global: &Global, pipeline: &str, arguments: &Run) -> Result<()> {
+    if !global.store.exists() {
         return Ok(());
     }
     let look = async |engine: &Engine, _: &_| {
@@ -22,13 +22,8 @@ pub async fn check(global: &Global, pipeline: &str, arguments: &Run) -> Result<(
         }
         engine.idle().await?;
         let runs = Runs { engine, session: global.on(engine), pipeline, key: arguments.start.key.as_deref() };
-        match runs.obstacle(global, arguments).await? {
-            // The request may be a repeat of the one that started that run.
-            Some((what, _)) if global.request_id.is_some() => note(&what),
-            Some((what, ways)) => bail!(
-                "{what}\nNo new run was started.\n{ways}\nTo start another run all the same, add --new."
-            ),
-            None => {}
+        if let Some(text) = runs.unfinished(global, arguments).await? {
+            output::aside(format_args!("{} {}", paint(NOTICE, "note:"), output::escape_lines(text)));
         }
         Ok(())
     };
@@ -43,8 +38,7 @@ struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    /// What is in the way, and the ways on.
-    async fn obstacle(&self, global: &Global, arguments: &Run) -> Result<Option<(String, String)>> {
+    async fn unfinished(&self, global: &Global, arguments: &Run) -> Result<Option<String>> {
         let (perdure, pipeline) = (global.invocation(), self.pipeline);
         if let Some(id) = self.newest(Some(InstanceState::Failed), 0).await?
             && self.newest(None, id).await?.is_none()
@@ -52,30 +46,29 @@ impl Runs<'_> {
             && let Some(step) = steps::culprit(&self.session.instance(id).await?)
         {
             let error = step.error.as_deref().unwrap_or_default();
-            let what =
-                format!("run {id} of {pipeline} is unfinished: it failed at the step `{}`: {error}", step.id);
-            let ways = format!(
-                "If it is safe to run `{}` again, go on from there: {perdure} retry {id} && {perdure} work",
-                step.id
-            );
-            return Ok(Some((what, ways)));
+            let step = &step.id;
+            return Ok(Some(format!(
+                "run {id} of {pipeline} is unfinished: it failed at the step `{step}`: {error}\n\
+                 If it is safe to run `{step}` again, go on from there: {perdure} retry {id} && {perdure} work\n\
+                 `run` starts another run, from the beginning"
+            )));
         }
         let Some(id) = self.newest(Some(InstanceState::Active), 0).await? else { return Ok(None) };
-        let family = run::with_descendants(self.engine, id).await?;
-        let open = steps::of(&family[0]).iter().filter(|step| step.status == StepStatus::Running);
-        let open: Vec<_> = open.map(|step| format!("`{}`", step.id)).collect();
-        let what = format!("run {id} of {pipeline} is unfinished, at {}", open.join(", "));
+        let family = follow::family(self.engine, id).await?;
+        let Some(run) = family.first() else { return Ok(None) };
+        let open = steps::of(run).iter().filter(|step| step.status == StepStatus::Running);
+        let open = open.map(|step| format!("`{}`", step.id)).collect::<Vec<_>>().join(", ");
         let has_work =
             |run: &Instance| run.jobs.iter().any(|job| arguments.handlers.serve(run, &job.job_type));
-        let needs_outside =
-            |run: &Instance| !(run.tasks.is_empty() && run.messages.is_empty() && run.jobs.is_empty());
-        if !family.iter().any(has_work) && family.iter().any(needs_outside) {
-            note(&format!("{what}; `{perdure} show {id}` says what it waits for. This is another run"));
-            return Ok(None);
-        }
-        let ways =
-            format!("To go on with it: {perdure} work --wait 1m\nTo give it up: {perdure} cancel {id}");
-        Ok(Some((what, ways)))
+        let way_on = match family.iter().any(has_work) {
+            true => {
+                format!("It goes on now, as under `{perdure} work`, and `run` starts another run beside it")
+            }
+            false => format!(
+                "`{perdure} show {id}` says what it waits for, and `run` starts another run beside it"
+            ),
+        };
+        Ok(Some(format!("run {id} of {pipeline} is unfinished, at {open}\n{way_on}")))
     }
 
     /// Among those after `after` that have the key.
@@ -104,8 +97,4 @@ impl Runs<'_> {
         self.session.visit(InstanceHistory { instance: id, ..Default::default() }, read).await?;
         Ok(is_interrupted)
     }
-}
-
-fn note(text: &str) {
-    output::aside(format_args!("{} {}", paint(NOTICE, "note:"), escape(text)));
 }

@@ -4,13 +4,14 @@ use std::io::Write;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use perdure::{ErrorKind, Rewrite};
 use perdure_server::api::{Backup, Copied, Erase, Prune};
 use serde::Serialize;
 
 use crate::args::Global;
 use crate::client::Client;
+use crate::failure::refusal;
 use crate::meter;
 use crate::output::{self, DIM, NOTICE, count, escape, paint, quote, size};
 use crate::session::{Place, Session};
@@ -21,6 +22,9 @@ pub async fn erase(global: &Global, instance: Option<u64>, key: Option<String>) 
     let messages = count(erased.messages as usize, "message");
     let and_messages = if erased.messages == 0 { String::new() } else { format!(", and of {messages}") };
     let sentence = match &erased.instances[..] {
+        [] if erased.messages == 0 && instance.is_none() => {
+            "Nothing has that key; it may be erased already.".into()
+        }
         [] if erased.messages == 0 => "Its data was erased already.".into(),
         [] => format!("Erased the data of {messages}."),
         [only] => format!("Erased the data of instance {only}{and_messages}."),
@@ -78,10 +82,10 @@ pub async fn rebuild(global: &Global) -> Result<()> {
 
 async fn rewrite(global: &Global, rewrite: Rewrite, doing: &'static str) -> Result<Copied> {
     rewrite.progress(meter::watch(global, doing)).await.map(Copied::from).map_err(|error| match error.kind() {
-        ErrorKind::Locked => anyhow!("{error}; stop that process first"),
-        ErrorKind::Damaged => anyhow!(
+        ErrorKind::Locked => refusal("unavailable", format_args!("{error}; stop that process first")),
+        ErrorKind::Damaged => refusal("damaged", format_args!(
             "{error}; nothing has changed. `verify` tells more: `rebuild` mends an index, and only a backup a journal"
-        ),
+        )),
         _ => global.explain_opening(error),
     })
 }

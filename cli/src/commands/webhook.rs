@@ -3,7 +3,6 @@
 use std::io::{IsTerminal, Read};
 
 use anyhow::{Context, Result, ensure};
-use clap::Subcommand;
 use perdure::DeliveryOutcome;
 use perdure_server::api::{
     ClearWebhookSecret, Delivery, ListDeliveries, ReplayDelivery, RotateWebhook, SetWebhookSecret,
@@ -11,38 +10,13 @@ use perdure_server::api::{
 };
 
 use super::show;
-use crate::args::{Global, exit_at_misuse};
+use crate::args::{Global, WebhookAction, exit_at_misuse};
 use crate::json;
 use crate::output::{self, BAD, DIM, GOOD, NOTICE};
 use crate::table::{Table, cell, styled};
 
 /// Far more than any secret has. Reading stops there, so that an endless stream cannot fill memory.
 const MOST_SECRET_BYTES: usize = 64 << 10;
-
-#[derive(Subcommand)]
-pub enum WebhookAction {
-    /// Show the token and the address of the webhook of the pipeline ID
-    Show { id: String },
-    /// Give it a new token; the old one stops working at once
-    Rotate { id: String },
-    /// Have signatures checked under a secret other than the token
-    Secret {
-        id: String,
-        /// If it is left out or is -, it is read from standard input, which other users cannot see
-        secret: Option<String>,
-        /// Make the token the secret again
-        #[arg(long, conflicts_with = "secret")]
-        clear: bool,
-    },
-    /// List its deliveries, newest first
-    Deliveries { id: String },
-    /// Start a run of the latest version with the payload of an accepted delivery
-    Replay {
-        id: String,
-        /// Its number, from `webhook deliveries`; by default the last that was accepted
-        delivery: Option<u64>,
-    },
-}
 
 pub async fn act(global: &Global, action: WebhookAction) -> Result<()> {
     match action {

@@ -2,17 +2,18 @@
 
 use anyhow::Result;
 use perdure::{Engine, Handled, InstanceState, JobStatus};
-use perdure_server::api::{Instance, ListJobs, OpenJob, Paged};
+use perdure_server::api::{Instance, ListInstances, ListJobs, OpenJob, Paged};
 
+use super::follow::follow;
 use super::progress::Progress;
-use super::{definitions, jobs, run, show, steps};
+use super::{definitions, jobs, show, steps};
 use crate::args::{Global, Work};
 use crate::json::{self, object};
 use crate::output::{self, count};
 use crate::session::is_refusal;
 use crate::stop::Stop;
 
-/// How many runs are shown, and waited for. The jobs of all others are executed just the same.
+/// How many runs are shown. The others go on just the same.
 const MOST_RUNS: usize = 20;
 
 pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()> {
@@ -24,11 +25,14 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
     };
     let (has_pipeline, before) =
         global.write_without_directory(Engine::builder().create(false), look).await?;
-    let builder = handlers.builder(global, has_pipeline)?;
+    let builder = handlers.builder(global, has_pipeline);
     let act = async |engine: &Engine, stop: &Stop| {
         let working = async {
-            for (run, wait) in before.iter().filter_map(|run| Some((run, (*wait)?))) {
-                run::follow(global, engine, run.id, handlers, wait).await?;
+            if let Some(wait) = *wait {
+                let (active, mut ids) =
+                    (ListInstances { state: Some(InstanceState::Active), ..Default::default() }, Vec::new());
+                global.on(engine).visit(active, |instance| ids.push(instance.id)).await?;
+                follow(global, engine, ids, handlers, wait).await?;
             }
             Ok(engine.idle().await?)
         };
