@@ -22,7 +22,7 @@ declare namespace Api {
     version: number;
     deployed: boolean;
     enabled: boolean;
-    pipeline: boolean;
+    kind: "process" | "pipeline" | "approval";
     starters: { node: string; kind: string; name: string | null; due: string | null }[];
   }
 
@@ -44,8 +44,8 @@ declare namespace Api {
 
   interface NodeLoad {
     node: string;
-    tokens: number;
-    incidents: number;
+    token_count: number;
+    incident_count: number;
   }
 
   interface Heading {
@@ -63,7 +63,7 @@ declare namespace Api {
   interface Summary extends Heading {
     incident_count: number;
     at: string[];
-    run?: { steps: number; done: number; cost: unknown };
+    run?: { step_count: number; done_count: number; cost: unknown };
   }
 
   interface Instance extends Heading {
@@ -98,7 +98,7 @@ declare namespace Api {
     node: string;
     status: string;
     failures: number;
-    attempts: number;
+    max_attempts: number;
     until: string | null;
     asks_directory?: boolean;
   }
@@ -160,7 +160,7 @@ declare namespace Api {
     reason: string | null;
     set_off_by: number | null;
     events: Event[];
-    more_events?: number;
+    more_event_count?: number;
   }
 
   interface Event {
@@ -180,7 +180,7 @@ declare namespace Api {
   interface Diff {
     state: Change<string> | null;
     variables: (Change<unknown> & { name: string })[];
-    tokens: { node: string; before: number; after: number }[];
+    nodes: { node: string; before: number; after: number }[];
     incidents: (Change<Incident> & { node: string })[];
     steps: (Change<Step> & { step: string })[];
   }

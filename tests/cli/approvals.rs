@@ -77,10 +77,7 @@ fn a_jump_needs_open_routing() {
 #[test]
 fn copies_are_sent_listed_and_read_and_only_the_initiator_withdraws() {
     let s = claimed(80, &[]);
-    assert_eq!(
-        s.json(&["cc", "1", "--to", "u2", "u3,u4", "--to", "u2"])["copies"],
-        json!(["u2", "u3", "u4"])
-    );
+    assert_eq!(s.json(&["cc", "1", "--to", "u2", "u3,u4", "--to", "u2"])["users"], json!(["u2", "u3", "u4"]));
     s.ok(&["cc", "--actor", "u2", "read", "1"]);
     assert_eq!(s.json(&["cc", "list", "--actor", "u2"])["read"], true);
     assert!(s.lines(&["cc", "list", "--for", "u2", "--unread"]).is_empty());

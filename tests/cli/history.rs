@@ -55,7 +55,7 @@ fn diff_tells_each_kind_of_change_between_positions_or_times() {
         (&diff["incidents"][0]["change"], &diff["incidents"][0]["after"]["kind"]),
         (&json!("added"), &json!("job"))
     );
-    assert_eq!((&diff["variables"], &diff["tokens"], &diff["state"]), (&json!([]), &json!([]), &json!(null)));
+    assert_eq!((&diff["variables"], &diff["nodes"], &diff["state"]), (&json!([]), &json!([]), &json!(null)));
 
     let diff = s.json(&["diff", "1", &failed, "2200-01-01T00:00:00Z"]);
     let variables = json!([
@@ -64,7 +64,7 @@ fn diff_tells_each_kind_of_change_between_positions_or_times() {
     ]);
     assert_eq!(diff["variables"], variables);
     assert_eq!(
-        diff["tokens"],
+        diff["nodes"],
         json!([{"node": "check", "before": 0, "after": 1}, {"node": "job", "before": 1, "after": 0}])
     );
     assert_eq!(

@@ -68,3 +68,23 @@ async fn a_write_to_two_scopes_and_the_resolution_of_one_incident_are_repeated()
         assert_has(&scenario, step);
     }
 }
+
+#[test]
+fn locals_are_shown_and_compared_and_set_warns_of_one_that_hides() {
+    let s = with_kinds(json!([1]));
+    assert_has(&s.exits(0, &set(&["--json"])).1, "at `each` a local `item` hides");
+    assert_eq!(s.exits(0, &["set", "1", "--var", "other=1"]).1, "");
+    let before = s.show("1");
+    let local = &before["locals"][0];
+    assert_eq!(
+        json!([local["node"], local["token"], local["iteration"], local["variables"]["item"]]),
+        json!(["each", 3, 0, {"kind": 1}])
+    );
+    assert_has(&s.ok(&["show", "1"]), "each #1  token 3  item");
+
+    assert_eq!(s.exits(0, &set(&["--node", "each"])).1, "");
+    let diff = ["diff", "1", &before["position"].to_string(), "999"];
+    let change = json!({"node": "each", "token": 3, "name": "item", "change": "changed", "before": {"kind": 1}, "after": {"kind": "mended"}});
+    assert_eq!(s.json(&diff)["locals"], json!([change]));
+    assert_has(&s.ok(&diff), "~  item at each, token 3");
+}

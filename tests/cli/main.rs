@@ -10,6 +10,7 @@ mod export;
 #[cfg(target_os = "linux")]
 mod full_disk;
 mod history;
+mod json;
 mod limits;
 mod locals;
 mod output;

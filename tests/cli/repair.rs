@@ -12,7 +12,7 @@ steps:
   - {id: b, after: [a], bodyKey: work, idempotent: false}
   - {id: c, after: [b], bodyKey: work}";
 
-fn approval_flow() -> String {
+pub fn approval_flow() -> String {
     let task = |id, user| json!({"id": id, "type": "task", "properties": {"assignee": user}});
     let nodes = [
         json!({"id": "start", "type": "start"}),

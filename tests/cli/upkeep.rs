@@ -82,7 +82,7 @@ async fn after_erase_and_compact_the_marker_is_nowhere_in_the_file() {
         assert!(contains(&before, &format!("{MARKER}-{place}")), "{place}");
     }
     let (head, neighbour) = (s.json(&["verify"])["head"].clone(), s.show("703"));
-    assert_eq!(s.json(&["erase", "--key", &key]), json!({"instances": [701], "messages": 2}));
+    assert_eq!(s.json(&["erase", "--key", &key]), json!({"instances": [701], "message_count": 2}));
     s.ok(&["compact"]);
     assert!(!contains(&s.read(STORE), MARKER));
     s.ok(&["verify", "--head", head.as_str().unwrap()]);
@@ -200,7 +200,7 @@ async fn long_work_survives_being_killed() {
     s.ok(&["verify"]);
     s.refused(&["show", "2"], "it has been pruned");
     let left = s.lines(&["list"]).len();
-    assert_eq!(s.json(&prune)["instances"], left - 1);
+    assert_eq!(s.json(&prune)["instance_count"], left - 1);
     assert_eq!(s.lines(&["list"])[0]["state"], "active");
     assert!(s.json(&["compact"])["bytes"].as_u64().unwrap() < 2 << 20);
     s.ok(&["verify"]);

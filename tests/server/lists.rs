@@ -84,7 +84,7 @@ async fn children_forks_and_runs_are_listed() {
     assert_eq!(instances(&rig, "forked_from=1").await, [3]);
     assert_eq!(instances(&rig, "runs=true").await, [4]);
     let run = &rig.request("GET /api/v1/instances?runs=true").ok().await["items"][0]["run"];
-    assert_eq!(*run, json!({"steps": 2, "done": 0, "cost": 0}));
+    assert_eq!(*run, json!({"step_count": 2, "done_count": 0, "cost": 0}));
 }
 
 #[tokio::test]
@@ -122,7 +122,7 @@ async fn a_history_is_read_from_its_end_and_in_brief() {
     let (brief, whole) = (first(true).await, first(false).await);
     let told: Vec<_> =
         whole["events"].as_array().unwrap().iter().filter(|event| event["bookkeeping"] == false).collect();
-    assert_eq!((&brief["events"], &brief["more_events"]), (&json!(told[..12]), &json!(told.len() - 12)));
+    assert_eq!((&brief["events"], &brief["more_event_count"]), (&json!(told[..12]), &json!(told.len() - 12)));
 }
 
 #[tokio::test]

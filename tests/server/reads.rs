@@ -43,7 +43,7 @@ async fn a_definition_shows_where_the_tokens_of_one_version_rest() {
     let read = async |what: &str| rig.request(&format!("GET /api/v1/definitions/p/{what}")).ok().await;
     assert_eq!(
         read("tokens?version=1").await,
-        json!({"nodes": [{"node": "job", "tokens": 2, "incidents": 1}]})
+        json!({"nodes": [{"node": "job", "token_count": 2, "incident_count": 1}]})
     );
     assert_eq!(read("tokens").await, json!({"nodes": []}));
     assert_eq!(read("source?version=1").await, first);

@@ -23,7 +23,7 @@ pub async fn act(global: &Global, Cc { instance, to, action }: Cc) -> Result<()>
 
 async fn send(global: &Global, id: u64, to: &[String]) -> Result<()> {
     let copied = global.tell(SendCopies { instance: id, to: to.into() }).await?;
-    let users = &copied.copies;
+    let users = &copied.users;
     let names = if users.is_empty() { "nobody".into() } else { output::shorten(&users.join(", ")) };
     global.answer(&copied, format_args!("Instance {id} is copied to {names}."));
     if let Some(user) = to.iter().map(|user| user.trim()).find(|user| !user.is_empty()) {

@@ -73,12 +73,8 @@ fn way_to_start(definition: &Definition) -> String {
 
 pub async fn list(global: &Global) -> Result<()> {
     let row = |definition: Definition| {
-        let state = match (definition.deployed, definition.enabled) {
-            (true, true) => styled(GOOD, "enabled"),
-            (true, false) => styled(NOTICE, "disabled"),
-            (false, true) => styled(NOTICE, "undeployed"),
-            (false, false) => styled(NOTICE, "undeployed, disabled"),
-        };
+        let style = if definition.deployed && definition.enabled { GOOD } else { NOTICE };
+        let state = styled(style, state(definition.deployed, definition.enabled));
         let starters = match definition.manual_start {
             true => "none: manual start".into(),
             false => definition.starters.iter().map(describe).collect::<Vec<_>>().join(", "),
@@ -95,6 +91,15 @@ pub async fn list(global: &Global) -> Result<()> {
         .await
 }
 
+fn state(deployed: bool, enabled: bool) -> &'static str {
+    match (deployed, enabled) {
+        (true, true) => "enabled",
+        (true, false) => "disabled",
+        (false, true) => "undeployed",
+        (false, false) => "undeployed, disabled",
+    }
+}
+
 fn describe(starter: &Starter) -> String {
     match (starter.due, &starter.name) {
         (Some(due), _) => format!("timer at {due}"),
@@ -104,6 +109,9 @@ fn describe(starter: &Starter) -> String {
 
 pub async fn switch(global: &Global, switch: impl Operation<Answer = Switched>) -> Result<()> {
     let switched = global.tell(switch).await?;
-    global.answer(&switched, format_args!("{} is {}.", switched.definition, switched.state));
+    global.answer(
+        &switched,
+        format_args!("{} is {}.", switched.definition, state(switched.deployed, switched.enabled)),
+    );
     Ok(())
 }

@@ -29,6 +29,9 @@ pub async fn diff(global: &Global, id: u64, from: Moment, to: Moment) -> Result<
     let state =
         diff.state.into_iter().map(|c| row("", c.change, [c.before, c.after], |state| state.to_string()));
     let variables = diff.variables.into_iter().map(|c| row(&c.name, c.change, [c.before, c.after], value));
+    let locals = diff.locals.into_iter().map(|c| {
+        row(&format!("{} at {}, token {}", c.name, c.node, c.token), c.change, [c.before, c.after], value)
+    });
     let incidents = diff.incidents.into_iter().map(|c| row(&c.node, c.change, [c.before, c.after], incident));
     let jobs = diff.jobs.into_iter().map(|c| {
         let node = c.after.as_ref().or(c.before.as_ref()).map(|job| job.node.clone()).unwrap_or_default();
@@ -39,10 +42,11 @@ pub async fn diff(global: &Global, id: u64, from: Moment, to: Moment) -> Result<
         row(&node, c.change, [c.before, c.after], task)
     });
     let steps = diff.steps.into_iter().map(|c| row(&c.step, c.change, [c.before, c.after], describe_step));
-    let sections: [(_, Vec<_>); 8] = [
+    let sections: [(_, Vec<_>); 9] = [
         ("State", state.collect()),
         ("Variables", variables.collect()),
-        ("Tokens", diff.tokens.iter().map(|count| count_row(count, "token")).collect()),
+        ("Locals", locals.collect()),
+        ("Tokens", diff.nodes.iter().map(|count| count_row(count, "token")).collect()),
         ("Passed", diff.passed.iter().map(|count| count_row(count, "time")).collect()),
         ("Incidents", incidents.collect()),
         ("Jobs", jobs.collect()),
@@ -83,7 +87,7 @@ fn count_row(CountChange { node, before, after }: &CountChange, noun: &str) -> [
 
 fn describe_job(job: OpenJob) -> String {
     let failures =
-        (job.failures > 0).then(|| format!(", {} of {} attempts failed", job.failures, job.attempts));
+        (job.failures > 0).then(|| format!(", {} of {} attempts failed", job.failures, job.max_attempts));
     let until = job.until.map(|until| format!(" until {until}"));
     format!("job {} {}{}{}", job.id, job.status, until.unwrap_or_default(), failures.unwrap_or_default())
 }

@@ -1,5 +1,7 @@
 //! `list`, and the commands that repair one instance.
 
+use std::collections::BTreeSet;
+
 use anstyle::Style;
 use anyhow::Result;
 use perdure::InstanceState;
@@ -50,11 +52,33 @@ pub async fn repair(global: &Global, did: &str, repair: impl Operation<Answer = 
 
 pub async fn set(global: &Global, Set { instance, node, token, variables }: Set) -> Result<()> {
     let did = node.as_ref().map_or("Set variables of".into(), |node| format!("Set locals at {node} of"));
-    repair(global, &did, SetVariables { instance, node, token, variables: variables.json(global)? }).await
+    let variables = variables.json(global)?;
+    let names = variables.fields().into_iter().map(|(name, _)| name).filter(|_| node.is_none()).collect();
+    repair(global, &did, SetVariables { instance, node, token, variables }).await?;
+    warn_of_hiding(global, instance, names).await
+}
+
+async fn warn_of_hiding(global: &Global, id: u64, names: BTreeSet<String>) -> Result<()> {
+    if names.is_empty() {
+        return Ok(());
+    }
+    let mut hidden = BTreeSet::new();
+    for locals in global.reading().await?.instance(id).await?.locals {
+        let hiding = locals.variables.fields().into_iter().filter(|(name, _)| names.contains(name));
+        hidden.extend(hiding.map(|(name, _)| (name, locals.node.clone())));
+    }
+    for (name, node) in hidden {
+        let text = format!(
+            "at `{node}` a local `{name}` hides the one that was set; to write it, add --node {}",
+            output::quote(&node)
+        );
+        output::aside(format_args!("{} {}", output::paint(NOTICE, "warning:"), output::escape(text)));
+    }
+    Ok(())
 }
 
 pub async fn fork(global: &Global, fork: Fork) -> Result<()> {
-    let forked @ Forked { instance, forked_from, at } = global.tell(fork).await?;
+    let forked @ Forked { instance, forked_from, forked_at: at } = global.tell(fork).await?;
     let sentence =
         format!("Forked instance {instance} from instance {forked_from} at position {at}. It is suspended.");
     global.answer(forked, sentence);

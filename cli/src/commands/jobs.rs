@@ -72,7 +72,7 @@ pub fn describe_status(job: &OpenJob) -> (Style, String) {
         text += &format!(" until {until}");
     }
     if job.failures > 0 {
-        text += &format!(", {} of {} attempts failed", job.failures, job.attempts);
+        text += &format!(", {} of {} attempts failed", job.failures, job.max_attempts);
     }
     (style, text)
 }

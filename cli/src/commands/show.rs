@@ -1,13 +1,13 @@
 //! `show`: one instance, what it waits for, and what would move it on.
 
 use anyhow::Result;
-use perdure::{InstanceState, JobStatus};
-use perdure_server::api::{DoneTask, Instance, Moment, OpenJob, ShowInstance};
+use perdure::{InstanceState, JobStatus, Json};
+use perdure_server::api::{DoneTask, Instance, Locals, Moment, OpenJob, ShowInstance};
 
 use super::{copies, instances, jobs, steps, tasks};
 use crate::args::{BUILT_IN, Global};
 use crate::json;
-use crate::output::{self, BAD, BOLD, PLAIN, escape, paint, quote};
+use crate::output::{self, BAD, BOLD, DIM, PLAIN, escape, paint, quote};
 
 use crate::session::if_allowed;
 use crate::table::{Cell, Table, cell, styled};
@@ -71,6 +71,7 @@ pub fn print_details(instance: &Instance) {
         "Variables",
         variables.iter().map(|(name, value)| [cell(name), cell(output::shorten(value.as_str()))]),
     );
+    section("Locals", at_most(MOST_WAITS, instance.locals.iter().flat_map(local_rows).collect()));
     section("Done", at_most(MOST_WAITS, instance.done_tasks.iter().map(done_row).collect()));
     let copies = instance.copies.iter().map(|copy| [cell(&copy.user), copies::describe_reading(copy)]);
     section("Copies", at_most(MOST_WAITS, copies.collect()));
@@ -78,6 +79,19 @@ pub fn print_details(instance: &Instance) {
     let incidents = instance.incidents.iter().map(|i| [cell(&i.node), styled(BAD, i.kind), cell(&i.message)]);
     section("Incidents", at_most(MOST_WAITS, incidents.collect()));
     output::line("");
+}
+
+fn local_rows(Locals { node, token, iteration, variables }: &Locals) -> Vec<[Cell; 4]> {
+    let place = iteration.map_or(node.clone(), |index| format!("{node} #{}", index + 1));
+    let row = |(name, value): (String, Json)| {
+        [
+            cell(&place),
+            styled(DIM, format_args!("token {token}")),
+            cell(name),
+            cell(output::shorten(value.as_str())),
+        ]
+    };
+    variables.fields().into_iter().map(row).collect()
 }
 
 fn done_row(task: &DoneTask) -> [Cell; 4] {

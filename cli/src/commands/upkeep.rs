@@ -19,13 +19,13 @@ use crate::stop::Stop;
 
 pub async fn erase(global: &Global, instance: Option<u64>, key: Option<String>) -> Result<()> {
     let erased = global.tell(Erase { instance, key }).await?;
-    let messages = count(erased.messages as usize, "message");
-    let and_messages = if erased.messages == 0 { String::new() } else { format!(", and of {messages}") };
+    let messages = count(erased.message_count as usize, "message");
+    let and_messages = if erased.message_count == 0 { String::new() } else { format!(", and of {messages}") };
     let sentence = match &erased.instances[..] {
-        [] if erased.messages == 0 && instance.is_none() => {
+        [] if erased.message_count == 0 && instance.is_none() => {
             "Nothing has that key; it may be erased already.".into()
         }
-        [] if erased.messages == 0 => "Its data was erased already.".into(),
+        [] if erased.message_count == 0 => "Its data was erased already.".into(),
         [] => format!("Erased the data of {messages}."),
         [only] => format!("Erased the data of instance {only}{and_messages}."),
         all => format!("Erased the data of instances {}{and_messages}.", output::some_of(all)),
@@ -43,10 +43,10 @@ pub async fn prune(global: &Global, older_than: Duration) -> Result<()> {
     };
     let pruned = global.change(act).await?;
     let (instances, records) =
-        (count(pruned.instances as usize, "instance"), count(pruned.records as usize, "record"));
+        (count(pruned.instance_count as usize, "instance"), count(pruned.record_count as usize, "record"));
     global.answer(
         &pruned,
-        match pruned.records {
+        match pruned.record_count {
             0 if pruned.held_by.is_none() => "Nothing that has ended is so old.".into(),
             _ => format!("Pruned {instances}, and {records} in all."),
         },
@@ -58,7 +58,7 @@ pub async fn prune(global: &Global, older_than: Duration) -> Result<()> {
             escape(listener)
         ));
     }
-    if pruned.records > 0 {
+    if pruned.record_count > 0 {
         global.suggest("compact   # to shrink the file; without it the space is used again");
     }
     Ok(())

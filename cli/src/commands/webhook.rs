@@ -58,7 +58,7 @@ fn print(global: &Global, webhook: &Webhook) {
         return json::print(webhook);
     }
     let server = global.server.as_deref().unwrap_or_default().trim_end_matches('/');
-    let state = webhook.why.as_ref().map_or(styled(GOOD, "enabled"), |why| styled(NOTICE, why));
+    let state = webhook.message.as_ref().map_or(styled(GOOD, "enabled"), |why| styled(NOTICE, why));
     let mut table = Table::indented();
     output::say(format_args!("The webhook {} of {}", webhook.trigger, webhook.definition));
     table.row([styled(DIM, "state"), state]);
@@ -95,13 +95,13 @@ fn read_secret() -> Result<String> {
 }
 
 async fn deliveries(global: &Global, definition: String) -> Result<()> {
-    let row = |Delivery { number, time, outcome, id, instance, repeats, why, replayable }| {
+    let row = |Delivery { number, time, outcome, id, instance, repeats, message, replayable }| {
         let (style, note) = match (outcome, repeats) {
             (DeliveryOutcome::Accepted, _) if !replayable => (GOOD, "its payload is erased or pruned".into()),
             (DeliveryOutcome::Accepted, Some(first)) => (GOOD, format!("a replay of {first}")),
             (DeliveryOutcome::Accepted, None) => (GOOD, String::new()),
             (_, Some(first)) => (DIM, format!("of {first}")),
-            (_, None) => (BAD, why.unwrap_or_default()),
+            (_, None) => (BAD, message.unwrap_or_default()),
         };
         let (id, instance) = (output::shorten(&id.unwrap_or_default()), instance.map(|id| id.to_string()));
         [

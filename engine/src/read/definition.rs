@@ -18,6 +18,8 @@ pub struct Definition {
     pub name: Option<String>,
     /// Whether its latest version is a pipeline.
     pub is_pipeline: bool,
+    /// Whether its latest version is an approval flow.
+    pub is_approval_flow: bool,
     /// Its latest, counted from 1.
     pub version: u32,
     /// False from [`undeploy`](crate::Engine::undeploy) until the next deployment.
@@ -89,6 +91,7 @@ impl Reading {
             id: stored.name.to_string(),
             name: table.node(perdure_model::ROOT).name.as_deref().map(str::to_owned),
             is_pipeline: &*table.node(perdure_model::ROOT).element == "pipeline",
+            is_approval_flow: &*table.node(perdure_model::ROOT).element == "flow",
             version,
             deployed: stored.deployed,
             enabled: stored.enabled,

@@ -7,7 +7,7 @@ use perdure_graph::{Error as Failure, ROOT_TOKEN};
 use perdure_recovery::{At, Seen};
 
 use super::Reading;
-use crate::{Incident, Instance, InstanceState, Json, OpenJob, Step, Task, time};
+use crate::{Incident, Instance, InstanceState, Json, Locals, OpenJob, Step, Task, time};
 
 /// A point in the past: a position of the journal, or a time. Both convert into it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +52,8 @@ pub struct Diff {
     pub state: Option<Change<InstanceState>>,
     /// Its own variables, by name.
     pub variables: Vec<(String, Change<Json>)>,
+    /// The variables of its tokens, by token and name.
+    pub locals: Vec<(LocalName, Change<Json>)>,
     /// How many tokens are at each node. A subprocess or loop is counted by the tokens inside it.
     pub tokens: Vec<(String, Change<u64>)>,
     /// How often each node has completed.
@@ -64,6 +66,18 @@ pub struct Diff {
     pub tasks: Vec<Change<Task>>,
     /// A run's steps, in the order of the file.
     pub steps: Vec<Change<Step>>,
+}
+
+/// Tells one local variable from all others of its instance.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct LocalName {
+    /// The token that has it.
+    pub token: u64,
+    /// Where that is.
+    pub node: String,
+    /// The variable's name.
+    pub name: String,
 }
 
 /// One thing at two moments.
@@ -86,9 +100,10 @@ impl<T> Change<T> {
 impl Diff {
     /// Whether nothing differs.
     pub fn is_empty(&self) -> bool {
-        let Self { state, variables, tokens, passed, incidents, jobs, tasks, steps, .. } = self;
+        let Self { state, variables, locals, tokens, passed, incidents, jobs, tasks, steps, .. } = self;
         let lengths = [
             variables.len(),
+            locals.len(),
             tokens.len(),
             passed.len(),
             incidents.len(),
@@ -96,7 +111,7 @@ impl Diff {
             tasks.len(),
             steps.len(),
         ];
-        state.is_none() && lengths == [0; 7]
+        state.is_none() && lengths == [0; 8]
     }
 }
 
@@ -114,6 +129,7 @@ impl Reading {
             to: sides[1].as_ref().map(|side| side.position),
             state: unkeyed(changes(&sides, |side| vec![((), side.state)])).pop(),
             variables: changes(&sides, |side| side.variables.fields()),
+            locals: changes(&sides, locals),
             tokens: changes(&seen, tokens),
             passed: changes(&sides, |side| side.passed.clone()),
             incidents: unkeyed(changes(&sides, incidents)),
@@ -146,6 +162,15 @@ fn changes<Side, Key: Ord + Clone, T: PartialEq>(
 
 fn unkeyed<Key, T>(changes: Vec<(Key, T)>) -> Vec<T> {
     changes.into_iter().map(|(_, change)| change).collect()
+}
+
+fn locals(instance: &Instance) -> Vec<(LocalName, Json)> {
+    let mut all = Vec::new();
+    for Locals { node, token, variables, .. } in &instance.locals {
+        let named = |(name, value)| (LocalName { token: *token, node: node.clone(), name }, value);
+        all.extend(variables.fields().into_iter().map(named));
+    }
+    all
 }
 
 fn tokens(Seen { instance, table, .. }: &Seen) -> Vec<(String, u64)> {

@@ -2,7 +2,7 @@
 
 use std::time::SystemTime;
 
-use perdure_graph::{Error as Failure, NodeState, ROOT_TOKEN, Refusal};
+use perdure_graph::{Error as Failure, NodeState, ROOT_TOKEN, Refusal, Role};
 use perdure_journal::{Awaits, Cause, NodeIx};
 use perdure_recovery::{At, Seen};
 
@@ -64,6 +64,8 @@ pub struct Instance {
     pub position: u64,
     /// Its own, as one object. Those local to a node or subprocess are not among them.
     pub variables: Json,
+    /// The variables of each live token that has any of its own, oldest first.
+    pub locals: Vec<Locals>,
     /// The node of each token that rests on a job, person, message, signal, timer, condition or incident.
     pub waiting: Vec<String>,
     /// What stops its tokens.
@@ -92,6 +94,20 @@ pub struct Instance {
     pub run: Option<Run>,
     /// Whether its data has been [erased](crate::Engine::erase), which holds for its past too.
     pub erased: bool,
+}
+
+/// The variables that are local to one token, and hide others of their names from all that is inside it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Locals {
+    /// Where the token is.
+    pub node: String,
+    /// Its number, which [`Engine::set_locals`](crate::Engine::set_locals) takes.
+    pub token: u64,
+    /// Which of a loop's iterations it is, from 0.
+    pub iteration: Option<u64>,
+    /// As one object.
+    pub variables: Json,
 }
 
 /// What stops one token until its instance is [retried](crate::Engine::retry).
@@ -185,6 +201,14 @@ impl Reading {
             let (kind, message) = (IncidentKind::of(incident.kind), incident.message.to_string());
             Some(Incident { node: name(token.node), kind, message })
         });
+        let scopes =
+            instance.tokens.iter().filter(|(id, token)| **id != ROOT_TOKEN && !token.locals.is_empty());
+        let locals = scopes.map(|(id, token)| Locals {
+            node: name(token.node),
+            token: *id,
+            iteration: if let Role::Iteration(index) = token.role { Some(index) } else { None },
+            variables: Json::object(&token.locals.to_variables()),
+        });
         let (mut timers, mut messages) = (Vec::new(), Vec::new());
         for waiter in instance.waiters.values() {
             let node = name(waiter.node);
@@ -214,6 +238,7 @@ impl Reading {
             initiator,
             position: *position,
             variables: Json::object(&instance.variables_at(ROOT_TOKEN)),
+            locals: locals.collect(),
             waiting: instance.waiting().map(|token| name(token.node)).collect(),
             incidents: incidents.collect(),
             timers,

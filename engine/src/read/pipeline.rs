@@ -113,7 +113,10 @@ impl Reading {
             let (kind, name) = match &trigger.source {
                 Source::Manual => ("manual", None),
                 Source::Event { name, .. } => ("event", Some(name.clone())),
-                Source::Schedule { cycle, .. } => ("schedule", Some(cycle.clone())),
+                Source::Schedule { cycle, .. } => {
+                    // `every` is read as an endless cycle.
+                    ("schedule", Some(cycle.strip_prefix("R/").unwrap_or(cycle).into()))
+                }
                 Source::Webhook { .. } => ("webhook", None),
             };
             let due = stored.starters.values().find_map(|starter| match starter.awaits {

@@ -37,12 +37,12 @@ impl Teller<'_> {
                         );
                         started
                             .with("cause", "fork")
-                            .with("source", instance)
-                            .with("source_position", position)
+                            .with("forked_from", instance)
+                            .with("forked_at", position)
                     }
                     Cause::Starter { node, message, .. } => {
                         let started = told("started", text).at_row(self.table.node(node));
-                        started.with("cause", "starter").with("message", message)
+                        started.with("cause", "starter").with("message_id", message)
                     }
                     Cause::Call { instance, .. } => {
                         let started = told("started", format!("{text}, called by instance {instance}"));
@@ -118,7 +118,7 @@ impl Teller<'_> {
 
             TokenParked { token } => self.token(*token, "token-parked", "a token waits at the join"),
             Joined { token, consumed, .. } => {
-                self.token(*token, "join-fired", "the join fires").with("tokens", consumed.len() + 1)
+                self.token(*token, "join-fired", "the join fires").with("token_count", consumed.len() + 1)
             }
             TokenSwallowed { token } => {
                 self.token(*token, "token-swallowed", "the join swallows a late token")
@@ -136,11 +136,11 @@ impl Teller<'_> {
             }
             WaiterFired { waiter, message } => {
                 let lead = if message.is_some() { "took the held" } else { "got" };
-                self.waiter(*waiter, "waiter-fired", lead, None).with("message", *message)
+                self.waiter(*waiter, "waiter-fired", lead, None).with("message_id", *message)
             }
             WaiterPrimed { waiter, message, variables } => self
                 .waiter(*waiter, "waiter-primed", "got, as one of several triggers,", None)
-                .with("message", *message)
+                .with("message_id", *message)
                 .with_variables(", bringing", variables),
             WaiterRearmed { waiter, next } => {
                 self.waiter(*waiter, "waiter-rearmed", "waits again for", Some(Awaits::Timer(*next)))
@@ -154,13 +154,13 @@ impl Teller<'_> {
             WaiterClosed { waiter } => self.waiter(*waiter, "waiter-closed", "no longer waits for", None),
             MessageJoined { message, name } => {
                 told("message-joined", format!("message `{name}` is kept for a waiter"))
-                    .with("message", *message)
+                    .with("message_id", *message)
                     .with("name", &**name)
             }
             MessageDropped { message, expired, name } => {
                 let why = if *expired { "its time ran out" } else { "the instance is ending" };
                 let dropped = told("message-dropped", format!("message `{name}` is dropped: {why}"));
-                dropped.with("message", *message).with("name", &**name).with("expired", *expired)
+                dropped.with("message_id", *message).with("name", &**name).with("expired", *expired)
             }
 
             JobCreated { token, job, attempts, idempotent, job_type } => {
@@ -170,7 +170,7 @@ impl Teller<'_> {
                 self.token(*token, "job-created", format!("job {job} of type `{job_type}` is created{once}"))
                     .with("job", *job)
                     .with("job_type", job_type)
-                    .with("attempts", *attempts)
+                    .with("max_attempts", *attempts)
                     .with("idempotent", *idempotent)
             }
             JobHandedOut { token, lease: None } => {
@@ -202,7 +202,7 @@ impl Teller<'_> {
             }
             AttemptsSet { token, attempts } => self
                 .work(*token, "attempts-set", &format!("has its attempts set to {attempts} in all"))
-                .with("attempts", *attempts),
+                .with("max_attempts", *attempts),
 
             TaskCreated { token, task, actors, form, .. } => self
                 .token(*token, "task-created", format!("task {task} is created for {}", whom(actors)))
@@ -220,7 +220,10 @@ impl Teller<'_> {
                 acted.text.extend(comment.as_ref().map(|comment| format!(": {comment}")));
                 let acted =
                     acted.with("task", *task).with("action", action.name()).with("overridden", *overridden);
-                acted.with("by", by.as_deref()).with("to", to.as_deref()).with("comment", comment.as_deref())
+                acted
+                    .with("actor", by.as_deref())
+                    .with("to", to.as_deref())
+                    .with("comment", comment.as_deref())
             }
             TaskReassigned { token, actors, claimed_from } => self
                 .work(*token, "task-reassigned", &format!("is now for {}", whom(actors)))
@@ -246,7 +249,7 @@ impl Teller<'_> {
                 .with("groups", texts(groups)),
             AskedAgain { token } => self.token(*token, "asked-again", "drops its handler's answer"),
             ActedLast { by } => told("acted-last", format!("{} acted last", listed(by)))
-                .with("by", by.as_deref())
+                .with("actor", by.as_deref())
                 .bookkeeping(),
             CopyCreated { user } => {
                 told("copy-created", format!("a copy goes to `{user}`")).with("user", &**user)

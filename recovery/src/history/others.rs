@@ -6,7 +6,7 @@ use perdure_journal::{
     NodeTable, ReceiptEvent, Standing, StoreEvent, Text, Time, WaiterId,
 };
 
-use super::told::{Told, due_time, span, texts, told};
+use super::told::{Told, due_time, iso_span, span, texts, told};
 
 /// `definition` and `table`, its latest version's, are as they were before the event.
 pub(super) fn definition(
@@ -32,7 +32,7 @@ pub(super) fn definition(
                 .with("max_active", options.max_active)
                 .with(
                     "max_rate",
-                    options.max_rate.map(|rate| format!("{}/{}", rate.starts, span(rate.period_ms))),
+                    options.max_rate.map(|rate| format!("{}/{}", rate.starts, iso_span(rate.period_ms))),
                 )
                 .with("non_idempotent", texts(&options.non_idempotent))
                 .with("open_routing", options.open_routing)
@@ -54,7 +54,7 @@ pub(super) fn definition(
         StartSkipped { starter, why } => {
             let mut skipped = of_starter(starter, "start-skipped", "did not start on", None);
             skipped.text += &format!(": {why}");
-            skipped.with("why", &**why)
+            skipped.with("message", &**why)
         }
         TriggerSwitched { trigger, enabled } => {
             let text = if *enabled { "the trigger is enabled" } else { "the trigger is disabled" };
@@ -115,7 +115,7 @@ fn delivery(&Delivery { outcome, instance, repeats }: &Delivery, why: &str) -> T
         .with("outcome", outcome)
         .with("instance", instance)
         .with("repeats", repeats)
-        .with("why", why)
+        .with("message", why)
 }
 
 pub(super) fn message(
@@ -131,7 +131,7 @@ pub(super) fn message(
             told("message-held", format!("message `{name}` is held for {}", span(*ttl_ms)))
                 .with("name", &**name)
                 .with("key", key.as_deref())
-                .with("ttl_ms", *ttl_ms)
+                .with("ttl", iso_span(*ttl_ms))
                 .with("queue", *queue)
                 .with_variables(", with", variables)
         }
@@ -160,7 +160,7 @@ pub(super) fn receipt(event: &ReceiptEvent) -> Told {
     match event {
         ReceiptEvent::Issued { lasts_ms, .. } => {
             told("receipt-issued", format!("the answer is remembered for {}", span(*lasts_ms)))
-                .with("lasts_ms", *lasts_ms)
+                .with("lasts", iso_span(*lasts_ms))
         }
         ReceiptEvent::Erased {} => told("erased", "the words of its refusal are erased"),
     }
@@ -184,7 +184,7 @@ pub(super) fn store(event: &StoreEvent) -> Told {
             "long-downtime",
             format!("retention does not count {} of the downtime", span(excess_ms.unsigned_abs())),
         )
-        .with("excess_ms", *excess_ms),
+        .with("excess", iso_span(excess_ms.unsigned_abs())),
         StoreEvent::HooksRemembered { kinds } => {
             told("hooks-remembered", format!("the store is run with {}", kinds.names().join(", ")))
                 .with("hooks", kinds.names())

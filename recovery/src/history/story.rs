@@ -51,7 +51,7 @@ impl Reader {
                     }
                     let count = story.len() - 1;
                     told.text = format!("{count} events are copied from its source; {}", told.text);
-                    told = told.with("events", count);
+                    told = told.with("event_count", count);
                 }
                 _ => {}
             }

@@ -52,7 +52,7 @@ impl Told {
         let trigger = trigger_name(awaits);
         self.text += &format!(", on {trigger}");
         self.text.extend(name.map(|name| format!(" `{name}`")));
-        self.with("trigger", trigger).with("name", name)
+        self.with("awaits", trigger).with("name", name)
     }
 
     /// A null is left out.
@@ -96,7 +96,7 @@ impl Told {
         self.text.extend(name.map(|name| format!(" `{name}`")));
         self.text.extend(key.map(|key| format!(" with key `{key}`")));
         self.text.extend(due.as_ref().map(|due| format!(" due {due}")));
-        self.with("trigger", trigger).with("name", name).with("key", key).with("due", due)
+        self.with("awaits", trigger).with("name", name).with("key", key).with("due", due)
     }
 }
 
@@ -125,8 +125,18 @@ pub(super) fn due_time(due: Due, time: Time) -> String {
         .map_or_else(|_| "never".into(), |moment| format!("{moment:.3}"))
 }
 
+/// For people.
 pub(super) fn span(ms: u64) -> String {
-    format!("{:#}", jiff::SignedDuration::from_millis(ms.try_into().unwrap_or(i64::MAX)))
+    format!("{:#}", duration(ms))
+}
+
+/// For programs.
+pub(super) fn iso_span(ms: u64) -> String {
+    duration(ms).to_string()
+}
+
+fn duration(ms: u64) -> jiff::SignedDuration {
+    jiff::SignedDuration::from_millis(ms.try_into().unwrap_or(i64::MAX))
 }
 
 pub(super) fn listed<'a>(names: impl IntoIterator<Item = &'a Text>) -> String {

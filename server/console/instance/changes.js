@@ -18,7 +18,7 @@ const SIGNS = { added: "+", removed: "−", changed: "~" };
  * @param {(id: string) => string} nameOf
  * @returns {Line[]}
  */
-function lines({ state, tokens, variables, incidents, steps }, nameOf) {
+function lines({ state, nodes, variables, incidents, steps }, nameOf) {
   const named = (/** @type {string} */ text) => [h("strong", {}, text), " "];
   /** @type {<T>(change: Api.Change<T>, show: (side: T) => View) => View} */
   const sides = ({ change, before, after }, show) => [
@@ -33,7 +33,7 @@ function lines({ state, tokens, variables, incidents, steps }, nameOf) {
     ...each(state ? [state] : [], (one) => [one.change, "State", sides(one, (name) => pill(name))]),
     ...each(incidents, (one) =>
       [one.change, "Incident", [named(nameOf(one.node)), one.after ? prose(one.after.kind) : "resolved"]]),
-    ...each(tokens, ({ node, before, after }) => [after > before ? "added" : "removed", "Token",
+    ...each(nodes, ({ node, before, after }) => [after > before ? "added" : "removed", "Token",
       [named(nameOf(node)), Math.max(before, after) > 1 && `${figure(before)} → ${figure(after)}`]]),
     ...each(variables, (one) => [one.change, "Variable", [named(one.name), sides(one, briefly)]]),
     ...each(settled, (one) => [one.change, "Step", [named(one.step), sides(one, ({ status }) => pill(status))]]),

@@ -36,9 +36,9 @@ export function historyPanel(data) {
   const [records, { position: shown }] = [recordsOf(data), data.record];
   /** @type {(record: Api.Entry, index: number) => import("../core/dom.js").View} */
   const entry = (record, index) => {
-    const { position, time, reason, events, more_events } = record;
+    const { position, time, reason, events, more_event_count } = record;
     const place = data.isWhole ? `Moment ${index + 1}` : `Position ${figure(position)}`;
-    const rest = !!more_events && h("li.faint", {}, `and ${counted(more_events, "more event")}`);
+    const rest = !!more_event_count && h("li.faint", {}, `and ${counted(more_event_count, "more event")}`);
     return h("li", { key: position, class: position > shown && "later" },
       h("a", { href: hereWith({ at: position }), "aria-current": position === shown },
         h("div.stamp", {}, h("strong", {}, place), when(time), author(record)),

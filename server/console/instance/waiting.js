@@ -37,7 +37,7 @@ export function waitingPanel({ now, then, drawing }) {
   for (const job of then.jobs.filter(({ status }) => !["interrupted", "incident"].includes(status))) {
     const words = () => [
       pill(job.status), ` Job ${job.job} of type `, h("code", {}, job.type),
-      job.failures > 0 && `, after ${job.failures} of ${job.attempts} attempts`,
+      job.failures > 0 && `, after ${job.failures} of ${job.max_attempts} attempts`,
       job.until && [", until ", when(job.until)],
     ];
     const complete = button("Complete by hand", () => completeByHand(now, job, drawing), "small");

@@ -38,7 +38,7 @@ export const definitionPage = (id) => ({
     const [{ nodes }, { versions }, { triggers }] = await Promise.all([
       get([...path, "tokens"], { version }),
       get(["unfinished"]),
-      definition.pipeline ? get([...path, "triggers"]) : { triggers: [] },
+      definition.kind === "pipeline" ? get([...path, "triggers"]) : { triggers: [] },
     ]);
     const same = data?.version === version ? data : undefined;
     const isDrawn = same && spell(same.nodes) === spell(nodes);
@@ -49,7 +49,7 @@ export const definitionPage = (id) => ({
 
   view(data) {
     const { definition, version, drawing, viewer } = data;
-    const [section, kind] = definition.pipeline ? ["runs", "Pipeline"] : ["instances", "Process"];
+    const [section, kind] = definition.kind === "pipeline" ? ["runs", "Pipeline"] : ["instances", "Process"];
     return [
       heading(
         [definition.name || id, statusPill(definition)],
@@ -64,7 +64,7 @@ export const definitionPage = (id) => ({
       ),
       viewer.view(drawing, [["blue", "Tokens"], ["red", "Incidents"]]),
       h("div.columns", {}, tokens(data), versionList(data)),
-      definition.pipeline ? triggerList(data) : starterList(data),
+      definition.kind === "pipeline" ? triggerList(data) : starterList(data),
     ];
   },
 });
@@ -75,8 +75,8 @@ function tokens({ definition: { definition }, version, nodes, drawing }) {
   return panel("Where tokens rest", nodes.length === 0 ? note(`Version ${version} has no unfinished instance.`) :
     table(nodes, (row) => row.node, [
       ["Node", (row) => h("a", { href: at(row) }, drawing.nameOf(row.node)), "lead"],
-      ["Tokens", (row) => figure(row.tokens), "number"],
-      ["Incidents", (row) => (row.incidents ? h("span.count.with_incident", {}, figure(row.incidents)) : none),
+      ["Tokens", (row) => figure(row.token_count), "number"],
+      ["Incidents", (row) => (row.incident_count ? h("span.count.with_incident", {}, figure(row.incident_count)) : none),
         "number"],
     ]));
 }

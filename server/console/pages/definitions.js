@@ -70,7 +70,7 @@ export const definitionsPage = () => ({
         table(definitions, (row) => row.definition, [
           ["Id", link, "lead"],
           ["Name", (row) => row.name || none],
-          ["Kind", (row) => (row.pipeline ? "Pipeline" : "Process"), "tight minor"],
+          ["Kind", (row) => (row.kind === "pipeline" ? "Pipeline" : "Process"), "tight minor"],
           ["Status", statusPill, "tight corner"],
           ["Version", (row) => row.version, "number"],
           ...countColumns(versions, (/** @type {Api.Definition} */ { definition }) => ({ definition })),

@@ -46,7 +46,7 @@ export const listPage = (runs) => ({
 
   view({ page, definitions, byNumber }, query) {
     const [title, label] = runs ? ["Runs", "Pipeline"] : ["Instances", "Definition"];
-    const ids = definitions?.filter((one) => one.pipeline || !runs).map((one) => one.definition);
+    const ids = definitions?.filter((one) => one.kind === "pipeline" || !runs).map((one) => one.definition);
     const chips = Object.entries(LINKED).map(([name, words]) => query.has(name) &&
       h("a.chip", { href: hereWith({ [name]: null, after: null }), title: "Remove this filter" },
         `${words} ${query.get(name)}`));
@@ -77,7 +77,7 @@ export const listPage = (runs) => ({
 function instanceTable(instances, runs) {
   /** @param {Api.Summary} row */
   const progress = ({ run, state }) => run && h("span.progress", { class: state },
-    h("progress", { max: run.steps, value: run.done, "aria-hidden": true }), `${run.done} of ${run.steps}`);
+    h("progress", { max: run.step_count, value: run.done_count, "aria-hidden": true }), `${run.done_count} of ${run.step_count}`);
   return table(instances, (row) => row.instance, [
     [runs ? "Run" : "Instance", (row) => instanceLink(row.instance), "lead tight"],
     [runs ? "Pipeline" : "Definition", (row) => definitionLink(row.definition, row.version)],

@@ -83,7 +83,7 @@ pub struct Copies {
     /// Its id.
     pub instance: u64,
     /// Their users.
-    pub copies: Vec<String>,
+    pub users: Vec<String>,
 }
 
 route!(SendCopies: POST "/instances/{instance}/copies" (instance: u64) for [User]);
@@ -96,6 +96,6 @@ impl Operation for SendCopies {
         context.must_be_concerned_with(instance).await?;
         context.sign(context.engine().copy(instance, to)).await?;
         let copies = context.engine().instance(instance).await?.copies;
-        Ok(Copies { instance, copies: copies.into_iter().map(|copy| copy.user).collect() })
+        Ok(Copies { instance, users: copies.into_iter().map(|copy| copy.user).collect() })
     }
 }

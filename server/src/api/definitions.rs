@@ -105,8 +105,8 @@ pub struct Definition {
     pub starters: Vec<Starter>,
     /// For people.
     pub name: Option<String>,
-    /// Whether it is a pipeline.
-    pub pipeline: bool,
+    /// `process`, `pipeline` or `approval`.
+    pub kind: String,
 }
 
 /// A node that starts an instance each time it fires.
@@ -128,6 +128,7 @@ impl From<perdure::Definition> for Definition {
             id,
             name,
             is_pipeline,
+            is_approval_flow,
             version,
             deployed,
             enabled,
@@ -142,7 +143,12 @@ impl From<perdure::Definition> for Definition {
             due: due.map(Time),
         };
         let starters = starters.into_iter().map(starter).collect();
-        Self { id, version, deployed, enabled, manual_start, starters, name, pipeline: is_pipeline }
+        let kind = match (is_pipeline, is_approval_flow) {
+            (true, _) => "pipeline",
+            (_, true) => "approval",
+            _ => "process",
+        };
+        Self { id, version, deployed, enabled, manual_start, starters, name, kind: kind.into() }
     }
 }
 
@@ -251,9 +257,9 @@ pub struct NodeLoad {
     /// The node's id.
     pub node: String,
     /// A subprocess or loop is counted by the tokens inside it.
-    pub tokens: u64,
+    pub token_count: u64,
     /// How many are open there.
-    pub incidents: u64,
+    pub incident_count: u64,
 }
 
 impl Operation for CountTokens {
@@ -263,7 +269,11 @@ impl Operation for CountTokens {
         let nodes = context
             .at_length(async move |engine| Ok(engine.load(self.definition, self.version).await?))
             .await?;
-        let node = |perdure::NodeLoad { node, tokens, incidents, .. }| NodeLoad { node, tokens, incidents };
+        let node = |perdure::NodeLoad { node, tokens, incidents, .. }| NodeLoad {
+            node,
+            token_count: tokens,
+            incident_count: incidents,
+        };
         Ok(Load { nodes: nodes.into_iter().map(node).collect() })
     }
 }
@@ -273,12 +283,14 @@ impl Operation for CountTokens {
 pub struct Switched {
     /// Its id.
     pub definition: String,
-    /// `undeployed`, `enabled` or `disabled`.
-    pub state: String,
+    /// False from an undeployment until the next deployment.
+    pub deployed: bool,
+    /// Its switch, which survives deployments.
+    pub enabled: bool,
 }
 
 macro_rules! switches {
-    ($($(#[$doc:meta])* $name:ident: $path:literal, $request:ident, $state:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident: $path:literal, $request:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
         #[serde(deny_unknown_fields)]
@@ -295,7 +307,9 @@ macro_rules! switches {
 
             async fn perform(self, context: Context) -> Result<Switched, Problem> {
                 context.sign(context.engine().$request(&self.definition)).await?;
-                Ok(Switched { definition: self.definition, state: $state.into() })
+                let show = ShowDefinition { definition: self.definition };
+                let Definition { id, deployed, enabled, .. } = show.perform(context).await?;
+                Ok(Switched { definition: id, deployed, enabled })
             }
         }
     )*};
@@ -303,9 +317,9 @@ macro_rules! switches {
 
 switches! {
     /// Refuses new instances of a definition until it is deployed again.
-    Undeploy: "/definitions/{definition}/undeploy", undeploy, "undeployed";
+    Undeploy: "/definitions/{definition}/undeploy", undeploy;
     /// Allows new instances of a disabled definition.
-    Enable: "/definitions/{definition}/enable", enable, "enabled";
+    Enable: "/definitions/{definition}/enable", enable;
     /// Refuses new instances of a definition until it is enabled.
-    Disable: "/definitions/{definition}/disable", disable, "disabled";
+    Disable: "/definitions/{definition}/disable", disable;
 }

@@ -34,8 +34,10 @@ pub struct Diff {
     pub state: Option<StateChange>,
     /// Its own variables, by name.
     pub variables: Vec<VariableChange>,
-    /// How many tokens are at each node.
-    pub tokens: Vec<CountChange>,
+    /// The variables of its tokens, by token and name.
+    pub locals: Vec<LocalChange>,
+    /// How many tokens are at each node. A subprocess or loop is counted by the tokens inside it.
+    pub nodes: Vec<CountChange>,
     /// How often each node has completed.
     pub passed: Vec<CountChange>,
     /// Those that were resolved or raised.
@@ -72,14 +74,14 @@ pub struct CountChange {
 }
 
 macro_rules! changes {
-    ($($name:ident($($key:ident: $key_type:ty)?) of $side:ident as $schema:path;)*) => {$(
+    ($($name:ident($($key:ident: $key_type:ty),*) of $side:ident as $schema:path;)*) => {$(
         /// One thing at two moments.
         #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
         pub struct $name {
             $(
                 /// Which one it is.
                 pub $key: $key_type,
-            )?
+            )*
             /// On which sides it is.
             pub change: ChangeKind,
             /// At the first.
@@ -91,13 +93,13 @@ macro_rules! changes {
         }
 
         impl $name {
-            fn of($($key: $key_type,)? Change { before, after, .. }: Change<impl Into<$side>>) -> Self {
+            fn of($($key: $key_type,)* Change { before, after, .. }: Change<impl Into<$side>>) -> Self {
                 let change = match (&before, &after) {
                     (None, _) => ChangeKind::Added,
                     (_, None) => ChangeKind::Removed,
                     _ => ChangeKind::Changed,
                 };
-                Self { $($key,)? change, before: before.map(Into::into), after: after.map(Into::into) }
+                Self { $($key,)* change, before: before.map(Into::into), after: after.map(Into::into) }
             }
         }
     )*};
@@ -106,6 +108,7 @@ macro_rules! changes {
 changes! {
     StateChange() of InstanceState as names::InstanceState;
     VariableChange(name: String) of Json as Value;
+    LocalChange(node: String, token: u64, name: String) of Json as Value;
     IncidentChange(node: String) of Incident as Incident;
     JobChange(job: u64) of OpenJob as OpenJob;
     TaskChange(task: u64) of Task as Task;
@@ -135,7 +138,12 @@ impl Operation for DiffInstance {
                 .into_iter()
                 .map(|(name, value)| VariableChange::of(name, value))
                 .collect(),
-            tokens: diff.tokens.into_iter().map(count).collect(),
+            locals: diff
+                .locals
+                .into_iter()
+                .map(|(local, value)| LocalChange::of(local.node, local.token, local.name, value))
+                .collect(),
+            nodes: diff.tokens.into_iter().map(count).collect(),
             passed: diff.passed.into_iter().map(count).collect(),
             incidents: diff
                 .incidents

@@ -39,13 +39,13 @@ pub struct Record {
     pub events: Vec<Event>,
     /// Only in a `brief` history: how many of its events are left out that are no bookkeeping.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub more_events: Option<usize>,
+    pub more_event_count: Option<usize>,
 }
 
 impl Record {
     fn abridge(&mut self) {
         self.events.retain(|event| !event.bookkeeping);
-        self.more_events = Some(self.events.len().saturating_sub(BRIEF_EVENTS));
+        self.more_event_count = Some(self.events.len().saturating_sub(BRIEF_EVENTS));
         self.events.truncate(BRIEF_EVENTS);
     }
 }
@@ -64,7 +64,7 @@ impl From<perdure::Record> for Record {
             set_off_by,
             erased,
             events: each(events),
-            more_events: None,
+            more_event_count: None,
         }
     }
 }

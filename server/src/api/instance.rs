@@ -45,9 +45,9 @@ pub struct Summary {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct RunSummary {
     /// How many steps its trigger reaches.
-    pub steps: usize,
+    pub step_count: usize,
     /// How many of them are completed or skipped.
-    pub done: usize,
+    pub done_count: usize,
     /// The exact sum over its steps.
     #[schema(value_type = f64)]
     pub cost: Json,
@@ -57,7 +57,7 @@ impl From<perdure::Run> for RunSummary {
     fn from(perdure::Run { steps, cost, .. }: perdure::Run) -> Self {
         let done =
             steps.iter().filter(|step| matches!(step.status, StepStatus::Completed | StepStatus::Skipped));
-        Self { steps: steps.len(), done: done.count(), cost }
+        Self { step_count: steps.len(), done_count: done.count(), cost }
     }
 }
 
@@ -98,6 +98,8 @@ pub struct Instance {
     /// Its own. Those local to a node or subprocess are not among them.
     #[schema(value_type = Object)]
     pub variables: Json,
+    /// The variables of each live token that has any of its own, oldest first.
+    pub locals: Vec<Locals>,
     /// The node of each token that rests on a job, person, message, signal, timer, condition or incident.
     pub waiting: Vec<String>,
     /// What stops its tokens.
@@ -163,6 +165,7 @@ impl From<perdure::Instance> for Instance {
             initiator: instance.initiator,
             position: instance.position,
             variables: instance.variables,
+            locals: each(instance.locals),
             waiting: instance.waiting,
             incidents: each(instance.incidents),
             jobs: each(instance.jobs),
@@ -181,6 +184,26 @@ impl From<perdure::Instance> for Instance {
             cost,
             tokens,
         }
+    }
+}
+
+/// The variables that are local to one token.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Locals {
+    /// Where the token is.
+    pub node: String,
+    /// Its number in its instance.
+    pub token: u64,
+    /// Which of a loop's iterations it is, from 0.
+    pub iteration: Option<u64>,
+    /// They hide others of their names from all that is inside the token.
+    #[schema(value_type = Object)]
+    pub variables: Json,
+}
+
+impl From<perdure::Locals> for Locals {
+    fn from(perdure::Locals { node, token, iteration, variables, .. }: perdure::Locals) -> Self {
+        Self { node, token, iteration, variables }
     }
 }
 

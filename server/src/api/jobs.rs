@@ -30,7 +30,7 @@ pub struct OpenJob {
     /// How many of its attempts have failed.
     pub failures: u32,
     /// How many it has in all.
-    pub attempts: u32,
+    pub max_attempts: u32,
     /// Whether it is simply offered again when its lease runs out.
     pub idempotent: bool,
     /// When its backoff or lease ends.
@@ -45,7 +45,18 @@ impl From<perdure::OpenJob> for OpenJob {
         let (asks_directory, until) = (job.asks_directory(), job.until.map(Time));
         let perdure::OpenJob { id, job_type, node, instance, status, failures, attempts, idempotent, .. } =
             job;
-        Self { id, job_type, node, instance, status, failures, attempts, idempotent, until, asks_directory }
+        Self {
+            id,
+            job_type,
+            node,
+            instance,
+            status,
+            failures,
+            max_attempts: attempts,
+            idempotent,
+            until,
+            asks_directory,
+        }
     }
 }
 

@@ -133,7 +133,7 @@ pub struct Forked {
     /// Its source.
     pub forked_from: u64,
     /// The position of the source's last record that it has copied.
-    pub at: u64,
+    pub forked_at: u64,
 }
 
 route!(Fork: POST "/instances/{instance}/fork" (instance: u64) for []);
@@ -144,7 +144,7 @@ impl Operation for Fork {
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
         let instance = context.sign(context.engine().fork(self.instance, self.at)).await?;
         let source = context.engine().instance(instance).await.ok().and_then(|fork| fork.forked_from);
-        let (forked_from, at) = source.unwrap_or((self.instance, self.at));
-        Ok(Forked { instance, forked_from, at })
+        let (forked_from, forked_at) = source.unwrap_or((self.instance, self.at));
+        Ok(Forked { instance, forked_from, forked_at })
     }
 }

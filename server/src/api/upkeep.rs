@@ -79,7 +79,7 @@ pub struct Erased {
     /// Their ids, rising.
     pub instances: Vec<u64>,
     /// How many messages.
-    pub messages: u64,
+    pub message_count: u64,
 }
 
 route!(Erase: POST "/erasures" () for []);
@@ -94,10 +94,12 @@ impl Operation for Erase {
             _ => return Err(Problem::invalid("expected either `instance` or `key`")),
         };
         match context.sign(request).await {
-            Ok(perdure::Erased { instances, messages, .. }) => Ok(Erased { instances, messages }),
+            Ok(perdure::Erased { instances, messages, .. }) => {
+                Ok(Erased { instances, message_count: messages })
+            }
             // An erasure leaves nothing with its key, and must be safe to repeat.
             Err(error) if error.kind() == ErrorKind::NotFound && self.instance.is_none() => {
-                Ok(Erased { instances: Vec::new(), messages: 0 })
+                Ok(Erased { instances: Vec::new(), message_count: 0 })
             }
             Err(error) => Err(error.into()),
         }
@@ -116,9 +118,9 @@ pub struct Prune {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Pruned {
     /// How many instances.
-    pub instances: u64,
+    pub instance_count: u64,
     /// How many records.
-    pub records: u64,
+    pub record_count: u64,
     /// The named listener that has yet to hear of what comes next.
     pub held_by: Option<String>,
 }
@@ -134,7 +136,7 @@ impl Operation for Prune {
         tokio::select! {
             pruned = request.into_future() => {
                 let perdure::Pruned { instances, records, held_by, .. } = pruned?;
-                Ok(Pruned { instances, records, held_by })
+                Ok(Pruned { instance_count: instances, record_count: records, held_by })
             }
             () = context.server.stopped() => {
                 let detail = "the server is stopping, or the caller has hung up; what has been pruned stays so, and a repeat goes on from there";

@@ -27,7 +27,7 @@ pub struct Webhook {
     /// Whether a delivery can start a run.
     pub enabled: bool,
     /// Why none can.
-    pub why: Option<String>,
+    pub message: Option<String>,
 }
 
 impl fmt::Debug for Webhook {
@@ -40,7 +40,15 @@ async fn show(context: &Context, definition: String) -> Result<Webhook, Problem>
     let perdure::Webhook { trigger, token, has_own_secret, why_off, .. } =
         context.engine().webhook(&definition).await?;
     let (path, enabled) = (format!("/webhooks/{token}"), why_off.is_none());
-    Ok(Webhook { definition, trigger, token, path, has_own_secret, enabled, why: why_off.map(str::to_owned) })
+    Ok(Webhook {
+        definition,
+        trigger,
+        token,
+        path,
+        has_own_secret,
+        enabled,
+        message: why_off.map(str::to_owned),
+    })
 }
 
 /// Gives a pipeline's webhook, with its token.
@@ -162,7 +170,7 @@ pub struct Delivery {
     /// The delivery that it is a duplicate or a replay of.
     pub repeats: Option<u64>,
     /// Why it was turned away, unless it is a duplicate.
-    pub why: Option<String>,
+    pub message: Option<String>,
     /// It was accepted, and its run has been neither erased nor pruned.
     pub replayable: bool,
 }
@@ -171,7 +179,7 @@ impl From<perdure::Delivery> for Delivery {
     fn from(delivery: perdure::Delivery) -> Self {
         let perdure::Delivery { number, time, outcome, id, instance, repeats, why, replayable, .. } =
             delivery;
-        Self { number, time: Time(time), outcome, id, instance, repeats, why, replayable }
+        Self { number, time: Time(time), outcome, id, instance, repeats, message: why, replayable }
     }
 }
 
