@@ -88,3 +88,12 @@ fn locals_are_shown_and_compared_and_set_warns_of_one_that_hides() {
     assert_eq!(s.json(&diff)["locals"], json!([change]));
     assert_has(&s.ok(&diff), "~  item at each, token 3");
 }
+
+#[tokio::test]
+async fn the_locals_that_a_failure_leaves_are_repeated() {
+    let s = with_kinds(json!(["good"]));
+    let engine = Engine::builder().open(s.path("perdure.db")).await.unwrap();
+    engine.fail(1, "later").attempts_left(5).variables(&json!({"page": 2})).await.unwrap();
+    engine.shutdown().await.unwrap();
+    assert_has(&repeated(&s, "1"), "set: {variables: {page: 2}, node: each}");
+}

@@ -84,7 +84,7 @@ fn a_clock_set_back_by_more_is_a_correction_on_record() {
     rig.settle();
     let history = rig.reader().history(Stream::Store, 0, 9).unwrap();
     let told: Vec<_> = history.iter().map(|entry| &entry.events[0].text).collect();
-    assert_eq!(told, ["the wall clock was set back from 2030-01-01T06:00:00Z"]);
+    assert_eq!(told, ["the wall clock was set back from 2030-01-01T06:00:00.000Z"]);
     rig.assert_sound();
 }
 

@@ -130,7 +130,7 @@ fn history_names_nodes_waiters_and_variables() {
         "n0: started `p` version 1 with key `42`, on message `m1`",
         "n1: job 1 is completed with big = 9007199254740993",
         "n1: completed, on to `n2`",
-        "n2: waits for timer due 2030-01-01T01:00:00Z",
+        "n2: waits for timer due 2030-01-01T01:00:00.000Z",
         "n3: waits for message `m0` with key `42`",
         "n3: no longer waits for message `m0` with key `42`",
         "n0: starts on message `m1`",

@@ -11,7 +11,7 @@ use perdure_journal::{
 use perdure_model::{Kind, ROOT};
 
 use super::clock::Timer;
-use super::facts::{Fact, Met, Numbers, Spot, Work};
+use super::facts::{Fact, Met, Numbers, Work};
 use super::yaml::{self, Line};
 
 /// How the machine begins to say why it interrupted a job as it opened the store.
@@ -89,39 +89,6 @@ impl Beat<'_> {
             // Those of a failure go first, since it may end their token.
             _ => writes.map(Cause::Asked).chain(self.causes_with_attempts()).collect(),
         }
-    }
-
-    fn write(&self, fact: &Fact) -> Option<Line> {
-        let (InstanceEvent::VariablesSet { variables, .. }, Met::Written(spot)) = (&fact.event, &fact.met)
-        else {
-            return None;
-        };
-        Some(self.on_token(
-            Line::new("set").with("variables", yaml::variables(variables)),
-            fact,
-            spot.as_ref(),
-        ))
-    }
-
-    /// It names a node only if some incident is left.
-    fn retry(&self, first: &Fact) -> Line {
-        let is_resolution = |fact: &&Fact| {
-            fact.instance == first.instance && matches!(fact.event, InstanceEvent::IncidentResolved { .. })
-        };
-        let spot = match &first.met {
-            Met::Incident(spot, open) if self.facts.iter().filter(is_resolution).count() < *open => {
-                Some(spot)
-            }
-            _ => None,
-        };
-        self.on_token(Line::new("retry"), first, spot)
-    }
-
-    fn on_token(&self, line: Line, fact: &Fact, spot: Option<&Spot>) -> Line {
-        line.with("instance", self.numbers.named(fact.instance))
-            .text("node", spot.map(|spot| &*fact.template.table.node(spot.node).id))
-            .with("nth", spot.filter(|spot| spot.nth > 1).map(|spot| spot.nth.to_string()))
-            .text("actor", self.actor)
     }
 
     fn causes_with_attempts(&self) -> Vec<Cause> {

@@ -14,6 +14,7 @@ mod page;
 mod plot;
 #[cfg(test)]
 mod random_histories;
+mod repair;
 mod sight;
 mod stage;
 #[cfg(test)]
