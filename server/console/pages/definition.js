@@ -76,7 +76,8 @@ function tokens({ definition: { definition }, version, nodes, drawing }) {
     table(nodes, (row) => row.node, [
       ["Node", (row) => h("a", { href: at(row) }, drawing.nameOf(row.node)), "lead"],
       ["Tokens", (row) => figure(row.token_count), "number"],
-      ["Incidents", (row) => (row.incident_count ? h("span.count.with_incident", {}, figure(row.incident_count)) : none),
+      ["Incidents", (row) =>
+        (row.incident_count ? h("span.count.with_incident", {}, figure(row.incident_count)) : none),
         "number"],
     ]));
 }

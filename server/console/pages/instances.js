@@ -77,7 +77,8 @@ export const listPage = (runs) => ({
 function instanceTable(instances, runs) {
   /** @param {Api.Summary} row */
   const progress = ({ run, state }) => run && h("span.progress", { class: state },
-    h("progress", { max: run.step_count, value: run.done_count, "aria-hidden": true }), `${run.done_count} of ${run.step_count}`);
+    h("progress", { max: run.step_count, value: run.done_count, "aria-hidden": true }),
+    `${run.done_count} of ${run.step_count}`);
   return table(instances, (row) => row.instance, [
     [runs ? "Run" : "Instance", (row) => instanceLink(row.instance), "lead tight"],
     [runs ? "Pipeline" : "Definition", (row) => definitionLink(row.definition, row.version)],
