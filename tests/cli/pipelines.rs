@@ -73,18 +73,25 @@ fn after_a_kill_work_goes_on() {
 }
 
 #[test]
-fn after_a_kill_run_says_how_to_go_on_and_starts_another() {
-    for (idempotent, way_on, state) in
-        [(false, "perdure retry 1 && perdure work", "failed"), (true, "It goes on now", "completed")]
-    {
+fn after_a_kill_run_says_how_to_go_on_and_starts_nothing() {
+    for (idempotent, way_on) in [(false, "perdure retry 1 && perdure work"), (true, "perdure work")] {
         let s = killed_while_shipping(idempotent);
-        let (run, note) = s.exits(0, &["run", "p.yaml", "--json"]);
-        for part in ["run 1 of p is unfinished", "`ship`", way_on] {
-            assert_has(&note, part);
+        for _ in 0..2 {
+            let (_, refusal) = s.exits(1, &["run", "p.yaml"]);
+            for part in ["run 1 of p is unfinished", "`ship`", way_on] {
+                assert_has(&refusal, part);
+            }
         }
-        assert_eq!(json!([parse(&run)["instance"], s.show("1")["state"]]), json!([2, state]));
-        assert_eq!(s.exits(0, &["run", "p.yaml"]).1, "");
+        assert_eq!(s.read("log"), b"build\nship\n");
     }
+}
+
+#[test]
+fn another_run_can_be_asked_for() {
+    let s = killed_while_shipping(false);
+    assert_eq!(s.json(&["run", "p.yaml", "--key", "other"])["instance"], 2);
+    assert_eq!(s.json(&["run", "p.yaml", "--new"])["instance"], 3);
+    assert_eq!(s.json(&["run", "p.yaml"])["instance"], 4);
 }
 
 #[test]

@@ -41,6 +41,9 @@ pub struct Run {
     /// Wait for the timers and backoffs that are due within this long
     #[arg(long, value_name = "DURATION", default_value = "1m", value_parser = parse::duration)]
     pub wait: Duration,
+    /// Start a new run of a pipeline even if an earlier one was cut off
+    #[arg(long)]
+    pub new: bool,
 }
 
 #[derive(Args)]

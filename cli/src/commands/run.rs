@@ -27,7 +27,7 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
         .filter(|source| source.is_pipeline)
         .and_then(|source| source.checked.definitions.first())
     {
-        unfinished::mention(global, pipeline, arguments).await?;
+        unfinished::check(global, pipeline, arguments).await?;
     }
     let has_pipeline = sources.iter().any(|source| source.is_pipeline) || store_has_pipeline(global).await;
     let act = async |engine: &Engine, stop: &Stop| {

@@ -1,6 +1,6 @@
 //! What `run` looks for before it starts a pipeline: an earlier run that someone may mean to go on with.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use perdure::{Engine, InstanceState, StepStatus};
 use perdure_server::api::{Instance, InstanceHistory, ListInstances, Record, Summary};
 
@@ -9,11 +9,12 @@ use crate::args::{Global, Run};
 use crate::output::{self, NOTICE, paint};
 use crate::session::Session;
 
-/// Tells of an earlier run with this key that is unfinished, and how to go on with it.
+/// Refuses if an earlier run with this key was cut off, since a new one would repeat its steps. One that only waits is
+/// mentioned.
 ///
-/// The store is opened with no handlers for this, so that the note comes before any step begins.
-pub async fn mention(global: &Global, pipeline: &str, arguments: &Run) -> Result<()> {
-    if !global.store.exists() {
+/// The store is opened with no handlers for this, so that no step of that run begins unasked.
+pub async fn check(global: &Global, pipeline: &str, arguments: &Run) -> Result<()> {
+    if arguments.new || !global.store.exists() {
         return Ok(());
     }
     let look = async |engine: &Engine, _: &_| {
@@ -22,12 +23,25 @@ pub async fn mention(global: &Global, pipeline: &str, arguments: &Run) -> Result
         }
         engine.idle().await?;
         let runs = Runs { engine, session: global.on(engine), pipeline, key: arguments.start.key.as_deref() };
-        if let Some(text) = runs.unfinished(global, arguments).await? {
-            output::aside(format_args!("{} {}", paint(NOTICE, "note:"), output::escape_lines(text)));
+        match runs.unfinished(global, arguments).await? {
+            // With a request id, this may be a repeat of the request that started that run.
+            Some(Unfinished::CutOff(text)) if global.request_id.is_none() => {
+                bail!("{text}\nNo new run was started. To start one all the same, add --new.")
+            }
+            Some(Unfinished::CutOff(text) | Unfinished::Waiting(text)) => {
+                output::aside(format_args!("{} {}", paint(NOTICE, "note:"), output::escape_lines(text)))
+            }
+            None => {}
         }
         Ok(())
     };
     global.write(Engine::builder(), look).await
+}
+
+/// Each with what to tell of it.
+enum Unfinished {
+    CutOff(String),
+    Waiting(String),
 }
 
 struct Runs<'a> {
@@ -38,7 +52,7 @@ struct Runs<'a> {
 }
 
 impl Runs<'_> {
-    async fn unfinished(&self, global: &Global, arguments: &Run) -> Result<Option<String>> {
+    async fn unfinished(&self, global: &Global, arguments: &Run) -> Result<Option<Unfinished>> {
         let (perdure, pipeline) = (global.invocation(), self.pipeline);
         if let Some(id) = self.newest(Some(InstanceState::Failed), 0).await?
             && self.newest(None, id).await?.is_none()
@@ -47,11 +61,10 @@ impl Runs<'_> {
         {
             let error = step.error.as_deref().unwrap_or_default();
             let step = &step.id;
-            return Ok(Some(format!(
+            return Ok(Some(Unfinished::CutOff(format!(
                 "run {id} of {pipeline} is unfinished: it failed at the step `{step}`: {error}\n\
-                 If it is safe to run `{step}` again, go on from there: {perdure} retry {id} && {perdure} work\n\
-                 `run` starts another run, from the beginning"
-            )));
+                 If it is safe to run `{step}` again, go on from there: {perdure} retry {id} && {perdure} work"
+            ))));
         }
         let Some(id) = self.newest(Some(InstanceState::Active), 0).await? else { return Ok(None) };
         let family = follow::family(self.engine, id).await?;
@@ -60,15 +73,15 @@ impl Runs<'_> {
         let open = open.map(|step| format!("`{}`", step.id)).collect::<Vec<_>>().join(", ");
         let has_work =
             |run: &Instance| run.jobs.iter().any(|job| arguments.handlers.serve(run, &job.job_type));
-        let way_on = match family.iter().any(has_work) {
-            true => {
-                format!("It goes on now, as under `{perdure} work`, and `run` starts another run beside it")
-            }
-            false => format!(
-                "`{perdure} show {id}` says what it waits for, and `run` starts another run beside it"
-            ),
-        };
-        Ok(Some(format!("run {id} of {pipeline} is unfinished, at {open}\n{way_on}")))
+        let what = format!("run {id} of {pipeline} is unfinished, at {open}");
+        Ok(Some(match family.iter().any(has_work) {
+            true => Unfinished::CutOff(format!(
+                "{what}\nTo go on with it: {perdure} work --wait 1m\nTo give it up: {perdure} cancel {id}"
+            )),
+            false => Unfinished::Waiting(format!(
+                "{what}; `{perdure} show {id}` says what it waits for. This is another run"
+            )),
+        }))
     }
 
     /// Among those after `after` that have the key.
