@@ -25,8 +25,12 @@ screen.addEventListener("draw", () => {
 
 addEventListener("hashchange", () => {
   const { path, query } = here();
-  if (JSON.stringify(path) === openPath) return void show(query);
-  openAnew();
+  const isSamePage = JSON.stringify(path) === openPath;
+  // A list's next page is read from its top. A changed filter leaves the focus where it is.
+  const isPaging = query.get("after") !== opened?.query.get("after") && !document.activeElement?.closest(".filters");
+  if (isSamePage) show(query);
+  else openAnew();
+  if (isSamePage && !isPaging) return;
   scrollTo(0, 0);
   document.querySelector("main")?.focus({ preventScroll: true });
 });
