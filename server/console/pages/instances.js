@@ -1,7 +1,7 @@
 // Instances, or only the runs of pipelines: newest first, with filters.
 
 import { hereWith, href } from "../core/address.js";
-import { get, getAll } from "../core/api.js";
+import { ROOT, get, getAll } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { spell } from "../core/json.js";
 import { isAmong } from "../core/session.js";
@@ -101,6 +101,7 @@ function nothing(runs, isNarrowed) {
   if (isNarrowed) return empty("Nothing matches", "Clear a filter to see more. A key must match exactly.");
   if (!isAmong("reader")) return empty("You have started none", "What others have started for you is in your inbox.");
   const [title, what] = runs ? ["No runs yet", "pipeline"] : ["No instances yet", "definition"];
-  const next = [`Open a ${what} and start it, or use `, h("code", {}, "perdure start ID"), "."];
+  const command = h("code", {}, `perdure --server ${ROOT.href.slice(0, -1)} start ID`);
+  const next = [`Open a ${what} and start it, or use `, command, "."];
   return empty(title, next, h("a.button", { href: href(["definitions"]) }, "Definitions"));
 }
