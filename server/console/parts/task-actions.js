@@ -2,10 +2,11 @@
 
 import { get } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { opened } from "../core/screen.js";
 import { actor, identity, isOperator } from "../core/session.js";
 import { button } from "./blocks.js";
 import { ask, choiceField, field, jsonField, variablesOf } from "./dialog.js";
-import { pill } from "./format.js";
+import { pill, prose, sentence } from "./format.js";
 import { variableList } from "./variables.js";
 
 /**
@@ -67,9 +68,11 @@ export function taskButtons(task, person = actor()) {
  * @param {string} [given] else the form asks which
  */
 async function act(task, person, given) {
+  const page = opened;
+  let failure = "";
   /** @type {Api.Instance | undefined} */
-  const instance = await get(["instances", task.instance]).catch(() => undefined);
-  if (document.querySelector("dialog")) return;
+  const instance = await get(["instances", task.instance]).catch(({ message }) => void (failure = message));
+  if (page !== opened || document.querySelector("dialog")) return;
   const isGate = !!instance?.steps;
   const others = Object.entries(ACTIONS).slice(2).filter(([, { fits }]) => fits?.(task, isGate) ?? true);
   const chosen = (/** @type {Record<string, string>} */ values) => given ?? values.action ?? others[0][0];
@@ -85,7 +88,7 @@ async function act(task, person, given) {
     body: (values) => {
       const { effect, to } = ACTIONS[chosen(values)];
       return [
-        instance && context(instance),
+        instance ? context(instance) : h("p.caution", {}, prose(sentence(`its instance cannot be shown: ${failure}`))),
         !given && choiceField("action", "Action", others.map(([name, { label }]) => [name, label])),
         h("p.muted", {}, isGate && given === "reject" ? "The gate gives that decision, and the run goes on." : effect),
         overrides(values) && h("p.caution", {}, "This task is not yours. The record will say that an operator acted."),
