@@ -43,6 +43,8 @@ export function openForm({ title, verb, body, submit, isGrave }) {
     } catch (error) {
       [refusal, isBusy] = [sentence(/** @type {Error} */ (error).message), false];
       draw();
+      // It was closed before the answer came, and the change would pass for done.
+      if (!dialog.open) document.body.appendChild(dialog).showModal();
     }
   }
   function draw() {
@@ -55,7 +57,7 @@ export function openForm({ title, verb, body, submit, isGrave }) {
         h("button.button", { class: isGrave ? "danger" : "primary", "aria-disabled": isBusy }, verb))));
   }
   dialog.setAttribute("aria-labelledby", "dialog-title");
-  dialog.onclose = () => dialog.remove();
+  dialog.onclose = () => void (dialog.open || dialog.remove());
   draw();
   dialog.showModal();
   /** @type {HTMLElement | null} */ (dialog.querySelector("input, select, textarea"))?.focus();
