@@ -45,6 +45,14 @@ export function positionIn(query, { now, beginning }) {
 export const recordsOf = ({ isWhole, beginning, nearby }) => (isWhole ? beginning : nearby);
 
 /**
+ * A past changes only if it is erased, or if the server has come back with another store.
+ * @param {Api.Instance} earlier
+ * @param {Api.Instance} later
+ */
+const sharePast = (earlier, later) =>
+  earlier.erased === later.erased && earlier.started === later.started && earlier.position <= later.position;
+
+/**
  * It asks again only for what may have changed.
  * @param {string} id
  * @param {URLSearchParams} query
@@ -54,7 +62,7 @@ export const recordsOf = ({ isWhole, beginning, nearby }) => (isWhole ? beginnin
 export async function load(id, query, { data, isStale }) {
   const present = data && !isStale ? data : await loadPresent(id, data);
   const asked = positionIn(query, present);
-  if (data?.asked === asked && data.now.erased === present.now.erased) {
+  if (data?.asked === asked && sharePast(data.now, present.now)) {
     const isCutShort = !present.isWhole && data.nearby.filter(({ position }) => position > asked).length < REACH;
     if (!isCutShort || data.now.position === present.now.position) return { ...data, ...present };
   }
@@ -69,7 +77,7 @@ export async function load(id, query, { data, isStale }) {
 async function loadPresent(id, last) {
   /** @type {Api.Instance} */
   const now = await get(["instances", id]);
-  const known = last?.now.erased === now.erased ? last.beginning : [];
+  const known = last && sharePast(last.now, now) ? last.beginning : [];
   const after = known.at(-1)?.position ?? 0;
   const isBehind = after < now.position && known.length < MOST_RECORDS;
   /** @param {string} kin */
