@@ -69,6 +69,7 @@ declare namespace Api {
   interface Instance extends Heading {
     position: number;
     variables: Variables;
+    locals: { node: string; token: number; iteration: number | null; variables: Variables }[];
     waiting: string[];
     incidents: Incident[];
     jobs: Job[];

@@ -28,6 +28,16 @@ export function here() {
   return { path: path.split("/").filter(Boolean).map(decoded), query: new URLSearchParams(query) };
 }
 
+/**
+ * @param {URLSearchParams} query
+ * @param {string} name
+ */
+export function numberIn(query, name) {
+  const text = query.get(name);
+  if (text && !/^\d+$/.test(text)) throw new Error(`expected a whole number for ${name} in the address, found ${text}`);
+  return text ? Number(text) : undefined;
+}
+
 /** The URL of this page, with some fields changed. @param {Fields} fields */
 export function hereWith(fields) {
   const { path, query } = here();

@@ -1,5 +1,6 @@
 // What the page of an instance needs: its present, and one moment of its history.
 
+import { numberIn } from "../core/address.js";
 import { get, getText } from "../core/api.js";
 import { isAmong } from "../core/session.js";
 import { Drawing } from "../diagram/drawing.js";
@@ -60,6 +61,8 @@ const sharePast = (earlier, later) =>
  * @returns {Promise<Data>}
  */
 export async function load(id, query, { data, isStale }) {
+  // Here a mistyped position is shown as an error. Drawing must not throw.
+  numberIn(query, "at");
   const present = data && !isStale ? data : await loadPresent(id, data);
   const asked = positionIn(query, present);
   if (data?.asked === asked && sharePast(data.now, present.now)) {

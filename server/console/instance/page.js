@@ -18,6 +18,7 @@ import { waitingPanel } from "./waiting.js";
 /** @import { Data } from "./load.js" */
 
 const MOST_BANNERS = 3;
+const MOST_LOCALS = 10;
 
 /** @param {Data} data */
 const title = ({ now }) => `${now.definition} #${now.instance}`;
@@ -46,7 +47,7 @@ export function instancePage(id) {
         h("div.columns.moment-panels", { "aria-busy": positionIn(query, data) !== data.asked },
           historyPanel(data),
           h("div.stack", {}, changesPanel(data), waitingPanel(data)),
-          variablesPanel(data)),
+          h("div.stack", {}, variablesPanel(data), localsPanels(data))),
         decisionsPanel(data),
         relatedPanel("Called instances", children, { parent: id }),
         relatedPanel("Forks", forks, { forked_from: id }),
@@ -105,4 +106,14 @@ function variablesPanel({ now, then, diff }) {
   const nothing = then.erased ? "Its data has been erased." : "It has none at this moment.";
   return panel("Variables", Object.keys(then.variables).length === 0 ? note(nothing) :
     h("div.scroll", {}, variableList(then.variables, { changed, action })));
+}
+
+/** @param {Data} data */
+function localsPanels({ then: { locals }, drawing }) {
+  return [
+    locals.slice(0, MOST_LOCALS).map(({ node, iteration, variables }) =>
+      panel(`Local to ${drawing.nameOf(node)}${iteration === null ? "" : `, iteration ${iteration + 1}`}`,
+        h("div.scroll", {}, variableList(variables)))),
+    locals.length > MOST_LOCALS && note(`The API gives the variables of ${locals.length - MOST_LOCALS} more tokens.`),
+  ];
 }

@@ -103,7 +103,7 @@ export function setVariables(now, name) {
     body: () =>
       jsonField("variables", "Variables", "A JSON object. The others stay.", { required: true, rows: 7, value }),
     change: ({ variables }) =>
-      ({ method: "PATCH", path: ["instances", now.instance], body: { variables: variablesOf(variables) } }),
+      ({ method: "PATCH", path: ["instances", now.instance], body: { variables: variablesOf(variables) ?? {} } }),
   });
 }
 

@@ -1,6 +1,6 @@
 // One definition: where the tokens of a version rest, its versions, and what starts it.
 
-import { go, hereWith, href } from "../core/address.js";
+import { go, hereWith, href, numberIn } from "../core/address.js";
 import { get, getText } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { spell } from "../core/json.js";
@@ -34,7 +34,7 @@ export const definitionPage = (id) => ({
     const path = ["definitions", id];
     /** @type {Api.Definition} */
     const definition = await get(path);
-    const version = Number(query.get("version")) || definition.version;
+    const version = numberIn(query, "version") ?? definition.version;
     const [{ nodes }, { versions }, { triggers }] = await Promise.all([
       get([...path, "tokens"], { version }),
       get(["unfinished"]),
