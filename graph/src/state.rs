@@ -35,7 +35,7 @@ pub enum State {
 
 impl State {
     /// Rises with any change to the types of state, so that snapshots of the old ones are passed over.
-    pub const LAYOUT: u32 = 3;
+    pub const LAYOUT: u32 = 4;
 
     /// Before the stream's first event.
     pub fn blank(stream: Stream) -> Self {

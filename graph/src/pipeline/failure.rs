@@ -1,7 +1,7 @@
 //! A step that fails: it is tried again, or the run goes on without it, or the run fails. And the retry of a run.
 
 use perdure_expr::{Object, Value};
-use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceState, StepStatus, TokenId};
+use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceState, NodeIx, StepStatus, TokenId};
 
 use super::step::config_of;
 use super::{body, scheduler};
@@ -36,16 +36,39 @@ pub(crate) fn step(run: &mut Run, id: TokenId) -> Step {
     if fails_run || !config.continue_on_fail {
         return Ok(run.end_as(InstanceState::Failed)?);
     }
-    let errors = run.token(ROOT_TOKEN).locals.value(ERRORS);
-    let mut errors = errors.as_ref().and_then(Value::as_object).cloned().unwrap_or_else(Object::default);
+    let mut errors = errors(run);
     errors.insert(template.table.node(node).id.clone(), Value::Text(message));
-    let variables = vec![(ERRORS.into(), Value::from(errors).to_json().into())];
-    run.emit(InstanceEvent::VariablesSet { scope: ROOT_TOKEN, variables });
+    set_errors(run, errors);
     scheduler::settle(run, node, StepStatus::Failed, None);
     Ok(())
 }
 
-/// Makes a failed run active again. Settled steps stand, and the rest run anew.
+/// For a step that completes. Until then its error stays, since the steps that have acted on it may need it again.
+pub(super) fn withdraw_error(run: &mut Run, node: NodeIx) {
+    if run.instance().progress.as_ref().is_some_and(|progress| progress.steps[&node].retried_at > 0) {
+        let mut errors = errors(run);
+        if errors.remove(&*run.template.table.node(node).id).is_some() {
+            set_errors(run, errors);
+        }
+    }
+}
+
+fn errors(run: &Run) -> Object {
+    run.token(ROOT_TOKEN)
+        .locals
+        .value(ERRORS)
+        .as_ref()
+        .and_then(Value::as_object)
+        .cloned()
+        .unwrap_or_default()
+}
+
+fn set_errors(run: &mut Run, errors: Object) {
+    let variables = vec![(ERRORS.into(), Value::from(errors).to_json().into())];
+    run.emit(InstanceEvent::VariablesSet { scope: ROOT_TOKEN, variables });
+}
+
+/// Makes a failed run active again. Completed and skipped steps stand, and the rest run anew.
 pub(crate) fn reopen(run: &mut Run) -> Result<(), Error> {
     let instance = run.instance();
     let (id, definition, key, cause) =

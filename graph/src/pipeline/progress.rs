@@ -28,8 +28,10 @@ pub struct StepProgress {
     pub ended_ms: Option<i64>,
     /// Where the run was last retried for this step's failure, or 0.
     pub(crate) retried_at: Position,
-    /// Its edges are settled, so it stands when the run is retried.
+    /// Its edges are settled.
     pub(super) is_settled: bool,
+    /// If the run has gone on without it: the edges that were taken, and the dead ones. A retry takes them back.
+    settled_edges: (Vec<FlowIx>, Vec<FlowIx>),
     /// An operator has moved the run here, so it runs whatever its edges say.
     pub(super) is_forced: bool,
     /// Of the edges into it from steps that the run holds.
@@ -88,6 +90,34 @@ impl Progress {
         (self.step(node).status, self.step(node).is_settled) = (status, true);
         taken.iter().for_each(|flow| self.step(table.flow(*flow).target).taken += 1);
         dead.iter().for_each(|flow| self.step(table.flow(*flow).target).dead += 1);
+        if status == StepStatus::Failed {
+            self.step(node).settled_edges = (taken.to_vec(), dead.to_vec());
+        }
+    }
+
+    /// Completed and skipped steps stand, and the rest are pending again.
+    fn reopen(&mut self, position: Position, table: &NodeTable) {
+        let stands = |step: &StepProgress| matches!(step.status, StepStatus::Completed | StepStatus::Skipped);
+        for node in
+            self.steps.iter().filter(|(_, step)| !stands(step)).map(|(node, _)| *node).collect::<Vec<_>>()
+        {
+            let old = std::mem::take(self.step(node));
+            let StepProgress { is_forced, cost, tokens, edges, taken, dead, .. } = old;
+            let retried_at = if old.status == StepStatus::Failed { position } else { old.retried_at };
+            *self.step(node) = StepProgress {
+                retried_at,
+                is_forced,
+                cost,
+                tokens,
+                edges,
+                taken,
+                dead,
+                ..StepProgress::default()
+            };
+            let (taken, dead) = old.settled_edges;
+            taken.iter().for_each(|flow| self.step(table.flow(*flow).target).taken -= 1);
+            dead.iter().for_each(|flow| self.step(table.flow(*flow).target).dead -= 1);
+        }
     }
 }
 
@@ -142,23 +172,7 @@ impl Instance {
             Spent { node, cost, tokens } => {
                 (progress.step(*node).cost, progress.step(*node).tokens) = (cost.clone(), *tokens)
             }
-            RunReopened {} => {
-                for step in progress.steps.values_mut().filter(|step| !step.is_settled) {
-                    let StepProgress { is_forced, tokens, edges, taken, dead, .. } = *step;
-                    let retried_at =
-                        if step.status == StepStatus::Failed { stamp.position } else { step.retried_at };
-                    *step = StepProgress {
-                        retried_at,
-                        is_forced,
-                        cost: step.cost.take(),
-                        tokens,
-                        edges,
-                        taken,
-                        dead,
-                        ..StepProgress::default()
-                    };
-                }
-            }
+            RunReopened {} => progress.reopen(stamp.position, table),
             _ => {}
         }
     }

@@ -4,7 +4,7 @@ use perdure_expr::Value;
 use perdure_journal::{Cause, InstanceEvent, StepStatus, Text, TokenId, Variables};
 use perdure_model::{Kind, Step as Config, StepKind};
 
-use super::{body, progress, reducer, scheduler};
+use super::{body, failure, progress, reducer, scheduler};
 use crate::nodes::multi_instance;
 use crate::run::{Run, Step, key_text};
 use crate::{Fault, ROOT_TOKEN, Role, Template, Usage};
@@ -76,6 +76,9 @@ pub(crate) fn finish(run: &mut Run, token: TokenId, step: &Config) -> Step {
     if let (Some(key), Some(output)) = (&step.output_key, output) {
         let event = reducer::reduce(run, step.reducer, key, &output)?;
         run.emit(event);
+    }
+    if step.continue_on_fail {
+        failure::withdraw_error(run, node);
     }
     run.complete(token, Vec::new());
     scheduler::settle(run, node, StepStatus::Completed, route.as_deref());

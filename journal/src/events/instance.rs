@@ -153,7 +153,7 @@ events! {
         100 RunBegan { trigger: Option<NodeIx> },
         /// A webhook's delivery has started the run. For a replay, `sources` are the runs that had its payload before.
         223 Delivered { delivery: Position, sources: Vec<InstanceId> } data { id: Option<Text> },
-        /// The step is over for good, and so each of its edges is taken or dead.
+        /// The step is over, and so each of its edges is taken or dead. Only a failed one can run again.
         101 StepSettled { node: NodeIx, status: StepStatus, taken: Vec<FlowIx>, dead: Vec<FlowIx> },
         /// With `fails_run`, whatever the step's settings say.
         102 StepFailed { token: TokenId, fails_run: bool } data { message: Text },
