@@ -20,13 +20,9 @@ impl Handlers {
             || self.exec.iter().any(|(served, _)| served == job_type || served == "*")
     }
 
-    /// With no pipeline about, the bodies stay off: they would fail a process's job of the type `shell` or `http`,
-    /// which is an outside worker's.
-    pub fn builder(&self, global: &Global, has_pipeline: bool) -> Builder {
-        let mut builder = Engine::builder()
-            .concurrency(self.concurrency.into())
-            .allow_shell(has_pipeline)
-            .allow_http(has_pipeline);
+    pub fn builder(&self, global: &Global) -> Builder {
+        let mut builder =
+            Engine::builder().concurrency(self.concurrency.into()).allow_shell(true).allow_http(true);
         builder = builder.given(self.retention, Builder::retention);
         for (job_type, script) in &self.exec {
             let shows_progress = global.shows_progress();

@@ -154,6 +154,8 @@ pub enum Command {
     // The rest are the engine's own.
     /// Hands a job to a handler in the process.
     HandOut(Place),
+    /// Likewise, to a body. It is refused for any job but that of a pipeline's step.
+    HandOutStep(Place),
     /// The handler of a non-idempotent job is gone, and left no result.
     Interrupt {
         instance: InstanceId,

@@ -271,7 +271,8 @@ impl<'a> Turn<'a> {
             Command::Cancel(instance) => self.unfinished(instance)?.cancel_instance()?,
             Command::Suspend(instance) => self.unfinished(instance)?.suspend()?,
             Command::Resume(instance) => self.unfinished(instance)?.resume()?,
-            Command::HandOut(place) => job::hand_to_handler(self, place)?,
+            Command::HandOut(place) => job::hand_to_handler(self, place, false)?,
+            Command::HandOutStep(place) => job::hand_to_handler(self, place, true)?,
             Command::Interrupt { instance, token, cause } => {
                 job::abandon(&mut self.unfinished(instance)?, token, cause)
             }

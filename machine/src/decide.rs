@@ -50,15 +50,15 @@ impl<T> Machine<T> {
         reply
     }
 
-    pub(crate) fn hand_out(&mut self, place: Place, time: Time) -> Result<Offer, Failure> {
+    pub(crate) fn hand_out(&mut self, place: Place, only_step: bool, time: Time) -> Result<Offer, Failure> {
         if self.is_running(place.id) {
             return Err(Refusal::conflict(format!("job {} is with a handler already", place.id)).into());
         }
-        let offer = match self.view.offer_without_a_turn(place) {
-            None => self
-                .execute_own(Stream::Instance(place.instance), Command::HandOut(place).into(), time)?
-                .offers
-                .pop(),
+        let offer = match if only_step { None } else { self.view.offer_without_a_turn(place) } {
+            None => {
+                let command = if only_step { Command::HandOutStep(place) } else { Command::HandOut(place) };
+                self.execute_own(Stream::Instance(place.instance), command.into(), time)?.offers.pop()
+            }
             offer => offer,
         };
         let offer = offer.ok_or_else(|| Refusal::conflict(format!("job {} is not on offer", place.id)))?;

@@ -37,14 +37,15 @@ struct Running {
 }
 
 /// The slots of one handler.
-#[derive(Default)]
-struct Pool {
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Pool {
     most: usize,
     used: usize,
+    pub takes_only_steps: bool,
 }
 
 impl Dispatch {
-    pub fn serve(&mut self, job_type: Option<Text>, most_at_once: usize) {
+    pub fn serve(&mut self, job_type: Option<Text>, most_at_once: usize, takes_only_steps: bool) {
         let fresh = self.pools.len();
         let pool = *match job_type {
             Some(job_type) => self.by_type.entry(job_type).or_insert(fresh),
@@ -53,7 +54,7 @@ impl Dispatch {
         if pool == fresh {
             self.pools.push(Pool::default());
         }
-        self.pools[pool].most = most_at_once;
+        self.pools[pool] = Pool { most: most_at_once, takes_only_steps, ..self.pools[pool] };
         self.look_again();
     }
 
@@ -142,15 +143,15 @@ impl Dispatch {
         Ok(candidates)
     }
 
-    /// Moves the cursor past a candidate, unless an older one has taken the last slot.
-    pub fn pass(&mut self, job_type: Text, job: WorkId) -> bool {
-        let has_room = self.free_slots(&job_type) > 0;
-        if !has_room {
+    /// Moves the cursor past a candidate, unless an older one has taken the last slot. Gives the pool that has room.
+    pub fn pass(&mut self, job_type: Text, job: WorkId) -> Option<Pool> {
+        let pool = self.pool(&job_type).map(|pool| self.pools[pool]).filter(|pool| pool.used < pool.most);
+        if pool.is_none() {
             self.rewind(job_type, job);
         } else if let Some(after) = self.cursors.get_mut(&job_type) {
             *after = job;
         }
-        has_room
+        pool
     }
 
     pub fn begin(&mut self, job: WorkId, job_type: Text, is_idempotent: bool) {

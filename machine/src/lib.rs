@@ -166,7 +166,12 @@ impl<T> Machine<T> {
 
     /// Says that the process has a handler for a job type or, with none, one for all other types.
     pub fn serve(&mut self, job_type: Option<Text>, most_at_once: usize) {
-        self.view.dispatch.serve(job_type, most_at_once);
+        self.view.dispatch.serve(job_type, most_at_once, false);
+    }
+
+    /// As [`Self::serve`], but other jobs of the type than those of pipelines' steps stay on offer.
+    pub fn serve_steps(&mut self, job_type: Text, most_at_once: usize) {
+        self.view.dispatch.serve(Some(job_type), most_at_once, true);
     }
 
     /// Hands out no more jobs. Those that are running can still report.
@@ -181,9 +186,9 @@ impl<T> Machine<T> {
             Command::Report { job, worker: Worker::Handler(place), .. } => {
                 self.report_and_keep(Place { id: job, ..place }, request, time)
             }
-            Command::HandOut(place) => {
-                self.hand_out(place, time).map(|offer| Reply { answer: Answer::Done, offers: vec![offer] })
-            }
+            Command::HandOut(place) => self
+                .hand_out(place, false, time)
+                .map(|offer| Reply { answer: Answer::Done, offers: vec![offer] }),
             _ => self.execute(request, time),
         };
         self.held.push(Output::Reply(ticket, reply));

@@ -161,12 +161,10 @@ impl<T> Machine<T> {
         let mut left = HAND_OUTS_PER_SLICE;
         while left > 0 && self.view.dispatch.has_work() {
             for (place, job_type) in self.view.dispatch.candidates(&self.view.overlay, left)? {
-                if !self.view.dispatch.pass(job_type, place.id) {
-                    continue;
-                }
+                let Some(pool) = self.view.dispatch.pass(job_type, place.id) else { continue };
                 left -= 1;
                 if !self.troubles.is_set_aside(Stream::Instance(place.instance))
-                    && let Ok(offer) = self.hand_out(place, time)
+                    && let Ok(offer) = self.hand_out(place, pool.takes_only_steps, time)
                 {
                     self.held.push(Output::Run(offer));
                 }

@@ -57,10 +57,6 @@ pub async fn deploy_all(
     Ok(deployed)
 }
 
-pub async fn has_pipeline(engine: &Engine) -> Result<bool> {
-    Ok(engine.definitions().await?.iter().any(|definition| definition.is_pipeline))
-}
-
 fn way_to_start(definition: &Definition) -> String {
     match definition.starters.first().map(|starter| (&*starter.kind, &starter.name)) {
         _ if !definition.enabled => format!("enable {}", quote(&definition.id)),

@@ -29,7 +29,6 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
     {
         unfinished::check(global, pipeline, arguments).await?;
     }
-    let has_pipeline = sources.iter().any(|source| source.is_pipeline) || store_has_pipeline(global).await;
     let act = async |engine: &Engine, stop: &Stop| {
         let session = global.on(engine);
         let deployed = definitions::deploy_all(&session, &arguments.deploy, &sources).await?;
@@ -40,7 +39,7 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
         stop.unless_stopped(progress.show_during(global, engine, following)).await.transpose()?;
         Ok(id)
     };
-    let id = global.write(arguments.handlers.builder(global, has_pipeline), act).await?;
+    let id = global.write(arguments.handlers.builder(global), act).await?;
 
     // Handlers finish during a shutdown, so only now is the outcome known.
     let session = global.reading().await?;
@@ -66,12 +65,6 @@ pub async fn run(global: &Global, arguments: &Run) -> Result<Status> {
         state if state.has_ended() => bail!("instance {id} ended as {state}"),
         _ => Ok(Status::Waiting),
     }
-}
-
-/// A store that cannot be read has none; opening it for writing then creates it, or says what is wrong.
-async fn store_has_pipeline(global: &Global) -> bool {
-    let Ok(engine) = global.read().await else { return false };
-    definitions::has_pipeline(&engine).await.unwrap_or(false)
 }
 
 /// The nodes that have completed, in order, with repeats counted.

@@ -22,8 +22,7 @@ pub async fn serve(global: &Global, arguments: &Serve) -> Result<()> {
     let address = resolve(&arguments.listen).await?;
     let access = access(arguments, address)?;
     let allows = |body| arguments.allow.iter().any(|allowed| allowed == body);
-    let builder =
-        arguments.handlers.builder(global, false).allow_shell(allows("shell")).allow_http(allows("http"));
+    let builder = arguments.handlers.builder(global).allow_shell(allows("shell")).allow_http(allows("http"));
     let listener = listen(address)
         .with_context(|| format!("cannot listen on {address}; --listen names another address"))?;
     let url = format!("http://{}", listener.local_addr()?);

@@ -6,7 +6,7 @@ use perdure_server::api::{Instance, ListInstances, ListJobs, OpenJob, Paged};
 
 use super::follow::follow;
 use super::progress::Progress;
-use super::{definitions, jobs, show, steps};
+use super::{jobs, show, steps};
 use crate::args::{Global, Work};
 use crate::json::{self, object};
 use crate::output::{self, count};
@@ -20,12 +20,9 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
     // Recovery, or a timer that is due, may end a run as soon as the store is opened for writing.
     let mut found = active_runs(&global.read().await?).await?;
     // Handlers are at work from the moment that the store is open, so how things stood is read without them.
-    let look = async |engine: &Engine, _: &_| {
-        Ok((definitions::has_pipeline(engine).await?, active_runs(engine).await?))
-    };
-    let (has_pipeline, before) =
-        global.write_without_directory(Engine::builder().create(false), look).await?;
-    let builder = handlers.builder(global, has_pipeline);
+    let look = async |engine: &Engine, _: &_| active_runs(engine).await;
+    let before = global.write_without_directory(Engine::builder().create(false), look).await?;
+    let builder = handlers.builder(global);
     let act = async |engine: &Engine, stop: &Stop| {
         let working = async {
             if let Some(wait) = *wait {

@@ -1,5 +1,6 @@
 //! The registry of handlers, bodies and the directory, and which of them a job goes to.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -16,6 +17,8 @@ pub(super) type Handler = Arc<dyn Fn(Job, Limits) -> BoxFuture<Result<JobResult,
 pub(crate) struct Handlers {
     /// By job type. None stands for all others.
     registered: HashMap<Option<Text>, Handler>,
+    /// A process's job never reaches a body: any message could have given it a variable named `with`.
+    bodies: HashMap<Text, Handler>,
     built_in: HashMap<Text, Handler>,
     directory: Option<Handler>,
 }
@@ -64,7 +67,7 @@ impl Handlers {
     where
         F: Future<Output = Result<StepOutput, JobError>> + Send + 'static,
     {
-        self.registered.insert(Some(key), for_steps(move |job, _| body(job)));
+        self.bodies.insert(key, for_steps(move |job, _| body(job)));
     }
 
     pub fn set_built_in<F>(
@@ -82,19 +85,25 @@ impl Handlers {
 
     pub fn types(&self) -> impl Iterator<Item = Option<Text>> {
         let of_directory = self.directory.iter().flat_map(|_| DIRECTORY_JOBS.map(Text::from));
-        let built_in = self.built_in.keys().cloned().chain(of_directory).map(Some);
-        self.registered.keys().cloned().chain(built_in.filter(|key| !self.registered.contains_key(key)))
+        let others = self.bodies.keys().chain(self.built_in.keys()).cloned().chain(of_directory).map(Some);
+        self.registered.keys().cloned().chain(others).collect::<BTreeSet<_>>().into_iter()
     }
 
-    /// A process's job may have the name of a built-in body for its type, and is then the fallback's.
+    /// Whether nothing but a body serves this type, so that a process's job of it is left to outside workers.
+    pub(super) fn serve_only_steps(&self, job_type: &Text) -> bool {
+        self.for_job(job_type, false).is_none()
+    }
+
     pub(super) fn of(&self, offer: &Offer) -> Option<&Handler> {
-        if let Some(own) = self.registered.get(&Some(offer.job_type.clone())) {
-            return Some(own);
-        }
-        let (built_in, fallback) = (self.built_in.get(&offer.job_type), self.registered.get(&None));
-        let others = if offer.is_step { built_in.or(fallback) } else { fallback.or(built_in) };
-        let directory = self.directory.as_ref().filter(|_| DIRECTORY_JOBS.contains(&&*offer.job_type));
-        directory.or(others)
+        self.for_job(&offer.job_type, offer.is_step)
+    }
+
+    fn for_job(&self, job_type: &Text, is_step: bool) -> Option<&Handler> {
+        let body = self.bodies.get(job_type).filter(|_| is_step);
+        body.or_else(|| self.registered.get(&Some(job_type.clone())))
+            .or_else(|| self.directory.as_ref().filter(|_| DIRECTORY_JOBS.contains(&&**job_type)))
+            .or_else(|| self.built_in.get(job_type).filter(|_| is_step))
+            .or_else(|| self.registered.get(&None))
     }
 }
 
@@ -121,19 +130,11 @@ pub(crate) fn answer(
     )
 }
 
-/// A process's job never reaches a body: any message could have given it a variable named `with`.
 fn for_steps<F>(body: impl Fn(Job, Limits) -> F + Send + Sync + 'static) -> Handler
 where
     F: Future<Output = Result<StepOutput, JobError>> + Send + 'static,
 {
     Arc::new(move |job, limits| {
-        if !job.is_step() {
-            let message = format!(
-                "here `{}` is a body, which serves only the steps of pipelines; give the job another type, or a handler",
-                job.job_type()
-            );
-            return Box::pin(std::future::ready(JobError::new(message).into_result(&job, &limits)));
-        }
         let answer = body(job.clone(), limits);
         Box::pin(async move {
             answer

@@ -9,7 +9,7 @@ use std::task::Poll;
 
 use foldhash::HashMap;
 use perdure_graph::{JobResult, Limits, Offer};
-use perdure_journal::{Text, WorkId};
+use perdure_journal::WorkId;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
@@ -56,8 +56,8 @@ impl Supervisor {
         Self { orders, context }
     }
 
-    pub fn types(&self) -> impl Iterator<Item = Option<Text>> {
-        self.context.handlers.types()
+    pub fn handlers(&self) -> &Handlers {
+        &self.context.handlers
     }
 
     pub fn order(&self, orders: Vec<Order>) {

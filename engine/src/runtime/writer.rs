@@ -129,8 +129,14 @@ impl<'a> Writer<'a> {
     }
 
     pub fn run(mut self) -> Result<()> {
-        for job_type in self.supervisor.types() {
-            self.machine.serve(job_type, self.concurrency);
+        let handlers = self.supervisor.handlers();
+        for job_type in handlers.types() {
+            match job_type {
+                Some(body) if handlers.serve_only_steps(&body) => {
+                    self.machine.serve_steps(body, self.concurrency)
+                }
+                _ => self.machine.serve(job_type, self.concurrency),
+            }
         }
         if let Some(listeners) = &mut self.listeners {
             listeners.start(&self.runtime);

@@ -4,7 +4,7 @@ use std::io::Read;
 use perdure::{Engine, InstanceState, Limits};
 use serde_json::{Value, json};
 
-use crate::{ORDER, Site, assert_failed, awkward_values, incident, run, step};
+use crate::{ORDER, Site, assert_failed, awkward_values, run, step};
 
 async fn with_step(site: &Site, settings: &str) -> Engine {
     let mut limits = Limits::default();
@@ -80,12 +80,26 @@ async fn a_script_that_is_not_idempotent_is_tried_again_only_after_a_non_zero_ex
 }
 
 #[tokio::test]
-async fn the_job_of_a_process_is_never_run_as_a_script() {
-    let site = Site::new();
-    let engine = site.open(Engine::builder().allow_shell(true)).await;
-    engine.deploy(ORDER.replace(r#""charge""#, r#""shell""#)).await.unwrap();
-    let id = engine.start("order").variables(&json!({"with": {"run": "true"}})).await.unwrap();
-    assert!(incident(&engine, id).await.1.contains("only the steps of pipelines"));
+async fn a_body_passes_over_the_jobs_of_a_process_and_leaves_them_to_workers() {
+    let own = |_| async { Ok(perdure::StepOutput::new(&1)) };
+    for body in ["shell", "own"] {
+        let site = Site::new();
+        let engine = site.open(Engine::builder().concurrency(1).allow_shell(true).body("own", own)).await;
+        engine.deploy(ORDER.replace(r#""charge""#, &format!(r#""{body}""#))).await.unwrap();
+        engine
+            .deploy(format!("pipeline: p\nsteps: [{{id: a, bodyKey: {body}, with: {{run: 'true'}}}}]"))
+            .await
+            .unwrap();
+        for _ in 0..3 {
+            engine.start("order").variables(&json!({"with": {"run": "true"}})).await.unwrap();
+        }
+        let run = engine.start("p").await.unwrap();
+        engine.idle().await.unwrap();
+        assert_eq!(engine.instance(run).await.unwrap().state, InstanceState::Completed);
+        let job = engine.take(body).await.unwrap().remove(0);
+        assert_eq!((job.instance(), job.attempt()), (1, 1));
+        assert_eq!(engine.jobs().await.unwrap().len(), 3);
+    }
 }
 
 /// It and its child ignore polite signals, and hold a named pipe open, whose end therefore shows that both are gone.

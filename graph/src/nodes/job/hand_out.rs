@@ -77,9 +77,13 @@ impl Offer {
             hand_outs: job.hand_outs,
             idempotent: job.idempotent,
             lease: job.lease(),
-            is_step: instance.progress.is_some() && !token.is_asking(),
+            is_step: is_step(instance, place),
         }
     }
+}
+
+fn is_step(instance: &Instance, place: Place) -> bool {
+    instance.progress.is_some() && !instance.token(place.token).is_asking()
 }
 
 fn offer(run: &mut Run, place: Place) {
@@ -87,12 +91,12 @@ fn offer(run: &mut Run, place: Place) {
     run.turn.offers.push(offer);
 }
 
-pub(crate) fn hand_to_handler(turn: &mut Turn, place: Place) -> Result<(), Error> {
+pub(crate) fn hand_to_handler(turn: &mut Turn, place: Place, only_step: bool) -> Result<(), Error> {
     let not_on_offer = || Refusal::conflict(format!("job {} is not on offer", place.id));
     let mut run = turn.find_run(place.instance)?.ok_or_else(not_on_offer)?;
     let job =
         open_at(run.instance(), place).filter(|job| job.is_on_offer(run.instance(), run.token(place.token)));
-    let job = job.ok_or_else(not_on_offer)?;
+    let job = job.filter(|_| !only_step || is_step(run.instance(), place)).ok_or_else(not_on_offer)?;
     if !job.idempotent || body::time_limit_ms(&run, place.token).is_some() {
         run.emit(InstanceEvent::JobHandedOut { token: place.token, lease: None });
         body::limit_time(&mut run, place.token);
