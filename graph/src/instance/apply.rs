@@ -4,7 +4,7 @@ use perdure_journal::{Awaits, FlowIx, InstanceEvent, InstanceState, NodeTable, T
 
 use super::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
 use crate::nodes::human::path::{self, Path};
-use crate::nodes::human::{self, countersign};
+use crate::nodes::human::{self, FirstTask, countersign};
 use crate::nodes::question::Question;
 use crate::nodes::{compensation, job, join, multi_instance};
 use crate::run::Effort;
@@ -66,6 +66,16 @@ impl Instance {
 
             TokenPlaced { scope, node, streak } => {
                 self.add_token(Token { scope, node, streak, ..Token::default() })
+            }
+            TokenArrived { scope, flow } => self.add_token(Token {
+                scope,
+                node: table.flow(flow).target,
+                via: Some(flow),
+                ..Token::default()
+            }),
+            HeldBack { token, until } => {
+                self.held_back.entry(until).or_default().push(token);
+                self.change(token, |token| token.is_held_back = true);
             }
             NodeEntered { token } | JobSuspended { token } => self.activate(token, NodeState::Catching),
             Triggered { token, streak, variables } => self.give_result(token, variables.into(), streak),
@@ -192,7 +202,9 @@ impl Instance {
             Steered { token, actors } => self.path_mut(token).steer = actors,
             TrailSet { token, trail } => self.path_mut(token).trail = trail,
             Asked { token, is_for_task, found, groups, last_actor } => {
-                self.first_task = self.first_task.or(is_for_task.then_some(self.token(token).node));
+                if is_for_task {
+                    FirstTask::note(self, token);
+                }
                 self.path_mut(token).question = Some(Question { found, groups, last_actor });
             }
             AskedAgain { token } => {
@@ -294,7 +306,18 @@ impl Instance {
         self.ready.remove(&id);
         self.resting.remove(&id);
         self.change(token.scope, |scope| scope.children.remove(&id));
+        if !self.held_back.is_empty() {
+            self.release_held_back(id, token.streak);
+        }
         token
+    }
+
+    fn release_held_back(&mut self, ended: TokenId, streak: u32) {
+        for id in self.held_back.remove(&ended).unwrap_or_default() {
+            if self.tokens.contains_key(&id) {
+                self.change(id, |token| (token.is_held_back, token.streak) = (false, streak));
+            }
+        }
     }
 
     fn refresh(&mut self, id: TokenId) {

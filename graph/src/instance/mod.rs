@@ -18,6 +18,7 @@ pub(crate) use rows::{Part, Rows};
 pub use token::{Incident, Phase, Role, Token};
 pub use waiter::Waiter;
 
+use crate::nodes::human::FirstTask;
 use crate::run::Effort;
 use crate::{CopyOf, DoneTask, Locals, Progress, SmallMap, SmallSet};
 
@@ -39,8 +40,7 @@ pub struct Instance {
     pub last_actor: Option<Text>,
     pub done: Vec<DoneTask>,
     pub copies: BTreeMap<Text, CopyOf>,
-    /// The node of its first human task.
-    pub(crate) first_task: Option<NodeIx>,
+    pub(crate) first_task: Option<Box<FirstTask>>,
     /// By the wall clock.
     pub started_ms: i64,
     pub ended_ms: Option<i64>,
@@ -66,6 +66,8 @@ pub struct Instance {
     pub(crate) effort: Effort,
     /// What its children have escalated while it was halted: the call, the code and the variables.
     pub(crate) kept_escalations: Vec<(TokenId, Text, Variables)>,
+    /// The tokens that are held back, under the one whose end each waits for. Some may have been cancelled since.
+    held_back: BTreeMap<TokenId, Vec<TokenId>>,
 
     // These follow from the tokens and waiters. They spare each step a pass over all of those.
     open_incidents: u64,

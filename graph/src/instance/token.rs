@@ -28,6 +28,8 @@ pub struct Token {
     /// The flow that it came by.
     pub(crate) via: Option<FlowIx>,
     pub(crate) streak: u32,
+    /// Until another token has ended.
+    pub(crate) is_held_back: bool,
     pub(crate) path: Option<Box<Path>>,
     /// How often the call of a pipeline's step has failed. A job counts for itself.
     pub(crate) failed_calls: u32,
@@ -87,6 +89,7 @@ impl Token {
     /// Whether it has a step to take.
     pub(crate) fn can_move(&self) -> bool {
         self.incident.is_none()
+            && !self.is_held_back
             && match self.phase {
                 Phase::Parked => false,
                 Phase::Active => self.state.wants_step(self.children.len() as u64),

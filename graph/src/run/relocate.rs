@@ -31,22 +31,28 @@ impl Run<'_, '_> {
 
     pub fn enterable_node(&self, id: &str) -> Result<NodeIx, Refusal> {
         let node = self.node_named(id)?;
+        self.entered_only_as(node).map_or(Ok(node), |what| {
+            Err(Refusal::invalid(format!(
+                "`{id}` is {what}, which only its event can enter; name the node after it"
+            )))
+        })
+    }
+
+    /// What the node is, if only its event can enter it.
+    pub fn entered_only_as(&self, node: NodeIx) -> Option<&'static str> {
         let undoes = self.template.model.nodes.iter().any(|other| other.compensation_handler == Some(node));
         let starts_by_event = || {
             let scope = self.template.scope(self.template.node(node).scope);
             scope.is_some_and(|scope| scope.triggered && scope.starts.contains(&node))
         };
-        let what = match &self.template.node(node).kind {
+        Some(match &self.template.node(node).kind {
             _ if undoes => "a compensation handler",
             Kind::Catch(catch) if catch.attached_to.is_some() => "a boundary event",
             Kind::Catch(_) if starts_by_event() => "the start of an event subprocess",
             Kind::Scope(scope) if scope.triggered => "an event subprocess",
             Kind::RunTrigger(_) => "a trigger",
-            _ => return Ok(node),
-        };
-        Err(Refusal::invalid(format!(
-            "`{id}` is {what}, which only its event can enter; name the node after it"
-        )))
+            _ => return None,
+        })
     }
 
     /// A loop's iteration cannot be made up, since it has an item of its own.

@@ -56,6 +56,10 @@ events! {
         24 Toiled { nodes: u64 },
         /// The instance is halted until the incident of its root token, which follows, is resolved.
         25 RanAway {},
+        /// The token does not move before the token `until` has ended.
+        26 HeldBack { token: TokenId, until: TokenId },
+        /// A token appears at the end of a flow, as if it had come by it.
+        27 TokenArrived { scope: TokenId, flow: FlowIx },
 
         /// The token waits at a join.
         30 TokenParked { token: TokenId },

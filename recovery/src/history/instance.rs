@@ -317,6 +317,13 @@ impl Teller<'_> {
                 .token(*token, "escalation-kept", format!("keeps the escalation `{code}`"))
                 .with("code", &**code),
             Toiled { nodes } => told("toiled", format!("repeats work worth {nodes} nodes")).bookkeeping(),
+            HeldBack { token, until } => {
+                let other = self.called(self.instance.token(*until).node);
+                self.token(*token, "held-back", format!("waits for {other} to end"))
+            }
+            TokenArrived { flow, .. } => told("token-arrived", "a token is put back")
+                .at_row(self.table.node(self.table.flow(*flow).target))
+                .bookkeeping(),
             RanAway {} => told("ran-away", "it is halted as a runaway").bookkeeping(),
             EscalationsReleased {} => {
                 told("escalations-released", "the kept escalations climb on").bookkeeping()

@@ -4,6 +4,7 @@ mod act;
 pub(crate) mod assign;
 pub(crate) mod copies;
 pub(crate) mod countersign;
+mod first_task;
 pub(crate) mod path;
 mod reassign;
 mod reroute;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use act::{act, assign_to, withdraw};
 use assign::Assignment;
+pub(crate) use first_task::FirstTask;
 
 use super::question;
 use crate::index::{Place, Row};
@@ -91,11 +93,11 @@ pub(crate) fn begin(run: &mut Run, token: TokenId, assignment: Assignment) {
 
 pub(crate) fn create(instance: &mut Instance, id: TokenId, mut task: Task) {
     let token = instance.token_mut(id);
-    let (node, scope) = (token.node, token.scope);
+    let scope = token.scope;
     token.result = Locals::default();
     path::use_up(token);
     task.is_countersign = matches!(instance.token(scope).state, NodeState::Countersign(_));
-    instance.first_task.get_or_insert(node);
+    FirstTask::note(instance, id);
     instance.activate(id, NodeState::Task(Box::new(task)));
 }
 

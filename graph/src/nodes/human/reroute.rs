@@ -2,7 +2,7 @@
 
 use perdure_journal::{InstanceEvent, NodeIx, Text, TokenId, Trail};
 
-use super::{config, path};
+use super::{config, first_task, path};
 use crate::run::Run;
 use crate::{Fault, ROOT_TOKEN, Refusal};
 
@@ -12,6 +12,7 @@ pub(super) struct Reroute {
     to: NodeIx,
     actors: Vec<Text>,
     trail: Trail,
+    restores_branches: bool,
 }
 
 impl Reroute {
@@ -32,6 +33,9 @@ impl Reroute {
         let token = run.place_within(scope, self.to);
         path::set_trail(run, token, self.trail);
         path::set_steer(run, token, self.actors);
+        if self.restores_branches {
+            first_task::restore_branches(run, token);
+        }
         Ok(())
     }
 }
@@ -65,7 +69,7 @@ pub(super) fn back(run: &Run, token: TokenId) -> Result<Reroute, Refusal> {
             "`{id}` has no previous human task to return to; a return crosses no fork, join, subprocess or call"
         ))
     })?;
-    Ok(Reroute { from: Some(from), to, actors, trail })
+    Ok(Reroute { from: Some(from), to, actors, trail, restores_branches: false })
 }
 
 pub(super) fn to_initiator(run: &Run) -> Result<Reroute, Refusal> {
@@ -74,7 +78,7 @@ pub(super) fn to_initiator(run: &Run) -> Result<Reroute, Refusal> {
     let initiator = instance.initiator.clone();
     let initiator =
         initiator.ok_or_else(|| Refusal::conflict(format!("instance {} has no initiator", instance.id)))?;
-    let to = instance.first_task.expect("a task is open");
+    let to = instance.first_task.as_ref().expect("a task is open").node;
     if config(&run.template, to).is_some_and(|human| human.exclude_initiator) {
         let id = &run.template.node(to).id;
         return Err(Refusal::forbidden(format!(
@@ -82,7 +86,7 @@ pub(super) fn to_initiator(run: &Run) -> Result<Reroute, Refusal> {
         )));
     }
     run.check_way_in(perdure_model::ROOT, to)?;
-    Ok(Reroute { from: None, to, actors: vec![initiator], trail: Trail::new() })
+    Ok(Reroute { from: None, to, actors: vec![initiator], trail: Trail::new(), restores_branches: true })
 }
 
 pub(super) fn jump(run: &Run, token: TokenId, id: &str) -> Result<Reroute, Refusal> {
@@ -107,5 +111,5 @@ pub(super) fn jump(run: &Run, token: TokenId, id: &str) -> Result<Reroute, Refus
         };
         trail = jumper.trail_past(run.token(from).node);
     }
-    Ok(Reroute { from: None, to, actors: Vec::new(), trail })
+    Ok(Reroute { from: None, to, actors: Vec::new(), trail, restores_branches: false })
 }
