@@ -260,7 +260,7 @@ impl Instance {
             RunBegan { trigger } => self.progress = Some(Box::new(Progress::new(trigger, table))),
             Delivered { sources, .. } => self.sources.extend(sources.into_iter().map(|run| (run, None))),
             StepSettled { taken, .. } => taken.iter().for_each(|flow| self.note_taken(*flow)),
-            Spent { .. } => {}
+            Spent { .. } | CallInterrupted { .. } => {}
             StepFailed { token, fails_run, message } => {
                 self.change(token, |token| token.phase = Phase::Failing { message, fails_run })
             }

@@ -3,7 +3,7 @@
 use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceId, InstanceState, TokenId};
 use perdure_model::{Call, Kind, Passes};
 
-use crate::pipeline::step;
+use crate::pipeline::{failure, step};
 use crate::run::{Birth, Entry, Run, Step, Stop};
 use crate::{Error, Fault, Locals, ROOT_TOKEN, Refusal};
 
@@ -81,6 +81,7 @@ fn report(child: &mut Run) -> Result<Option<InstanceId>, Fault> {
     let cause = culprit.map(|(node, step)| {
         format!(" at `{}`: {}", child.template.table.node(node).id, step.error.as_deref().unwrap_or_default())
     });
+    let is_interrupted = child.instance().progress.as_ref().is_some_and(|progress| progress.is_interrupted());
     let cost = child.instance().cost_to_caller();
     let mut run = child.turn.run(instance)?;
     run.emit(InstanceEvent::ChildEnded { token, state });
@@ -104,11 +105,11 @@ fn report(child: &mut Run) -> Result<Option<InstanceId>, Fault> {
         let ending =
             if state == InstanceState::Failed { "failed".into() } else { format!("was {}", state.name()) };
         run.close_inner_waiters(token);
-        run.raise_incident(
-            token,
-            IncidentKind::Call,
-            &format!("the called instance {id} {ending}{}", cause.unwrap_or_default()),
-        );
+        let message = format!("the called instance {id} {ending}{}", cause.unwrap_or_default());
+        match run.instance().progress {
+            Some(_) if is_interrupted => failure::interrupt_call(&mut run, token, &message),
+            _ => run.raise_incident(token, IncidentKind::Call, &message),
+        }
     }
     Ok(None)
 }

@@ -4,6 +4,7 @@ use perdure_expr::{Object, Value};
 use perdure_journal::{Awaits, Due, IncidentKind, InstanceEvent, Occurrence, Text, TokenId, Variables};
 use perdure_model::{Body, Step as Config, Template, parse_duration_ms};
 
+use super::failure;
 use super::step::{config_of, result, result_of};
 use crate::nodes::{call, human, job};
 use crate::run::{Arming, Run, Site, Step, Stop, key_text};
@@ -163,11 +164,11 @@ pub(crate) fn react(
         }
         TIME_LIMIT if matches!(step.body, Some(Body::Call { .. })) => {
             run.cancel_child(token)?;
-            run.emit(InstanceEvent::StepFailed {
-                token,
-                fails_run: !step.idempotent,
-                message: "it ran past its time limit".into(),
-            });
+            let message = "it ran past its time limit";
+            match step.idempotent {
+                true => run.raise_incident(token, IncidentKind::Call, message),
+                false => failure::interrupt_call(run, token, message),
+            }
         }
         TIME_LIMIT => job::time_out(run, token),
         _ => {

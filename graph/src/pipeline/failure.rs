@@ -2,6 +2,7 @@
 
 use perdure_expr::{Object, Value};
 use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceState, NodeIx, StepStatus, TokenId};
+use perdure_model::Step as Config;
 
 use super::step::config_of;
 use super::{body, scheduler};
@@ -17,17 +18,14 @@ pub(crate) fn step(run: &mut Run, id: TokenId) -> Step {
     let template = run.template.clone();
     let (config, token) = (config_of(&template, run, id).expect("only a step fails"), run.token(id));
     let Phase::Failing { message, fails_run } = token.phase.clone() else { unreachable!("it is failing") };
-    let (node, attempt) = (token.node, token.failed_calls + 1);
+    let (node, role) = (token.node, token.role);
 
     // A job has used up its attempts before it comes here.
-    if !fails_run && matches!(token.state, NodeState::Call { .. }) && attempt < config.retry.max_attempts {
-        run.close_waiters(id);
-        run.emit(InstanceEvent::AttemptFailed { token: id, message });
-        body::back_off(run, id, config.retry.delay_ms(attempt));
+    if !fails_run && matches!(token.state, NodeState::Call { .. }) && call_again(run, id, config, &message) {
         return Ok(());
     }
-    if let Role::Iteration(index) = token.role {
-        let (parent, message) = (token.scope, format!("item {}: {message}", index + 1).into());
+    if let Role::Iteration(index) = role {
+        let (parent, message) = (run.token(id).scope, format!("item {}: {message}", index + 1).into());
         run.cancel_others(parent, None)?;
         run.emit(InstanceEvent::StepFailed { token: parent, fails_run, message });
         return Ok(());
@@ -41,6 +39,27 @@ pub(crate) fn step(run: &mut Run, id: TokenId) -> Step {
     set_errors(run, errors);
     scheduler::settle(run, node, StepStatus::Failed, None);
     Ok(())
+}
+
+/// Has a step whose call has failed wait for its next attempt, if it may have one.
+pub(super) fn call_again(run: &mut Run, token: TokenId, step: &Config, message: &str) -> bool {
+    let (node, attempt) = (run.token(token).node, run.token(token).failed_calls + 1);
+    let is_interrupted =
+        run.instance().progress.as_ref().is_some_and(|progress| progress.steps[&node].is_interrupted);
+    if is_interrupted || attempt >= step.retry.max_attempts {
+        return false;
+    }
+    run.close_waiters(token);
+    run.emit(InstanceEvent::AttemptFailed { token, message: message.into() });
+    body::back_off(run, token, step.retry.delay_ms(attempt));
+    true
+}
+
+/// Fails a step whose call has an unknown outcome, with no further attempt.
+pub(crate) fn interrupt_call(run: &mut Run, token: TokenId, message: &str) {
+    let fails_run = config_of(&run.template, run, token).is_some_and(|step| !step.idempotent);
+    run.emit(InstanceEvent::CallInterrupted { token });
+    run.emit(InstanceEvent::StepFailed { token, fails_run, message: message.into() });
 }
 
 /// For a step that completes. Until then its error stays, since the steps that have acted on it may need it again.

@@ -28,6 +28,8 @@ pub struct StepProgress {
     pub ended_ms: Option<i64>,
     /// Where the run was last retried for this step's failure, or 0.
     pub(crate) retried_at: Position,
+    /// Something in it that is not idempotent may or may not have taken effect. Only an operator may repeat it.
+    pub(super) is_interrupted: bool,
     /// Its edges are settled.
     pub(super) is_settled: bool,
     /// If the run has gone on without it: the edges that were taken, and the dead ones. A retry takes them back.
@@ -73,6 +75,10 @@ impl Progress {
         let failed =
             self.steps.iter().filter(|(_, step)| step.status == StepStatus::Failed && !step.is_settled);
         failed.map(|(node, step)| (*node, step)).next()
+    }
+
+    pub(crate) fn is_interrupted(&self) -> bool {
+        self.steps.values().any(|step| step.is_interrupted)
     }
 
     fn step(&mut self, node: NodeIx) -> &mut StepProgress {
@@ -166,6 +172,9 @@ impl Instance {
             NodeCompleted { token, .. } if !is_item(token) => {
                 let step = progress.step(node_of(token));
                 (step.ended_ms, step.error) = (Some(wall_ms), None);
+            }
+            JobInterrupted { token } | CallInterrupted { token } => {
+                progress.step(node_of(token)).is_interrupted = true
             }
             Moved { to, .. } => progress.step(*to).is_forced = true,
             StepSettled { node, status, taken, dead } => progress.settle(*node, *status, taken, dead, table),

@@ -169,6 +169,8 @@ events! {
         105 Spent { node: NodeIx } data { cost: Option<Text>, tokens: u64 },
         /// Adds to the end of a list among the instance's variables, which is not written again.
         106 ItemsAppended {} data { name: Text, items: Vec<Text> },
+        /// The step's call has ended, and nobody knows whether something in it that is not idempotent took effect.
+        107 CallInterrupted { token: TokenId },
 
         /// How many attempts the job has in all, with those that have failed.
         110 AttemptsSet { token: TokenId, attempts: u32 },

@@ -126,19 +126,11 @@ fn warn_of_idle_keys(step: Field, work: &Step) {
             );
         }
         (None, _) => return,
-        (Some(Body::Job { .. }), _) => {}
-        (Some(body), _) => {
-            if !matches!(body, Body::Call { .. }) {
-                warn(
-                    &["retry", "timeout"],
-                    "here: it acts on `shell`, `http`, `pipeline` and registered bodies",
-                );
-            }
-            // A call that runs past its time fails the run, like a job.
-            if !matches!(body, Body::Call { .. }) || work.timeout_ms.is_none() {
-                warn(&["idempotent"], "here: it acts on `shell`, `http` and registered bodies");
-            }
-        }
+        (Some(Body::Job { .. } | Body::Call { .. }), _) => {}
+        (Some(_), _) => warn(
+            &["retry", "timeout", "idempotent"],
+            "here: it acts on `shell`, `http`, `pipeline` and registered bodies",
+        ),
     }
     if step.get("outputKey").is_none() {
         warn(&["reducer"], "without an `outputKey`");

@@ -56,7 +56,7 @@ const WARNED: &[(&str, &str)] = &[
     ("id: t, kind: trigger, manual: true\nid: a, bodyKey: x", "no trigger reaches"),
     ("id: a, bodyKey: human.gate, timeout: 1h", "no effect"),
     ("id: a, bodyKey: set, with: {value: }, retry: {maxAttempts: 2}", "no effect"),
-    ("id: a, bodyKey: pipeline, with: {id: q}, idempotent: false", "`idempotent`"),
+    ("id: a, bodyKey: set, with: {value: 1}, idempotent: false", "`idempotent`"),
     ("id: a, bodyKey: x, with: {text: hello, world}", "`world`: a comma"),
     ("id: a, bodyKey: Shel, with: {run: x}", "did you mean `shell`"),
     ("id: a, bodyKey: human_gate", "did you mean `human.gate`"),

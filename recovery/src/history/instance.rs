@@ -328,6 +328,9 @@ impl Teller<'_> {
             EscalationsReleased {} => {
                 told("escalations-released", "the kept escalations climb on").bookkeeping()
             }
+            CallInterrupted { token } => {
+                self.token(*token, "call-interrupted", "its outcome is unknown, so it is not called again")
+            }
             JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
             Delivered { delivery, sources, id } => {
                 let mut text = format!("it came as delivery {delivery}");

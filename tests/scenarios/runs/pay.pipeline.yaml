@@ -1,0 +1,3 @@
+pipeline: pay
+steps:
+  - {id: charge, bodyKey: charge, idempotent: false}

@@ -1,0 +1,33 @@
+name: no caller, at any depth, tries again a run whose non-idempotent step was interrupted
+steps:
+  - deploy: pay.pipeline.yaml
+  - deploy: pay-inner.pipeline.yaml
+  - deploy: pay-outer.pipeline.yaml
+  - start: pay-outer
+  - take: charge
+  - restart: {}
+  - advance: PT1M
+  - expect: {instances: 3, state: active, waiting: [report]}
+---
+name: a reported failure is tried again, and an operator may repeat an interrupted call
+steps:
+  - deploy: pay.pipeline.yaml
+  - deploy: pay-inner.pipeline.yaml
+  - start: pay-inner
+  - fail: charge
+  - advance: PT1S
+  - fail: {node: charge, panic: true}
+  - expect: {instances: 3, state: failed}
+  - retry: 1
+  - fail: charge
+  - advance: PT1S
+  - expect: {instances: 5, state: active, waiting: [charge]}
+---
+name: a call that is not idempotent itself then fails its run, whatever continueOnFail says
+steps:
+  - deploy: pay.pipeline.yaml
+  - deploy: pay-once.pipeline.yaml
+  - start: pay-once
+  - take: charge
+  - restart: {}
+  - expect: {state: failed}
