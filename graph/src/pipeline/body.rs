@@ -60,7 +60,15 @@ pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
             {
                 variables.set(name.clone(), stored(run, value)?);
             }
-            let birth = call::plan(run, token, &name, variables)?;
+            let birth = match call::plan(run, token, &name, variables) {
+                // It may yet be deployed or enabled, or have room.
+                Err(Stop::Incident(IncidentKind::Call, why))
+                    if failure::call_again(run, token, step, &why) =>
+                {
+                    return Ok(());
+                }
+                birth => birth?,
+            };
             limit_time(run, token);
             call::start(run, token, birth)?;
         }

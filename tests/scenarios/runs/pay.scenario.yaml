@@ -31,3 +31,22 @@ steps:
   - take: charge
   - restart: {}
   - expect: {state: failed}
+---
+name: a call that cannot start has failed an attempt
+steps:
+  - deploy: pay-inner.pipeline.yaml
+  - start: pay-inner
+  - advance: PT1S
+  - expect: {instances: 1, state: active}
+  - deploy: pay.pipeline.yaml
+  - advance: PT2S
+  - expect: {instances: 2, waiting: [charge]}
+---
+name: it fails its step once the attempts are used up
+steps:
+  - deploy: pay-inner.pipeline.yaml
+  - start: pay-inner
+  - advance: PT2.999S
+  - expect: {state: active}
+  - advance: PT0.001S
+  - expect: {state: failed}
