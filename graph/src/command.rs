@@ -64,6 +64,13 @@ pub enum Command {
         at: Option<Text>,
         variables: Variables,
     },
+    /// As `Start`, but `at` may be any trigger of a pipeline. A scenario has no other way to play a delivery.
+    StartAsTrigger {
+        definition: Text,
+        key: Option<Text>,
+        at: Option<Text>,
+        variables: Variables,
+    },
     Publish(Publish),
     Signal {
         name: Text,
@@ -370,6 +377,7 @@ impl Request {
             | Command::Publish(Publish { variables, .. })
             | Command::Signal { variables, .. }
             | Command::StartVersion { variables, .. }
+            | Command::StartAsTrigger { variables, .. }
             | Command::SetVariablesAt { variables, .. }
             | Command::SetVariables { variables, .. } => bytes_of(variables),
             Command::Act(Act { variables, comment, .. }) => {
@@ -388,6 +396,7 @@ impl Request {
                 [("the definition's id", Some(id)), ("", None), ("", None)]
             }
             Command::Start { definition, key, at, .. }
+            | Command::StartAsTrigger { definition, key, at, .. }
             | Command::StartVersion { definition, key, at, .. } => [
                 ("the definition's id", Some(definition)),
                 ("the key", key.as_ref()),

@@ -8,6 +8,7 @@ use perdure_journal::{
     MessageId, Nonce, Position, StoreEvent, Stream, Text, Time, Tip, WorkId,
 };
 
+use crate::definition::Entrance;
 use crate::dirty::Dirty;
 use crate::index::{Key, Row};
 use crate::instance::{Part, Rows};
@@ -207,10 +208,14 @@ impl<'a> Turn<'a> {
                 return self.deploy(&source, file_name, definitions, options);
             }
             Command::Start { definition, key, at, variables } => {
-                return self.start(&definition, None, key, at, variables);
+                return self.start(&definition, None, key, Entrance::explicit(&at), variables);
+            }
+            Command::StartAsTrigger { definition, key, at, variables } => {
+                let entrance = Entrance { at: at.as_deref(), may_be_any_trigger: true };
+                return self.start(&definition, None, key, entrance, variables);
             }
             Command::StartVersion { version, definition, key, at, variables } => {
-                return self.start(&definition, Some(version), key, at, variables);
+                return self.start(&definition, Some(version), key, Entrance::explicit(&at), variables);
             }
             Command::DeployTogether(files) => return self.deploy_together(files),
             Command::Publish(message) => return self.publish(message),

@@ -43,6 +43,12 @@ pub(super) fn perform(
             at: at.clone(),
             variables: stored(variables)?,
         },
+        Action::Trigger { definition, key, at, variables } => Command::StartAsTrigger {
+            definition: definition.clone(),
+            key: key.clone(),
+            at: at.clone(),
+            variables: stored(variables)?,
+        },
         Action::Publish { message, variables, .. } => {
             Command::Publish(Publish { variables: stored(variables)?, ..message.clone() })
         }

@@ -18,7 +18,7 @@ const STEPS: &[(&str, &[&str])] = &[
     ("undeploy", &["definition"]),
     ("enable", &["definition", "trigger"]),
     ("disable", &["definition", "trigger"]),
-    ("start", &["definition", "variables", "key", "at", "actor"]),
+    ("start", &["definition", "variables", "key", "at", "actor", "operator"]),
     ("publish", &["name", "key", "variables", "id", "ttl", "queue", "actor"]),
     ("signal", &["name", "variables", "actor"]),
     ("take", &["node", "lease", "instance", "nth"]),
@@ -174,6 +174,12 @@ fn action(name: &str, fields: &Fields, outcome: Option<Text>) -> Read<Action> {
                 None => Command::Disable(definition),
             })
         }
+        "start" if as_operator => Action::Trigger {
+            definition: needed("definition")?,
+            key: text("key")?,
+            at: text("at")?,
+            variables,
+        },
         "start" => {
             Action::Start { definition: needed("definition")?, key: text("key")?, at: text("at")?, variables }
         }

@@ -39,6 +39,13 @@ pub(super) enum Action {
         at: Option<Text>,
         variables: Json,
     },
+    /// A start as an operator: at any trigger of a pipeline.
+    Trigger {
+        definition: Text,
+        key: Option<Text>,
+        at: Option<Text>,
+        variables: Json,
+    },
     Publish {
         message: Publish,
         variables: Json,

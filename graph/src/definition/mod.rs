@@ -12,6 +12,8 @@ use perdure_journal::{
 };
 use serde::{Deserialize, Serialize};
 
+pub(crate) use start::Entrance;
+
 use crate::index::{Alarm, Row};
 use crate::{Stamp, webhook};
 

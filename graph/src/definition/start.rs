@@ -13,17 +13,31 @@ use crate::template::triggers;
 use crate::timers::next_occurrence;
 use crate::{Error, Fault, Refusal, Template, Turn};
 
+/// Where a start that no starter makes is to begin.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Entrance<'e> {
+    pub at: Option<&'e str>,
+    /// Of a pipeline, and not only a manual one.
+    pub may_be_any_trigger: bool,
+}
+
+impl<'e> Entrance<'e> {
+    pub fn explicit(at: &'e Option<Text>) -> Self {
+        Self { at: at.as_deref(), may_be_any_trigger: false }
+    }
+}
+
 impl Turn<'_> {
     pub(crate) fn start(
         &mut self,
         name: &str,
         version: Option<u32>,
         key: Option<Text>,
-        at: Option<Text>,
+        entrance: Entrance,
         variables: Variables,
     ) -> Result<Answer, Error> {
         copies::named_in(&variables, copies::AT_START, self.limits)?;
-        let birth = self.check_start_of(name, version, at.as_deref(), variables)?;
+        let birth = self.check_start_of(name, version, entrance, variables)?;
         self.check_space()?;
         let key = key.filter(|key| !key.is_empty());
         if let Some(key) = &key
@@ -47,20 +61,15 @@ impl Turn<'_> {
     }
 
     /// Whether a definition can be started now, other than by a starter. Gives the birth of an explicit start with no key.
-    pub(crate) fn check_start(
-        &mut self,
-        name: &str,
-        at: Option<&str>,
-        variables: Variables,
-    ) -> Result<Birth, Error> {
-        self.check_start_of(name, None, at, variables)
+    pub(crate) fn check_start(&mut self, name: &str, variables: Variables) -> Result<Birth, Error> {
+        self.check_start_of(name, None, Entrance::default(), variables)
     }
 
     fn check_start_of(
         &mut self,
         name: &str,
         version: Option<u32>,
-        at: Option<&str>,
+        entrance: Entrance,
         variables: Variables,
     ) -> Result<Birth, Error> {
         let id = self.definition_named(name)?;
@@ -86,8 +95,8 @@ impl Turn<'_> {
         }
         let template = self.view.template(id, version)?;
         let (at, variables) = match &template.model.pipeline {
-            Some(pipeline) => self.check_run(id, &template, pipeline, at, variables)?,
-            None => (start_node(&template, at)?, variables),
+            Some(pipeline) => self.check_run(id, &template, pipeline, entrance, variables)?,
+            None => (start_node(&template, entrance.at)?, variables),
         };
         match self.lack_of_room(id)? {
             Some(guard) => Err(Refusal::no_room(format!("`{name}` cannot be started now: {guard}")).into()),

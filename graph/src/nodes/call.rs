@@ -35,7 +35,7 @@ pub(crate) fn plan(run: &mut Run, token: TokenId, name: &str, variables: Locals)
             format!("calls are nested past the limit of {limit} (call_depth)"),
         ));
     }
-    let birth = run.turn.check_start(name, None, variables.to_variables()).map_err(|error| match error {
+    let birth = run.turn.check_start(name, variables.to_variables()).map_err(|error| match error {
         Error::Refused(Refusal { message, .. }) => Stop::Incident(IncidentKind::Call, message),
         Error::Fault(fault) => fault.into(),
     })?;

@@ -8,6 +8,7 @@ use perdure_journal::{
 };
 use perdure_model::{Kind, Pipeline, RunTrigger, Source, TimerForm};
 
+use crate::definition::Entrance;
 use crate::run::Birth;
 use crate::timers::first_occurrence;
 use crate::{Error, Fault, Locals, Refusal, Starter, Template, Turn};
@@ -106,7 +107,7 @@ impl Turn<'_> {
         id: DefinitionId,
         template: &Template,
         pipeline: &Pipeline,
-        at: Option<&str>,
+        Entrance { at, may_be_any_trigger }: Entrance,
         given: Variables,
     ) -> Result<(Option<NodeIx>, Variables), Error> {
         let name = &template.model.id;
@@ -114,6 +115,14 @@ impl Turn<'_> {
             at.map_or(matches!(trigger.source, Source::Manual), |at| ***id == *at)
         };
         let asked: Vec<_> = triggers(template).filter(is_asked).collect();
+        if let Some((_, id, _)) = asked
+            .iter()
+            .find(|(.., trigger)| !may_be_any_trigger && !matches!(trigger.source, Source::Manual))
+        {
+            let message =
+                format!("the trigger `{id}` of `{name}` is not manual, so no explicit start begins there");
+            return Err(Refusal::invalid(message).into());
+        }
         let switches = &self.definition(id)?.triggers;
         let trigger = match asked.iter().find(|(_, id, _)| switches.get(*id) != Some(&false)) {
             Some((node, ..)) => Some(*node),

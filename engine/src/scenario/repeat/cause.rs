@@ -284,6 +284,7 @@ impl Beat<'_> {
         Line::of("start", "definition", &fact.template.model.id)
             .text("key", key.as_deref())
             .text("at", at.map(|node| &*fact.template.table.node(node).id))
+            .flag("operator", fact.template.model.pipeline.is_some() && at.is_some() && !is_manual(fact, at))
             .variables(&variables)
             .text("actor", initiator.as_deref())
     }
