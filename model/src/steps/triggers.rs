@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use perdure_expr::time_zone;
+use perdure_expr::{Value, time_zone};
 
 use super::fields::{Field, listed};
 use super::keys::SOURCES;
@@ -58,10 +58,14 @@ fn source(step: Field) -> Option<Source> {
         "event" => {
             let allowed = |member: Field| {
                 if member.node.one_or_more().is_empty() {
-                    member.warn("the list is empty, so no event matches");
+                    member.warn("the list is empty, so no event matches unless it has an empty list there");
                 }
                 member.items().for_each(slips::warn_of_flag_as_text);
-                (member.key.into(), member.items().filter_map(Field::value).collect())
+                let mut values: Vec<Value> = member.items().filter_map(Field::value).collect();
+                if let yaml::Shape::List(_) = member.node.shape {
+                    values.push(values.clone().into());
+                }
+                (member.key.into(), values)
             };
             let matches = step.get("match").into_iter().flat_map(Field::members).map(allowed).collect();
             Source::Event { name: field.name()?.into(), matches }
