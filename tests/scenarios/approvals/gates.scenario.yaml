@@ -9,3 +9,14 @@ steps:
       variables:
         verdict: {decision: rejected, reason: null}
         opinion: {decision: approved, reason: null, verdict: forged}
+---
+name: a variable that contradicts the action at a gate is refused
+steps:
+  - deploy: gates.pipeline.yaml
+  - start: gates
+  - complete: {node: first, variables: {decision: rejected}}
+    refused: [decision, reject]
+  - act: {node: first, actor: u1, action: reject, variables: {decision: approved}}
+    refused: true
+  - act: {node: first, actor: u1, action: reject, variables: {decision: rejected}}
+  - expect: {variables: {verdict: {decision: rejected, reason: null}}}

@@ -15,6 +15,7 @@ use crate::run::Run;
 use crate::{Act, Error, Locals, Refusal, Turn};
 
 const NEXT_ACTORS: &str = "tf_nextNodeOperator";
+const DECISION: &str = "decision";
 
 /// What an action does, worked out before its first event.
 enum Plan {
@@ -37,6 +38,9 @@ pub(crate) fn act(turn: &mut Turn, act: Act) -> Result<Answer, Error> {
     let overridden = authorize(&run, token, as_operator)?;
     let to = to.map(|to| Text::from(to.trim())).filter(|to| !to.is_empty());
     let plan = plan(&run, token, action, to.as_ref(), overridden)?;
+    if matches!(plan, Plan::Complete) && run.instance().progress.is_some() {
+        check_decision(action, &variables)?;
+    }
     let copied = copies::named_in(&variables, copies::WITH_ACTION, run.turn.limits)?;
     let steer = copies::named_in(&variables, NEXT_ACTORS, run.turn.limits)?;
     if !steer.is_empty() {
@@ -178,6 +182,23 @@ fn plan(
     })
 }
 
+fn decision(action: TaskAction) -> Value {
+    Value::from(if action == TaskAction::Reject { "rejected" } else { "approved" })
+}
+
+/// The action decides. Whoever sends another decision with it means something else.
+fn check_decision(action: TaskAction, variables: &Variables) -> Result<(), Refusal> {
+    let decided = decision(action).to_json();
+    match variables.iter().any(|(name, json)| **name == *DECISION && **json != *decided) {
+        true => Err(Refusal::invalid(format!(
+            "`{}` gives this gate the decision {decided}, and the variable `decision` says otherwise; \
+             decide by `approve` or `reject`",
+            action.name()
+        ))),
+        false => Ok(()),
+    }
+}
+
 /// At a pipeline's gate, the decision is the step's output.
 fn decide_gate(
     run: &mut Run,
@@ -186,8 +207,7 @@ fn decide_gate(
     comment: Option<Text>,
     mut output: Variables,
 ) {
-    let decision = Value::from(if action == TaskAction::Reject { "rejected" } else { "approved" });
-    let verdict = [("decision", decision), ("reason", comment.map_or(Value::Null, Value::Text))];
+    let verdict = [(DECISION, decision(action)), ("reason", comment.map_or(Value::Null, Value::Text))];
     output.extend(verdict.map(|(name, value)| (name.into(), value.to_json().into())));
     run.close_waiters(token);
     run.give_result(token, step::result_of(&Locals::from(output).to_variables()));
