@@ -35,6 +35,7 @@ impl Instance {
             Ended { state } => {
                 (self.state, self.ended_ms) = (state, Some(stamp.time.wall_ms));
                 self.open_incidents = 0;
+                self.joining.clear();
                 self.change(ROOT_TOKEN, |root| {
                     *root = Token {
                         phase: Phase::Active,
@@ -306,6 +307,9 @@ impl Instance {
         self.ready.remove(&id);
         self.resting.remove(&id);
         self.change(token.scope, |scope| scope.children.remove(&id));
+        if token.state.has_joins() {
+            self.joining.remove(&id);
+        }
         if !self.held_back.is_empty() {
             self.release_held_back(id, token.streak);
         }

@@ -77,6 +77,8 @@ pub struct Instance {
     pub(crate) resting: SmallSet,
     pub(crate) message_waiters: BTreeSet<(Text, Option<Text>, NodeIx, WaiterId)>,
     pub(crate) condition_waiters: BTreeSet<(NodeIx, WaiterId)>,
+    /// The scopes that have a join with something to remember.
+    pub(crate) joining: BTreeSet<TokenId>,
 }
 
 impl Instance {
@@ -126,6 +128,26 @@ impl Instance {
         while let Some(token) = found.get(next) {
             found.extend(self.token(*token).children.iter());
             next += 1;
+        }
+        found
+    }
+
+    /// All of `candidates` that are `scope` or lie under it, and perhaps other tokens there. It goes through the
+    /// candidates or the scope, whichever has fewer.
+    pub(crate) fn those_within(
+        &self,
+        scope: TokenId,
+        candidates: impl Iterator<Item = TokenId>,
+    ) -> Vec<TokenId> {
+        let (mut found, mut walked) = (Vec::new(), vec![scope]);
+        let (mut next, mut children) = (1, self.token(scope).children.iter());
+        for candidate in candidates {
+            found.extend(self.chain(candidate).any(|(id, _)| id == scope).then_some(candidate));
+            match (children.next(), walked.get(next)) {
+                (Some(child), _) => walked.push(*child),
+                (None, Some(token)) => (next, children) = (next + 1, self.token(*token).children.iter()),
+                (None, None) => return walked,
+            }
         }
         found
     }

@@ -90,11 +90,12 @@ fn change(instance: &mut Instance, token: TokenId, change: impl FnOnce(&mut Join
     let token = instance.token(token);
     let (scope, node, via) =
         (token.scope, token.node, token.via.expect("only a token that came by a flow joins"));
-    let joins = &mut instance.token_mut(scope).state.scope_mut().joins;
-    let join = joins.entry(node).or_default();
+    let join = instance.token_mut(scope).state.scope_mut().joins.entry(node).or_default();
     change(join, via);
     if *join == Join::default() {
-        joins.remove(&node);
+        reset(instance, scope, node);
+    } else {
+        instance.joining.insert(scope);
     }
 }
 
@@ -127,5 +128,9 @@ pub(crate) fn swallow(instance: &mut Instance, token: TokenId) {
 }
 
 pub(crate) fn reset(instance: &mut Instance, scope: TokenId, node: NodeIx) {
-    instance.token_mut(scope).state.scope_mut().joins.remove(&node);
+    let joins = &mut instance.token_mut(scope).state.scope_mut().joins;
+    joins.remove(&node);
+    if joins.is_empty() {
+        instance.joining.remove(&scope);
+    }
 }

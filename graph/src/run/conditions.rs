@@ -47,16 +47,15 @@ impl Run<'_, '_> {
         if nodes.is_empty() && !concerns_gateway || !self.has_token(scope) {
             return;
         }
-        let (mut waiters, mut scopes) = (Vec::new(), Vec::new());
-        for (id, token) in instance.subtree(scope).into_iter().map(|id| (id, instance.token(id))) {
-            waiters.extend(
-                token
-                    .waiters
-                    .iter()
-                    .filter(|waiter| nodes.iter().any(|node| armed.contains(&(*node, **waiter)))),
-            );
-            scopes.extend((concerns_gateway && token.state.has_joins()).then_some(id));
-        }
+        let concerned = nodes.iter().flat_map(|node| armed.range((*node, 0)..(node + 1, 0)));
+        let owners = concerned.map(|(_, waiter)| instance.waiters[waiter].token);
+        let waiters =
+            instance.those_within(scope, owners).into_iter().flat_map(|id| &instance.token(id).waiters);
+        let is_armed = |waiter: &WaiterId| nodes.iter().any(|node| armed.contains(&(*node, *waiter)));
+        let waiters = waiters.copied().filter(is_armed).collect();
+        let joining = instance.joining.iter().copied().take_while(|_| concerns_gateway);
+        let mut scopes = instance.those_within(scope, joining);
+        scopes.retain(|id| concerns_gateway && instance.joining.contains(id));
         self.agenda().fresh.extend::<Vec<WaiterId>>(waiters);
         self.agenda().moved.extend(scopes);
     }

@@ -148,8 +148,7 @@ impl Run<'_, '_> {
         self.race_timers_and_messages()?;
         let instance = self.instance();
         let waiters = instance.waiters.keys().copied().collect();
-        let scopes =
-            instance.tokens.iter().filter(|(_, token)| token.state.has_joins()).map(|(id, _)| *id).collect();
+        let scopes = instance.joining.clone();
         (self.agenda().fresh, self.agenda().moved) = (waiters, scopes);
         Ok(())
     }
