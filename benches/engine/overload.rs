@@ -18,7 +18,7 @@ const PROBES: usize = 100;
 pub async fn run() -> Result<Value> {
     let folder = folder()?;
     let mut limits = Limits::default();
-    limits.nodes_without_waiting = u32::MAX;
+    (limits.nodes_without_waiting, limits.repeated_work) = (u32::MAX, u64::MAX);
     let builder = Engine::builder().limits(limits).handler("instant", |_| async { Ok(()) });
     let engine = builder.open(folder.path().join("overload.db")).await?;
     engine.deploy(include_str!("overload.bpmn")).await?;

@@ -66,6 +66,8 @@ limits! {
     name_bytes: usize,
     /// The nodes that one token passes without waiting: 100,000.
     nodes_without_waiting: u32,
+    /// The work, in nodes passed, that one instance's loops and recursions do without waiting: 300,000.
+    repeated_work: u64,
     /// The live tokens in one instance: 1,000,000.
     live_tokens: u64,
     /// The depth of calls: 1,000.

@@ -17,6 +17,9 @@ pub struct Limits {
     pub name_bytes: usize,
     /// Nodes that one token passes without waiting: this ends a loop that would run for ever.
     pub nodes_without_waiting: u32,
+    /// What an instance's loops do without waiting, in nodes passed: this ends in time one that branches, or whose
+    /// rounds are costly.
+    pub repeated_work: u64,
     /// In one instance, whose graph is in memory whole.
     pub live_tokens: u64,
     pub call_depth: u32,
@@ -33,6 +36,7 @@ impl Default for Limits {
             evaluation_steps: 10_000_000,
             name_bytes: 1024,
             nodes_without_waiting: 100_000,
+            repeated_work: 300_000,
             live_tokens: 1_000_000,
             call_depth: 1000,
             held_messages: 1_000_000,

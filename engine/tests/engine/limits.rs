@@ -101,6 +101,7 @@ fn the_defaults() {
     assert_eq!((limits.nesting, limits.evaluation_steps, limits.name_bytes), (128, 10_000_000, 1024));
     assert_eq!((limits.nodes_without_waiting, limits.live_tokens), (100_000, 1_000_000));
     assert_eq!((limits.call_depth, limits.held_messages), (1000, 1_000_000));
+    assert_eq!(limits.repeated_work, 300_000);
 }
 
 #[test]
@@ -300,7 +301,7 @@ async fn a_runaway_that_branches_or_toils_is_halted_whole_and_can_be_retried_or_
         recursion(&wide),
     ] {
         let site = Site::new();
-        let engine = lowered(&site, |limits| limits.nodes_without_waiting = 200, &source).await;
+        let engine = lowered(&site, |limits| limits.repeated_work = 600, &source).await;
         let id = start(&engine, 60).await;
         engine.idle().await.unwrap();
         let halted = engine.instance(id).await.unwrap();
@@ -346,7 +347,7 @@ async fn work_that_is_wide_or_waits_is_no_runaway() {
     let site = Site::new();
     let wide = process(&subprocess(&each("n", false), r#"<task id="b"/>"#));
     let mut limits = Limits::default();
-    limits.nodes_without_waiting = 100;
+    (limits.nodes_without_waiting, limits.repeated_work) = (100, 300);
     let engine =
         site.with(Engine::builder().limits(limits).fallback_handler(|_| async { Ok(()) }), &wide).await;
     assert_completes(&engine, 2000).await;
@@ -362,9 +363,27 @@ async fn work_that_is_wide_or_waits_is_no_runaway() {
     engine.deploy(waits_first).await.unwrap();
     assert_completes(&engine, 6).await;
 
-    // Nested loops may do three times what one token may.
-    let tasks = format!(r#"<task id="b">{}</task>"#, each("n", true));
-    engine.deploy(process(&subprocess(&each("3", true), &tasks))).await.unwrap();
-    assert_completes(&engine, 100).await;
-    assert_stopped(&engine, start(&engine, 101).await, "nodes_without_waiting").await;
+    // Multi-instances have an end, within each other too.
+    for is_sequential in [false, true] {
+        let tasks = format!(r#"<task id="b">{}</task>"#, each("n", is_sequential));
+        engine.deploy(process(&subprocess(&each("n", is_sequential), &tasks))).await.unwrap();
+        assert_completes(&engine, 40).await;
+    }
+
+    // Each iteration that ends renews the allowance.
+    let rounds = r#"<task id="b"><standardLoopCharacteristics loopMaximum="50"/></task>"#;
+    engine.deploy(process(&subprocess(&each("n", true), rounds))).await.unwrap();
+    assert_completes(&engine, 40).await;
+}
+
+#[tokio::test]
+async fn the_repeated_work_of_an_instance() {
+    let site = Site::new();
+    let rounds = r#"<standardLoopCharacteristics><loopCondition>=n > loopCounter</loopCondition>
+        </standardLoopCharacteristics>"#;
+    let source = process(&format!(r#"<task id="a">{rounds}</task>"#));
+    let engine = lowered(&site, |limits| limits.repeated_work = 100, &source).await;
+    // Its first round repeats nothing, and the loop itself is one more node.
+    assert_completes(&engine, 99).await;
+    assert_stopped(&engine, start(&engine, 100).await, "repeated_work").await;
 }

@@ -10,7 +10,7 @@ use crate::{ORDER, Site};
 #[tokio::test]
 async fn others_finish_beside_an_instance_that_loops_for_ever() {
     let mut limits = Limits::default();
-    limits.nodes_without_waiting = u32::MAX;
+    (limits.nodes_without_waiting, limits.repeated_work) = (u32::MAX, u64::MAX);
     for looping in [
         r#"<task id="a"/>"#,
         // Its jobs compete with the others' for the handler's one slot.

@@ -32,6 +32,10 @@ impl Iterations {
         (self.begun, self.count)
     }
 
+    pub(crate) fn streak(&self) -> u32 {
+        self.streak
+    }
+
     fn has_more(&self) -> bool {
         !self.stopped && self.begun < self.count
     }

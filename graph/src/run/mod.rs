@@ -111,7 +111,7 @@ impl<'t, 'a> Run<'t, 'a> {
         if let InstanceEvent::VariablesSet { variables, .. } | InstanceEvent::Triggered { variables, .. } =
             &event
         {
-            self.toil_for_bytes(variables.iter().map(|(_, json)| json.len()).sum());
+            self.toil_for_writing(variables);
         }
         for part in self.instance().parts_touched_by(&event) {
             self.turn.touch(self.slot, part);

@@ -1,18 +1,21 @@
 //! Runaways that no one token's streak shows in time: those that branch, and those whose every round is costly.
 //!
-//! An instance counts its effort since one of its tokens last waited. Only work that repeats counts, so that one
-//! large multi-instance is no runaway. Past its allowance the instance is halted whole: an incident for each of a
+//! An instance counts its effort since one of its tokens last waited, or it last came nearer to a known end. Only work
+//! that repeats counts, so that multi-instances are no runaway. Past its allowance the instance is halted whole: an incident for each of a
 //! million tokens would cost more than the runaway has.
 
-use perdure_journal::{Cause, DefinitionId, IncidentKind, InstanceEvent, InstanceId, TokenId};
+use perdure_journal::{Cause, DefinitionId, IncidentKind, InstanceEvent, InstanceId, TokenId, Variables};
 use serde::{Deserialize, Serialize};
 
 use super::{Run, Step, Stop};
-use crate::{Fault, Instance, ROOT_TOKEN, Role};
+use crate::{Fault, Instance, NodeState, ROOT_TOKEN, Role, Token};
 
-/// The allowance, as a multiple of `nodes_without_waiting`. The unit of effort is a node passed.
-const STREAKS_ALLOWED: u64 = 3;
-const BYTES_PER_NODE: u64 = 256;
+/// Multi-instances within each other that multiply to more than this have an end only in name.
+const MOST_NESTED_ITERATIONS: u64 = 10_000_000;
+
+// The unit of effort is a node passed. These take about as long.
+const BYTES_PER_NODE: u64 = 768;
+const VALUES_PER_NODE: u64 = 64;
 const EVALUATION_STEPS_PER_NODE: u64 = 100;
 const NODES_PER_RECURSIVE_CALL: u64 = 16;
 /// Less than this at once is not worth an event.
@@ -35,10 +38,6 @@ impl Effort {
     pub fn inheriting(streak: u32) -> Self {
         Self { inherited: streak, ..Self::default() }
     }
-
-    fn is_excessive(&self, nodes_without_waiting: u32) -> bool {
-        self.spent > STREAKS_ALLOWED * u64::from(nodes_without_waiting)
-    }
 }
 
 impl Instance {
@@ -50,6 +49,9 @@ impl Instance {
                 self.effort.is_repeating = self.is_repeating(token);
                 if self.effort.is_repeating {
                     self.effort.spent += taken.len().max(1) as u64;
+                }
+                if self.effort.spent > 0 && self.is_one_of_a_known_number(token) {
+                    self.effort.spent = 0;
                 }
             }
             IncidentResolved { token: ROOT_TOKEN } | Ended { .. } => self.effort = Effort::default(),
@@ -63,11 +65,31 @@ impl Instance {
         }
     }
 
-    /// It has passed more nodes than there are different ones, or is under two loops.
     fn is_repeating(&self, token: TokenId) -> bool {
-        let mut iterations = self.chain(token).filter(|(_, token)| matches!(token.role, Role::Iteration(_)));
-        self.token(token).streak.saturating_sub(self.effort.inherited) as usize > self.passed.len()
-            || iterations.nth(1).is_some()
+        self.has_looped(self.token(token).streak) || self.is_among_too_many(token)
+    }
+
+    /// A token with this streak has passed more nodes than there are different ones.
+    fn has_looped(&self, streak: u32) -> bool {
+        streak.saturating_sub(self.effort.inherited) as usize > self.passed.len()
+    }
+
+    fn is_among_too_many(&self, token: TokenId) -> bool {
+        let mut counts = self.chain(token).skip(1).filter_map(|(_, outer)| match &outer.state {
+            NodeState::MultiInstance(each) => Some(each.counts().1),
+            _ => None,
+        });
+        counts
+            .next()
+            .zip(counts.reduce(u64::saturating_mul))
+            .is_some_and(|(innermost, others)| innermost.saturating_mul(others) > MOST_NESTED_ITERATIONS)
+    }
+
+    /// It is an iteration of a multi-instance that no loop has led to, so only so many like it can end.
+    fn is_one_of_a_known_number(&self, id: TokenId) -> bool {
+        let Token { role: Role::Iteration(_), scope, .. } = self.token(id) else { return false };
+        matches!(&self.token(*scope).state, NodeState::MultiInstance(each) if !self.has_looped(each.streak()))
+            && !self.is_among_too_many(id)
     }
 
     /// Its caller, if nothing in it has waited since the call.
@@ -85,8 +107,15 @@ impl Instance {
 }
 
 impl Run<'_, '_> {
-    pub(super) fn toil_for_bytes(&mut self, bytes: usize) {
-        self.toil(bytes as u64 / BYTES_PER_NODE);
+    pub(super) fn toil_for_writing(&mut self, variables: &Variables) {
+        let (mut bytes, mut values) = (0, 0);
+        for (_, json) in variables {
+            bytes += json.len() as u64;
+            if self.instance().effort.is_repeating {
+                values += json.bytes().filter(|byte| *byte == b',').count() as u64;
+            }
+        }
+        self.toil(bytes / BYTES_PER_NODE + values / VALUES_PER_NODE);
     }
 
     pub(super) fn toil_for_evaluation(&mut self, steps: u64) {
@@ -109,9 +138,9 @@ impl Run<'_, '_> {
             self.agenda().toil = 0;
             self.emit(InstanceEvent::Toiled { nodes });
         }
-        let (instance, limit) = (self.instance(), self.turn.limits.nodes_without_waiting);
+        let (instance, limit) = (self.instance(), self.turn.limits.repeated_work);
         let has_many_stopped = instance.effort.stopped >= MOST_STOPPED_TOKENS;
-        if !has_many_stopped && !instance.effort.is_excessive(limit) {
+        if !has_many_stopped && instance.effort.spent <= limit {
             return false;
         }
         let Some(&next) = instance.ready.iter().next() else { return false };
@@ -159,9 +188,9 @@ impl Run<'_, '_> {
             self.agenda().toil += nodes;
             return Ok(());
         }
-        let limit = self.turn.limits.nodes_without_waiting;
+        let limit = self.turn.limits.repeated_work;
         let mut run = self.turn.run(head)?;
-        if !run.instance().effort.is_excessive(limit) {
+        if run.instance().effort.spent <= limit {
             run.emit(InstanceEvent::Toiled { nodes });
             return Ok(());
         } else if !run.instance().is_halted() {
@@ -174,10 +203,6 @@ impl Run<'_, '_> {
     }
 }
 
-fn too_much(who: &str, limit: u32) -> String {
-    format!(
-        "{who} done the work of {} nodes without waiting, which is {STREAKS_ALLOWED} times the limit for one token \
-         (nodes_without_waiting)",
-        STREAKS_ALLOWED * u64::from(limit)
-    )
+fn too_much(who: &str, limit: u64) -> String {
+    format!("{who} done the work of {limit} nodes without waiting, which is the limit (repeated_work)")
 }

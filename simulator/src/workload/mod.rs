@@ -37,6 +37,7 @@ pub fn approval_flows() -> impl Strategy<Value = (String, String)> {
 pub fn limits() -> Limits {
     Limits {
         nodes_without_waiting: 60,
+        repeated_work: 180,
         live_tokens: 40,
         call_depth: 2,
         held_messages: 20,
