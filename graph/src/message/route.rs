@@ -60,8 +60,28 @@ impl Turn<'_> {
         Ok(at_work.into_iter().filter(|version| definition.version(*version).may_catch(name)).max())
     }
 
-    /// The key of a message that was published with none: by correlation properties, else by a subscription.
+    /// The key of a message that was published with none. If `version` finds none, those that still have instances
+    /// try, the newest first.
     pub(super) fn derive_key(
+        &mut self,
+        definition: DefinitionId,
+        version: u32,
+        name: &str,
+        variables: &Locals,
+    ) -> Result<Option<Text>, Fault> {
+        let mut key = self.key_in(definition, version, name, variables)?;
+        if key.is_none() && self.definition(definition)?.latest() > 1 {
+            let mut others: BTreeSet<_> = self.versions_at_work(definition)?.into_iter().collect();
+            others.remove(&version);
+            while let (None, Some(other)) = (&key, others.pop_last()) {
+                key = self.key_in(definition, other, name, variables)?;
+            }
+        }
+        Ok(key)
+    }
+
+    /// By correlation properties, else by a subscription.
+    fn key_in(
         &mut self,
         definition: DefinitionId,
         version: u32,

@@ -1,0 +1,13 @@
+name: a version with instances derives the key that the latest cannot, for a held message too
+steps:
+  - deploy: keys.bpmn
+  - start: {definition: keys, variables: {orderId: 7}}
+  - start: {definition: keys, variables: {orderId: 8}}
+  - complete: bill
+  - publish: {name: paid, variables: {orderId: 8}}
+    outcome: held
+  - deploy: keys-v2.bpmn
+  - publish: {name: paid, variables: {orderId: 7}}
+    outcome: delivered
+  - complete: bill
+  - expect: {instance: 2, state: completed, held: 0}
