@@ -89,22 +89,23 @@ impl Turn<'_> {
         variables: &Locals,
     ) -> Result<Option<Text>, Fault> {
         let template = self.view.template(definition, version)?;
-        let messages =
+        let mut messages =
             template.caught_messages().filter(|(caught, _)| caught.is_none_or(|caught| caught == name));
         let limit = self.limits.name_bytes;
-        let mut keys = messages.filter_map(|(_, message)| {
+        let is_key = |key: &Text| (1..=limit).contains(&key.len());
+        Ok(messages.find_map(|(_, message)| {
             let mut part = |path| key_text(&evaluate_alone(self, path, variables)?);
-            match &message.properties[..] {
-                [] => part(message.subscription.as_ref()?),
+            let by_properties = match &message.properties[..] {
+                [] => None,
                 [only] => part(only),
                 paths => {
                     let parts =
-                        paths.iter().map(|path| part(path).map(Value::Text)).collect::<Option<Vec<_>>>()?;
-                    Some(Value::from(parts).to_json().into())
+                        paths.iter().map(|path| part(path).map(Value::Text)).collect::<Option<Vec<_>>>();
+                    parts.map(|parts| Value::from(parts).to_json().into())
                 }
-            }
-        });
-        Ok(keys.find(|key| (1..=limit).contains(&key.len())))
+            };
+            by_properties.filter(is_key).or_else(|| part(message.subscription.as_ref()?).filter(is_key))
+        }))
     }
 
     /// The first rule that applies. Only the message that is `first_in_line` may pass those that wait for room.

@@ -11,3 +11,13 @@ steps:
     outcome: delivered
   - complete: bill
   - expect: {instance: 2, state: completed, held: 0}
+---
+name: the subscription derives the key if the correlation properties give none
+steps:
+  - deploy: keys-by-property.bpmn
+  - start: {definition: keys, variables: {orderId: 7}}
+  - complete: bill
+  - publish: {name: paid, variables: {order: {id: 9}, orderId: 7}}
+    outcome: held
+  - publish: {name: paid, variables: {orderId: 7}}
+    outcome: delivered
