@@ -81,6 +81,8 @@ pub(crate) enum Errand {
     Admit { definition: DefinitionId, after: MessageId },
     /// Resolves again the messages that were queued behind an instance that has ended.
     Dequeue { definition: DefinitionId, key: Text, after: MessageId },
+    /// Resolves again the messages that were held for a halted instance's waiter, and that it has not taken.
+    Unblock { definition: DefinitionId, name: Text, key: Text, after: MessageId },
 }
 
 /// The rest of a turn's outcome is on its [`Workbench`].
@@ -299,6 +301,9 @@ impl<'a> Turn<'a> {
                 match errand {
                     Errand::Admit { definition, after } => self.admit(definition, after)?,
                     Errand::Dequeue { definition, key, after } => self.dequeue(definition, key, after)?,
+                    Errand::Unblock { definition, name, key, after } => {
+                        self.unblock(definition, name, key, after)?
+                    }
                 }
             } else {
                 return Ok(());

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use perdure::{Engine, ErrorKind, IncidentKind, InstanceState, JobStatus, Lease, Limits, Outcome};
 
+use crate::limits::process;
 use crate::{CASE, ORDER, Site, incident, json, kind};
 
 #[tokio::test]
@@ -121,4 +122,17 @@ async fn a_task_is_its_actors_and_a_signal_reaches_the_rest() {
     assert_eq!(engine.ended(cases[1]).await.unwrap().state, InstanceState::Completed);
     assert_eq!(engine.signal("closing").await.unwrap(), [cases[0]]);
     assert_eq!(engine.tasks().await.unwrap(), []);
+}
+
+#[tokio::test]
+async fn a_suspended_fork_holds_back_no_message_with_the_key_of_its_source() {
+    let site = Site::new();
+    let source = process(r#"<receiveTask id="a" messageRef="m"/>"#)
+        .replace("<process", r#"<message id="m" name="m"/><process"#)
+        .replace(r#""start"/>"#, r#""start"><messageEventDefinition messageRef="m"/></startEvent>"#);
+    let engine = site.with(Engine::builder(), &source).await;
+    engine.publish("m").key("k").await.unwrap();
+    engine.fork(1, engine.instance(1).await.unwrap().position).await.unwrap();
+    engine.cancel(1).await.unwrap();
+    assert_eq!(engine.publish("m").key("k").await.unwrap().outcome, perdure::Outcome::Started);
 }

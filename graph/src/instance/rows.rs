@@ -1,6 +1,6 @@
 //! An instance's index rows, part by part, so that a change to one token costs the same in any instance.
 
-use perdure_journal::{Awaits, Cause, IncidentKind, InstanceEvent, NodeIx, Stream, TokenId, WaiterId};
+use perdure_journal::{Awaits, Cause, IncidentKind, InstanceEvent, NodeIx, Stream, Text, TokenId, WaiterId};
 use smallvec::SmallVec;
 
 use super::{Instance, ROOT_TOKEN, Waiter};
@@ -165,10 +165,13 @@ impl Instance {
         match waiter.awaits {
             Awaits::Message if self.is_halted() => {
                 let (definition, instance) = (self.definition, self.id);
+                // A fork keeps nobody else from its source's messages.
+                let is_its_own =
+                    |key: &Text| self.sources.iter().all(|(_, theirs)| theirs.as_ref() != Some(key));
                 Some(Row::HaltedWaiter {
                     definition,
                     message: name(),
-                    key: waiter.key.clone()?,
+                    key: waiter.key.clone().filter(is_its_own)?,
                     instance,
                     waiter: id,
                 })

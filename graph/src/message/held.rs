@@ -158,6 +158,28 @@ impl Turn<'_> {
         Ok(())
     }
 
+    /// Resolves held messages in order, for as long as something has a use for them.
+    pub(crate) fn unblock(
+        &mut self,
+        definition: DefinitionId,
+        name: Text,
+        key: Text,
+        after: MessageId,
+    ) -> Result<(), Fault> {
+        let held = prefix::held(definition, &name, Some(&key));
+        let Some(message) = query::next_id(self.index(), &held, after)? else { return Ok(()) };
+        let is_pending =
+            |claim: Option<Claim>| claim.is_some_and(|claim| claim.standing == Standing::Pending);
+        if is_pending(self.live_claim(message, definition)?) {
+            self.resolve_held(message, definition, false)?;
+            self.steps_left = self.steps_left.saturating_sub(1);
+        }
+        if !is_pending(self.live_claim(message, definition)?) {
+            self.errands.push_back(Errand::Unblock { definition, name, key, after: message });
+        }
+        Ok(())
+    }
+
     fn drop_joined(
         &mut self,
         id: MessageId,

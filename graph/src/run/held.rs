@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use perdure_journal::{MessageId, Text, WaiterId};
+use perdure_journal::{Awaits, MessageId, Text, WaiterId};
 
 use super::Run;
 use crate::index::prefix;
+use crate::turn::Errand;
 use crate::{Fault, Waiter};
 
 /// A message's name, and the key by which it is awaited.
@@ -84,6 +85,17 @@ impl Run<'_, '_> {
             self.deliver(&name, subscription.1.clone().or(claim.key).as_ref(), &variables, Some(message))?;
         }
         self.any_waiter(&subscription).map_or(Ok(()), |waiter| self.look_for_held(waiter))
+    }
+
+    /// For a waiter of a halted instance that closes or goes on: what it leaves of its messages is free for others.
+    pub(super) fn plan_unblocking(&mut self, id: WaiterId) {
+        let instance = self.instance();
+        if let Some(Waiter { awaits: Awaits::Message, name: Some(name), key: Some(key), .. }) =
+            instance.waiters.get(&id)
+        {
+            let (definition, name, key) = (instance.definition, name.clone(), key.clone());
+            self.turn.errands.push_back(Errand::Unblock { definition, name, key, after: 0 });
+        }
     }
 
     fn any_waiter(&self, (name, key): &Subscription) -> Option<WaiterId> {

@@ -108,6 +108,16 @@ impl<'t, 'a> Run<'t, 'a> {
     pub fn emit(&mut self, event: InstanceEvent) {
         self.turn.suspect = Some(self.instance().id);
         self.note(&event);
+        match event {
+            InstanceEvent::WaiterClosed { waiter } if self.instance().is_halted() => {
+                self.plan_unblocking(waiter)
+            }
+            InstanceEvent::Resumed {} | InstanceEvent::IncidentResolved { token: ROOT_TOKEN } => {
+                let waiters: Vec<_> = self.instance().waiters.keys().copied().collect();
+                waiters.into_iter().for_each(|waiter| self.plan_unblocking(waiter));
+            }
+            _ => {}
+        }
         if let InstanceEvent::VariablesSet { variables, .. } | InstanceEvent::Triggered { variables, .. } =
             &event
         {
