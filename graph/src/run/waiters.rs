@@ -61,11 +61,9 @@ impl Run<'_, '_> {
     /// Of a message that a node catches or throws.
     pub fn name_and_key(&mut self, message: &Message, site: Site) -> Step<(Text, Option<Text>)> {
         let name = self.name(&message.name, site, "a message's name")?;
-        let key = match &message.subscription {
-            Some(subscription) => Some(self.key(subscription, site, "a message's key")?),
-            None => self.instance().key.clone(),
-        };
-        Ok((name, key.filter(|key| !key.is_empty())))
+        let key =
+            message.subscription.as_ref().map(|key| self.key(key, site, "a message's key")).transpose()?;
+        Ok((name, key.filter(|key| !key.is_empty()).or_else(|| self.instance().key.clone())))
     }
 
     fn plan_timer(&mut self, timer: &Timer, site: Site) -> Step<Option<(Awaits, Option<Text>)>> {

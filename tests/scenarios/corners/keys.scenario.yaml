@@ -21,3 +21,13 @@ steps:
     outcome: held
   - publish: {name: paid, variables: {orderId: 7}}
     outcome: delivered
+---
+name: a subscription that gives the empty text leaves the instance's key
+steps:
+  - deploy: keys.bpmn
+  - start: {definition: keys, key: mine, variables: {orderId: ""}}
+  - complete: bill
+  - publish: {name: paid, key: other}
+    outcome: held
+  - publish: {name: paid, key: mine}
+    outcome: delivered
