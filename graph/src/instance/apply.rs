@@ -88,7 +88,10 @@ impl Instance {
             }
             OutputsMapped { token } => self.change(token, Token::drop_result),
             NodeCompleted { token, taken } => self.complete(token, &taken, table),
-            TokenCancelled { token } => drop(self.remove_token(token)),
+            TokenCancelled { token } => {
+                let cancelled = self.remove_token(token);
+                compensation::give_back(self, *cancelled);
+            }
             Thrown { token, .. } => {
                 self.passed.count(self.token(token).node);
                 self.activate(token, NodeState::Thrown(Box::default()));

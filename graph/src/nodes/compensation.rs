@@ -15,6 +15,8 @@ pub(crate) struct Completion {
     node: NodeIx,
     locals: Locals,
     inner: BTreeMap<u64, Completion>,
+    /// Its undoing was cancelled halfway. Its handler does not run again, and only what is inside it is left.
+    is_half_undone: bool,
 }
 
 /// Which completions a token is to undo.
@@ -24,6 +26,10 @@ pub struct Cover {
     activity: Option<NodeIx>,
     /// Those from this number on are done, or came after the throw.
     before: u64,
+    /// Of an undoing token: the scope that had its completion, and that one's number.
+    origin: Option<(TokenId, u64)>,
+    /// Of an undoing token: the completions inside it are being undone, by itself or by a throw in its handler.
+    undoes_inner: bool,
 }
 
 /// Has a completing token remembered, if there is a way to undo it.
@@ -55,16 +61,17 @@ pub(super) fn step(run: &mut Run, token: TokenId) -> bool {
         let mut remembered = run.token(*scope).completions.range(..cover.before).rev();
         let (number, completion) =
             remembered.find(|(_, completion)| cover.activity.is_none_or(|node| node == completion.node))?;
-        Some((*number, *scope, completion.node))
+        let handler = run.template.node(completion.node).compensation_handler;
+        Some((*number, *scope, handler.filter(|_| !completion.is_half_undone)))
     };
-    let Some((completion, scope, node)) = cover.scopes.iter().filter_map(last_in).max() else {
+    let Some((completion, scope, handler)) = cover.scopes.iter().filter_map(last_in).max() else {
         let is_undoing = run.token(token).role == Role::Undoing;
         if is_undoing {
             run.complete(token, Vec::new());
         }
         return is_undoing;
     };
-    let (undoing, handler) = (run.instance().next_token, run.template.node(node).compensation_handler);
+    let undoing = run.instance().next_token;
     run.emit(InstanceEvent::UndoBegan { token, scope, completion, by_handler: handler.is_some() });
     if let Some(handler) = handler {
         match run
@@ -86,6 +93,7 @@ pub(crate) fn remember(instance: &mut Instance, id: TokenId) {
         node: token.node,
         locals: token.locals.clone(),
         inner: std::mem::take(&mut token.completions),
+        is_half_undone: false,
     };
     let (scope, _) = instance
         .chain(id)
@@ -99,7 +107,7 @@ pub(crate) fn remember(instance: &mut Instance, id: TokenId) {
 
 pub(crate) fn cover(instance: &mut Instance, token: TokenId, scopes: Vec<TokenId>, activity: Option<NodeIx>) {
     *instance.token_mut(token).state.cover_mut() =
-        Cover { scopes, activity, before: instance.next_completion };
+        Cover { scopes, activity, before: instance.next_completion, ..Cover::default() };
 }
 
 pub(crate) fn revive(
@@ -110,18 +118,41 @@ pub(crate) fn revive(
     by_handler: bool,
 ) {
     let remembered = instance.token_mut(scope).completions.remove(&number);
-    let Completion { node, locals, inner } = remembered.expect("events name remembered completions");
+    let Completion { node, locals, inner, .. } = remembered.expect("events name remembered completions");
     instance.token_mut(parent).state.cover_mut().before = number;
+    if instance.token(scope).role == Role::Undoing {
+        instance.token_mut(scope).state.cover_mut().undoes_inner = true;
+    }
+    let (origin, undoes_inner) = (Some((scope, number)), !by_handler);
     let scopes = if by_handler { Vec::new() } else { vec![instance.next_token] };
     instance.add_token(Token {
         node,
         scope: parent,
         role: Role::Undoing,
         phase: Phase::Active,
-        state: NodeState::Thrown(Box::new(Cover { scopes, activity: None, before: number })),
+        state: NodeState::Thrown(Box::new(Cover {
+            scopes,
+            activity: None,
+            before: number,
+            origin,
+            undoes_inner,
+        })),
         locals,
         completions: inner,
         streak: instance.token(parent).streak,
         ..Token::default()
     });
+}
+
+/// For a token that has been cancelled: what it had yet to undo goes back to its scope, for the next throw.
+pub(crate) fn give_back(instance: &mut Instance, token: Token) {
+    let Token { node, locals, completions: inner, state: NodeState::Thrown(cover), .. } = token else {
+        return;
+    };
+    if let Some((scope, number)) = cover.origin.filter(|_| cover.undoes_inner && !inner.is_empty()) {
+        instance
+            .token_mut(scope)
+            .completions
+            .insert(number, Completion { node, locals, inner, is_half_undone: true });
+    }
 }
