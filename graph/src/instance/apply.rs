@@ -310,6 +310,9 @@ impl Instance {
         self.ready.remove(&id);
         self.resting.remove(&id);
         self.change(token.scope, |scope| scope.children.remove(&id));
+        if token.role == Role::Undoing {
+            compensation::forget(self, &token);
+        }
         if token.state.has_joins() {
             self.joining.remove(&id);
         }

@@ -79,6 +79,8 @@ pub struct Instance {
     pub(crate) condition_waiters: BTreeSet<(NodeIx, WaiterId)>,
     /// The scopes that have a join with something to remember.
     pub(crate) joining: BTreeSet<TokenId>,
+    /// The undoing tokens, by the scope that had their completion and its number.
+    pub(crate) undoing: BTreeMap<(TokenId, u64), TokenId>,
 }
 
 impl Instance {

@@ -32,6 +32,12 @@ pub struct Cover {
     undoes_inner: bool,
 }
 
+impl Cover {
+    fn takes(&self, node: NodeIx) -> bool {
+        self.activity.is_none_or(|activity| activity == node)
+    }
+}
+
 /// Has a completing token remembered, if there is a way to undo it.
 pub(crate) fn arm(run: &mut Run, id: TokenId) {
     let (token, node) = (run.token(id), run.node_of(id));
@@ -56,11 +62,14 @@ pub(super) fn throw(run: &mut Run, token: TokenId, scope: TokenId, activity: Opt
 
 /// Begins to undo the next completion, or ends a token that has undone its own. False for a thrower that is done.
 pub(super) fn step(run: &mut Run, token: TokenId) -> bool {
+    if let Some(until) = undone_elsewhere(run.instance(), token) {
+        run.emit(InstanceEvent::HeldBack { token, until });
+        return true;
+    }
     let cover = run.token(token).state.cover();
     let last_in = |scope: &TokenId| {
         let mut remembered = run.token(*scope).completions.range(..cover.before).rev();
-        let (number, completion) =
-            remembered.find(|(_, completion)| cover.activity.is_none_or(|node| node == completion.node))?;
+        let (number, completion) = remembered.find(|(_, completion)| cover.takes(completion.node))?;
         let handler = run.template.node(completion.node).compensation_handler;
         Some((*number, *scope, handler.filter(|_| !completion.is_half_undone)))
     };
@@ -85,6 +94,16 @@ pub(super) fn step(run: &mut Run, token: TokenId) -> bool {
         }
     }
     true
+}
+
+/// A token of another throw that is undoing a completion which this one covers.
+fn undone_elsewhere(instance: &Instance, token: TokenId) -> Option<TokenId> {
+    let cover = instance.token(token).state.cover();
+    let undoing =
+        cover.scopes.iter().flat_map(|scope| instance.undoing.range((*scope, 0)..(*scope, cover.before)));
+    undoing.map(|(_, other)| *other).find(|other| {
+        cover.takes(instance.token(*other).node) && instance.chain(token).all(|(outer, _)| outer != *other)
+    })
 }
 
 pub(crate) fn remember(instance: &mut Instance, id: TokenId) {
@@ -123,6 +142,7 @@ pub(crate) fn revive(
     if instance.token(scope).role == Role::Undoing {
         instance.token_mut(scope).state.cover_mut().undoes_inner = true;
     }
+    instance.undoing.insert((scope, number), instance.next_token);
     let (origin, undoes_inner) = (Some((scope, number)), !by_handler);
     let scopes = if by_handler { Vec::new() } else { vec![instance.next_token] };
     instance.add_token(Token {
@@ -142,6 +162,13 @@ pub(crate) fn revive(
         streak: instance.token(parent).streak,
         ..Token::default()
     });
+}
+
+/// For an undoing token that has ended.
+pub(crate) fn forget(instance: &mut Instance, token: &Token) {
+    if let Some(origin) = token.state.cover().origin {
+        instance.undoing.remove(&origin);
+    }
 }
 
 /// For a token that has been cancelled: what it had yet to undo goes back to its scope, for the next throw.
