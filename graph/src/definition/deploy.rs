@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use perdure_journal::{
-    Answer, Awaits, DefinitionEvent, DefinitionId, DeployOptions, Deployed, Deployment, Stream, Text,
+    Answer, Awaits, DefinitionEvent, DefinitionId, DeployOptions, Deployed, Deployment, Due, Starter, Stream,
+    Text,
 };
 use perdure_model::{TimerForm, Trigger};
 
@@ -153,9 +154,33 @@ impl Turn<'_> {
                 if !self.definition(id)?.spent.contains(&(node, trigger))
                     && let Some((awaits, name)) = self.plan_starter(template, awaited)
                 {
-                    self.emit_definition(id, DefinitionEvent::StarterOpened { node, trigger, awaits, name })?;
+                    self.open_starter(id, Starter { node, trigger, awaits, name })?;
                 }
             }
+        }
+        Ok(())
+    }
+
+    /// A timer that `disable` has closed repeats nothing, and makes up for nothing.
+    fn open_starter(&mut self, id: DefinitionId, starter: Starter) -> Result<(), Fault> {
+        let (Starter { node, trigger, mut awaits, name }, now_ms) = (starter, self.schedule_time.wall_ms);
+        let definition = self.definition(id)?;
+        let (starter, mut has_passed) = (definition.next_starter, false);
+        if let (Awaits::Timer(first), Some(paused)) = (&mut awaits, definition.paused.get(&(node, trigger))) {
+            match (first.due, paused.due) {
+                (Due::Wall(due_ms), _) if name.is_none() => has_passed = due_ms < now_ms,
+                (Due::Wall(due_ms), Due::Wall(paused_ms)) if due_ms == now_ms && paused_ms > now_ms => {
+                    *first = *paused
+                }
+                (Due::Elapsed(_), _) => first.left = paused.left,
+                _ => {}
+            }
+        }
+        self.emit_definition(id, DefinitionEvent::StarterOpened { node, trigger, awaits, name })?;
+        if has_passed {
+            let why = "it fell due while the definition was disabled".into();
+            self.emit_definition(id, DefinitionEvent::StartSkipped { starter, why })?;
+            self.emit_definition(id, DefinitionEvent::StarterClosed { starter, spent: true })?;
         }
         Ok(())
     }

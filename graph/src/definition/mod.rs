@@ -79,9 +79,13 @@ impl Definition {
                 state.versions.push(Version { position: stamp.position, options, catches, source_hash });
                 (state.name, state.deployed) = (id, true);
                 state.spent.clear();
+                state.paused.clear();
             }
             Restated { state: restated } => (*state, self.events_since_restated) = (*restated, 0),
-            Redeployed {} => state.deployed = true,
+            Redeployed {} => {
+                state.deployed = true;
+                state.paused.clear();
+            }
             Undeployed {} => state.deployed = false,
             Disabled {} => state.enabled = false,
             Enabled {} => state.enabled = true,
@@ -94,10 +98,13 @@ impl Definition {
                 state.starters.get_mut(&starter).expect("events name open starters").awaits =
                     Awaits::Timer(next);
             }
-            StarterClosed { starter, spent } => {
-                let closed = state.starters.remove(&starter).filter(|_| spent);
-                state.spent.extend(closed.map(|starter| (starter.node, starter.trigger)));
-            }
+            StarterClosed { starter, spent } => match state.starters.remove(&starter) {
+                Some(Starter { node, trigger, .. }) if spent => _ = state.spent.insert((node, trigger)),
+                Some(Starter { node, trigger, awaits: Awaits::Timer(next), .. }) => {
+                    _ = state.paused.insert((node, trigger), next)
+                }
+                _ => {}
+            },
             StartCounted {} => {
                 state.recent_starts.push_back(stamp.time.elapsed_ms);
                 while state.recent_starts.len() as u64

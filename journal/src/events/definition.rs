@@ -59,6 +59,8 @@ pub struct DefinitionState {
     pub next_starter: WaiterId,
     /// The nodes and triggers of the latest version's timers that have fired their last.
     pub spent: BTreeSet<(NodeIx, u32)>,
+    /// How far its other timers had come when they were last closed. A deployment arms them afresh.
+    pub paused: BTreeMap<(NodeIx, u32), Occurrence>,
     /// When the last starts were, as many as `max_rate` allows in its period.
     pub recent_starts: VecDeque<i64>,
     pub admission_ms: Option<i64>,
