@@ -4,7 +4,6 @@ use croner::parser::{CronParser, Seconds, Year};
 use jiff::Timestamp;
 use jiff::civil::{DateTime, date};
 use jiff::tz::TimeZone;
-use perdure_expr::time_zone;
 
 use super::moment::{instant, local_time};
 
@@ -23,7 +22,7 @@ impl Cron {
     /// Five fields, or six with seconds first, and then perhaps a zone in brackets.
     pub fn parse(text: &str) -> Result<Cron, String> {
         let (text, zone) = match text.strip_suffix(']').and_then(|text| text.split_once('[')) {
-            Some((text, zone)) => (text.trim(), time_zone(zone).map_err(|error| error.to_string())?),
+            Some((text, zone)) => (text.trim(), super::zone(zone)?),
             None => (text, TimeZone::UTC),
         };
         let fields: Vec<&str> = text.split_whitespace().collect();

@@ -6,6 +6,7 @@ mod period;
 
 use cron::Cron;
 use moment::Moment;
+pub(crate) use moment::zone;
 use period::Period;
 pub use period::parse_duration_ms;
 
@@ -46,7 +47,7 @@ pub struct Schedule(Rule);
 enum Rule {
     At(i64),
     After(Period),
-    Every { period: Period, count: Option<u32> },
+    Every { period: Period, count: Option<u32>, until_ms: i64 },
     EveryFrom { start: Moment, period: Period, count: Option<u32> },
     Cron(Box<Cron>),
 }
@@ -87,7 +88,8 @@ impl Schedule {
         match &self.0 {
             Rule::At(wall_ms) => Some(Occurrence { due: Due::Wall(*wall_ms), left: Some(0) }),
             Rule::After(period) => Some(Occurrence { due: after(period), left: Some(0) }),
-            Rule::Every { period, count } => occurrence(after(period), *count, 1),
+            Rule::Every { period, count, until_ms } => occurrence(after(period), *count, 1)
+                .filter(|_| now.wall_ms.saturating_add(period.length_at(now.wall_ms)) <= *until_ms),
             Rule::EveryFrom { start, period, count } => {
                 let (periods, wall_ms) = period.first_after(start, now.wall_ms.saturating_sub(1))?;
                 occurrence(Due::Wall(wall_ms), *count, periods + 1)
@@ -99,13 +101,13 @@ impl Schedule {
     /// The first occurrence strictly after both `fired` and `now`. Those that were missed count as fired.
     pub fn next(&self, fired: Occurrence, now: Now) -> Option<Occurrence> {
         match (&self.0, fired.due) {
-            (Rule::Every { period, .. }, Due::Elapsed(fired_ms)) => {
+            (Rule::Every { period, until_ms, .. }, Due::Elapsed(fired_ms)) => {
                 // Months have lengths only on the calendar, so the search is made there.
                 let late_ms = now.elapsed_ms.checked_sub(fired_ms)?;
                 let origin = Moment::utc(now.wall_ms.checked_sub(late_ms)?);
                 let (periods, wall_ms) = period.first_after(&origin, now.wall_ms.max(origin.wall_ms))?;
                 let due = fired_ms.checked_add(wall_ms.checked_sub(origin.wall_ms)?)?;
-                occurrence(Due::Elapsed(due), fired.left, periods)
+                occurrence(Due::Elapsed(due), fired.left, periods).filter(|_| wall_ms <= *until_ms)
             }
             (Rule::EveryFrom { start, period, count }, Due::Wall(fired_ms)) => {
                 let (periods, wall_ms) = period.first_after(start, fired_ms.max(now.wall_ms))?;
@@ -128,7 +130,7 @@ fn occurrence(due: Due, count: Option<u32>, spent: i64) -> Option<Occurrence> {
     Some(Occurrence { due, left })
 }
 
-/// What follows the `R`: a count, then a period, a start and a period, or the first interval's two ends.
+/// What follows the `R`: a count, then a period, perhaps with a start before it or an end after it, or the first interval's two ends.
 fn parse_repetition(text: &str) -> Result<Rule, String> {
     let (count, interval) = text.split_once('/').ok_or("it has no period")?;
     let count = match count {
@@ -136,10 +138,11 @@ fn parse_repetition(text: &str) -> Result<Rule, String> {
         _ => Some(count.parse().map_err(|_| format!("the count must be a whole number up to {}", u32::MAX))?),
     };
     if Period::begins(interval) {
-        if interval.contains('/') {
-            return Err("a cycle cannot have an end date; give it a count".into());
-        }
-        return Ok(Rule::Every { period: Period::parse(interval)?.above_zero()?, count });
+        let (period, until_ms) = match interval.split_once('/') {
+            Some((period, end)) => (period, Moment::parse(end)?.wall_ms),
+            None => (interval, i64::MAX),
+        };
+        return Ok(Rule::Every { period: Period::parse(period)?.above_zero()?, count, until_ms });
     }
     let (start, rest) = split_outside_zone(interval).ok_or("it has no period")?;
     let start = Moment::parse(start)?;

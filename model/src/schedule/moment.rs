@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::{Pieces, TimeZoneAnnotationKind};
-use jiff::tz::{AmbiguousOffset, TimeZone};
+use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use perdure_expr::time_zone;
 
 /// An instant, with the calendar on which days and months are added to it.
@@ -22,19 +22,48 @@ impl Moment {
 
     /// An offset fixes the instant. Without one the zone does, and without a zone it is UTC.
     pub fn parse(text: &str) -> Result<Moment, String> {
-        let pieces = Pieces::parse(text).map_err(|error| error.to_string())?;
+        // Pieces would refuse the colon in `[GMT+01:00]`.
+        let fixed = text.strip_suffix(']').and_then(|text| text.rsplit_once('['));
+        let fixed = fixed.and_then(|(time, name)| Some((time, fixed_zone(name)?)));
+        let pieces = Pieces::parse(fixed.as_ref().map_or(text, |(time, _)| time))
+            .map_err(|error| error.to_string())?;
         let written = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
         let offset = pieces.to_numeric_offset().map(TimeZone::fixed);
         let named = match pieces.time_zone_annotation().map(|annotation| annotation.kind()) {
             Some(TimeZoneAnnotationKind::Named(name)) => time_zone(name.as_str()).map(Some),
             _ => pieces.to_time_zone(),
         };
-        let named = named.map_err(|error| error.to_string())?;
+        let named = named.map_err(|error| error.to_string())?.or(fixed.map(|(_, zone)| zone));
         let zone = named.or(offset.clone()).unwrap_or(TimeZone::UTC);
         let wall_ms = instant(offset.as_ref().unwrap_or(&zone), written).ok_or("it is out of range")?;
         let local = if offset.is_some() { local_time(&zone, wall_ms) } else { Some(written) };
         Ok(Moment { wall_ms, zone, local })
     }
+}
+
+/// By its name, or by an offset as Java spells it.
+pub(crate) fn zone(name: &str) -> Result<TimeZone, String> {
+    fixed_zone(name).map_or_else(|| time_zone(name).map_err(|error| error.to_string()), Ok)
+}
+
+/// `GMT+1`, `UTC-05:30` and the like. They lie east for a plus, unlike the named `Etc/GMT+1`.
+fn fixed_zone(name: &str) -> Option<TimeZone> {
+    let (sign, digits) =
+        ["GMT", "UTC", "UT"].iter().find_map(|prefix| name.strip_prefix(prefix))?.split_at_checked(1)?;
+    let sign = [("+", 1), ("-", -1)].iter().find(|(spelled, _)| *spelled == sign)?.1;
+    let (hours, minutes) = digits
+        .split_once(':')
+        .or_else(|| digits.split_at_checked(2).filter(|_| digits.len() == 4))
+        .unwrap_or((digits, "0"));
+    let number = |digits: &str, most| {
+        digits
+            .parse::<i32>()
+            .ok()
+            .filter(|number| digits.bytes().all(|byte| byte.is_ascii_digit()) && *number <= most)
+    };
+    Offset::from_seconds(sign * (number(hours, 18)? * 3600 + number(minutes, 59)? * 60))
+        .ok()
+        .map(TimeZone::fixed)
 }
 
 pub(super) fn local_time(zone: &TimeZone, wall_ms: i64) -> Option<DateTime> {

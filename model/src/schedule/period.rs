@@ -12,7 +12,7 @@ pub fn parse_duration_ms(text: &str) -> Result<u64, String> {
     let refusal = |cause: &str| {
         format!("expected a duration such as PT5M, 90s, 5m or 2h, found {}{cause}", quoted(text))
     };
-    let period = Period::from(text.trim().parse::<Span>().map_err(|_| refusal(""))?);
+    let period = Period::read(text.trim()).map_err(|_| refusal(""))?;
     if period.months != 0 {
         return Err(refusal(": months and years have no fixed length, so give days"));
     }
@@ -54,7 +54,32 @@ impl Period {
         if !Period::begins(text) {
             return Err("a duration begins with P".into());
         }
-        text.parse::<Span>().map(Period::from).map_err(|error| error.to_string())
+        Period::read(text)
+    }
+
+    /// In ISO 8601 the last part may have a fraction, and jiff reads one only of hours or less.
+    fn read(text: &str) -> Result<Period, String> {
+        let span = |text: &str| text.parse::<Span>().map(Period::from).map_err(|error| error.to_string());
+        let is_of_date = Period::begins(text) && !text.contains(['T', 't']);
+        let Some((whole, rest)) = text.split_once(['.', ',']).filter(|_| is_of_date) else {
+            return span(text);
+        };
+        let unit = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
+        let digits = &rest[..rest.len() - unit.len()];
+        let numerator: i64 =
+            digits.parse().ok().filter(|_| digits.len() <= 9).ok_or("a fraction has one to nine digits")?;
+        let (period, denominator) = (span(&format!("{whole}{unit}"))?, 10_i64.pow(digits.len() as u32));
+        let numerator = if text.starts_with('-') { -numerator } else { numerator };
+        match unit {
+            "D" | "d" => Ok(Period { ms: numerator * DAY_MS / denominator, ..period }),
+            "W" | "w" => Ok(Period { ms: numerator * 7 * DAY_MS / denominator, ..period }),
+            "Y" | "y" if numerator * 12 % denominator == 0 => {
+                Ok(Period { months: period.months + numerator * 12 / denominator, ..period })
+            }
+            _ => {
+                Err("only the last part may have a fraction, and a fraction of a month has no length".into())
+            }
+        }
     }
 
     pub fn above_zero(self) -> Result<Period, String> {

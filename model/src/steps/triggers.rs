@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use perdure_expr::{Value, time_zone};
+use perdure_expr::Value;
 
 use super::fields::{Field, listed};
 use super::keys::SOURCES;
 use super::slips;
 use crate::report::quoted;
-use crate::{Definition, Input, Kind, RunTrigger, Schedule, Source, TimerForm, yaml};
+use crate::{Definition, Input, Kind, RunTrigger, Schedule, Source, TimerForm, schedule, yaml};
 
 /// Keys that only some sources have.
 const SETTINGS: [(&str, &[&str]); 4] = [
@@ -80,7 +80,7 @@ fn cron(schedule: Field, timezone: Option<Field>) -> Option<String> {
     let zone = timezone.and_then(|field| {
         let name = field.text()?;
         let unknown = |_| format!("{} is no known time zone; give one such as `Europe/Paris`", quoted(name));
-        field.checked(time_zone(name).map(|_| name).map_err(unknown))
+        field.checked(schedule::zone(name).map(|_| name).map_err(unknown))
     });
     let pattern = schedule.text()?.trim();
     if pattern.contains('[') {
