@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use perdure_graph::{Command, Origin};
+use perdure_graph::Command;
 use perdure_journal::{Answer, Position};
 
 use super::{Envelope, Request, text};
@@ -24,7 +24,7 @@ impl Engine {
     /// Removes the instances that ended longer ago than this, so that their space is used again.
     ///
     /// It goes in slices, between which other requests are served. Each is on disk by itself, so a pruning that is
-    /// cut off keeps what it has done. It is safe to repeat, and makes no use of a request id.
+    /// cut off keeps what it has done. Repeated with its request id, such a one goes on.
     pub fn prune(&self, older_than: Duration) -> Request<Prune> {
         self.request("prune", Prune { older_than_ms: time::span_ms(older_than), watcher: Watcher::default() })
     }
@@ -66,7 +66,7 @@ impl IntoFuture for Request<Prune> {
     fn into_future(self) -> Self::IntoFuture {
         let (Envelope { engine, origin, name }, Prune { older_than_ms, mut watcher }) =
             (self.envelope, self.kind);
-        let origin = Origin { request_id: None, ..origin };
+        let has_receipt = origin.request_id.as_ref().is_some_and(|id| !id.is_empty());
         Box::pin(async move {
             let (mut total, mut up_to) = (Pruned { instances: 0, records: 0, held_by: None }, Position::MAX);
             loop {
@@ -77,8 +77,9 @@ impl IntoFuture for Request<Prune> {
                     _ => None,
                 });
                 let slice = slice.await?;
-                total.instances += slice.instances;
-                total.records += slice.records;
+                // A receipt adds up the slices itself.
+                let earlier = if has_receipt { (0, 0) } else { (total.instances, total.records) };
+                (total.instances, total.records) = (earlier.0 + slice.instances, earlier.1 + slice.records);
                 up_to = slice.up_to;
                 watcher.tell(slice.reached, up_to);
                 if slice.is_done {

@@ -136,3 +136,32 @@ async fn a_suspended_fork_holds_back_no_message_with_the_key_of_its_source() {
     engine.cancel(1).await.unwrap();
     assert_eq!(engine.publish("m").key("k").await.unwrap().outcome, perdure::Outcome::Started);
 }
+
+#[tokio::test]
+async fn a_request_id_is_refused_for_another_kind_of_command() {
+    let site = Site::new();
+    let engine = site.with(Engine::builder(), ORDER).await;
+    let id = engine.start("order").await.unwrap();
+    let job = engine.take("charge").await.unwrap()[0].id();
+    engine.fail(job, "busy").request_id("report").await.unwrap();
+    assert_eq!(kind(engine.complete(job).request_id("report").await), ErrorKind::Conflict);
+    engine.suspend(id).request_id("once").await.unwrap();
+    let refusal = engine.disable("order").request_id("once").await.unwrap_err();
+    assert!(refusal.to_string().contains("suspend"), "{refusal}");
+    engine.suspend(id).request_id("once").await.unwrap();
+}
+
+#[tokio::test]
+async fn a_repeated_pruning_gives_the_total_of_its_slices_and_removes_nothing_more() {
+    let site = Site::new();
+    let engine = site.with(Engine::builder(), &process(r#"<task id="a"/>"#)).await;
+    // The first two fill a slice.
+    for bytes in [9 << 20, 9 << 20, 1] {
+        engine.start("p").variables(&serde_json::json!({"v": "x".repeat(bytes)})).await.unwrap();
+    }
+    let first = engine.prune(Duration::ZERO).request_id("daily").await.unwrap();
+    assert_eq!(first.instances, 3);
+    let later = engine.start("p").await.unwrap();
+    assert_eq!(engine.prune(Duration::ZERO).request_id("daily").await.unwrap(), first);
+    assert!(engine.instance(later).await.is_ok());
+}

@@ -48,7 +48,7 @@ impl Turn<'_> {
         }
         let answer = self.carry_out(message, plan, None)?;
         if let Some(id) = id.filter(|_| ttl_ms > 0) {
-            self.issue_receipt(id, ttl_ms, Answer::Done, "")?;
+            self.issue_receipt(id, ttl_ms, Answer::Done)?;
         }
         Ok(answer)
     }

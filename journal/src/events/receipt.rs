@@ -6,8 +6,8 @@ use crate::{Delivery, InstanceId, Nonce, Position, Text, TokenId, WorkId};
 
 events! {
     ReceiptEvent {
-        /// `refusal` has the words of an answer that was one.
-        400 Issued { lasts_ms: u64, answer: Answer } data { refusal: Text },
+        /// `command` is the kind of request, or empty for another id. `refusal` has the words of an answer that was one.
+        400 Issued { lasts_ms: u64, command: Text, answer: Answer } data { refusal: Text },
         /// The words of its refusal are dropped.
         401 Erased {},
     }
@@ -41,7 +41,7 @@ pub enum Answer {
     },
 }
 
-/// What one slice of a pruning has done.
+/// What one slice of a pruning has done, or under a request id, all its slices so far.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Pruned {
     pub instances: u64,

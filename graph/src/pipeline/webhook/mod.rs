@@ -218,7 +218,7 @@ impl Turn<'_> {
         }
         let answer = self.accept(definition, &trigger, variables, id, None)?;
         if let Some(receipt) = receipt {
-            self.issue_receipt(receipt, ID_MEMORY_MS, answer.clone(), "")?;
+            self.issue_receipt(receipt, ID_MEMORY_MS, answer.clone())?;
         }
         Ok(answer)
     }

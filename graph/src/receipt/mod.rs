@@ -1,5 +1,7 @@
 //! The memory that makes a repeated request id or message id harmless.
 
+mod kind;
+
 use perdure_journal::{Answer, Nonce, Position, ReceiptEvent, RefusalKind, Stream, Text};
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +15,7 @@ pub struct Receipt {
     id: Nonce,
     /// In elapsed time.
     pub(crate) expires_ms: i64,
+    command: Text,
     pub(crate) answer: Option<Answer>,
     refusal: Text,
     /// Some record of it has the words of a refusal.
@@ -27,7 +30,8 @@ impl Receipt {
 
     pub(crate) fn apply(&mut self, event: ReceiptEvent, stamp: Stamp) {
         match event {
-            ReceiptEvent::Issued { lasts_ms, answer, refusal } => {
+            ReceiptEvent::Issued { lasts_ms, command, answer, refusal } => {
+                self.command = command;
                 self.has_words |= !refusal.is_empty();
                 (self.expires_ms, self.answer, self.refusal) =
                     (stamp.time.after(lasts_ms), Some(answer), refusal);
@@ -65,14 +69,17 @@ impl Turn<'_> {
         })
     }
 
-    pub(crate) fn issue_receipt(
-        &mut self,
-        id: Nonce,
-        lasts_ms: u64,
-        answer: Answer,
-        refusal: &str,
-    ) -> Result<(), Fault> {
-        self.emit_receipt(id, ReceiptEvent::Issued { lasts_ms, answer, refusal: refusal.into() })
+    /// For the id of a message or a delivery.
+    pub(crate) fn issue_receipt(&mut self, id: Nonce, lasts_ms: u64, answer: Answer) -> Result<(), Fault> {
+        self.emit_receipt(
+            id,
+            ReceiptEvent::Issued { lasts_ms, command: Text::default(), answer, refusal: Text::default() },
+        )
+    }
+
+    fn remember(&mut self, id: Nonce, command: &str, answer: Answer, refusal: &str) -> Result<(), Fault> {
+        let (lasts_ms, command, refusal) = (REQUEST_MEMORY_MS, command.into(), refusal.into());
+        self.emit_receipt(id, ReceiptEvent::Issued { lasts_ms, command, answer, refusal })
     }
 
     pub(crate) fn emit_receipt(&mut self, id: Nonce, event: ReceiptEvent) -> Result<(), Fault> {
@@ -84,28 +91,39 @@ impl Turn<'_> {
     }
 
     pub(crate) fn execute_once(&mut self, id: Nonce, command: Command) -> Result<Answer, Error> {
-        if let Some(Receipt { answer: Some(answer), refusal, .. }) = self.receipt(id)? {
-            match &answer {
+        let (kind, mut earlier_slices) = (command.kind(), None);
+        if let Some(Receipt { command: first, answer: Some(answer), refusal, .. }) = self.receipt(id)? {
+            match answer {
+                _ if *first != *kind => {
+                    let words = format!(
+                        "the request id has been used for another kind of request ({first}); choose a new one"
+                    );
+                    return Err(Refusal::conflict(words).into());
+                }
                 Answer::Refused(kind) => {
                     let words = if refusal.is_empty() { "this request was refused before" } else { &refusal };
-                    return Err(Refusal { kind: *kind, message: words.into() }.into());
+                    return Err(Refusal { kind, message: words.into() }.into());
                 }
-                Answer::Leased(jobs) => job::offer_again(self, jobs)?,
-                _ => {}
+                Answer::Pruned(so_far) if !so_far.is_done => earlier_slices = Some(so_far),
+                Answer::Leased(ref jobs) => return Ok(job::offer_again(self, jobs).map(|()| answer.clone())?),
+                _ => return Ok(answer),
             }
-            return Ok(answer);
         }
         let is_poll = matches!(command, Command::Lease { is_poll: true, .. });
-        let answer = self.execute(command);
+        let mut answer = self.execute(command);
+        if let (Ok(Answer::Pruned(total)), Some(earlier)) = (&mut answer, earlier_slices) {
+            total.instances += earlier.instances;
+            total.records += earlier.records;
+        }
         match &answer {
             Ok(Answer::Leased(jobs)) if is_poll && jobs.is_empty() => {}
-            Ok(answer) => self.issue_receipt(id, REQUEST_MEMORY_MS, answer.clone(), "")?,
+            Ok(answer) => self.remember(id, kind, answer.clone(), "")?,
             Err(Error::Fault(_)) => {}
             // Or refusals would go on filling a store that is full.
             Err(Error::Refused(Refusal { kind: RefusalKind::Limit | RefusalKind::NoRoom, .. }))
                 if self.view.exceeded_size().is_some() => {}
             Err(Error::Refused(refusal)) => {
-                self.issue_receipt(id, REQUEST_MEMORY_MS, Answer::Refused(refusal.kind), &refusal.message)?;
+                self.remember(id, kind, Answer::Refused(refusal.kind), &refusal.message)?;
             }
         }
         answer
