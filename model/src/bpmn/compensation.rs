@@ -37,6 +37,10 @@ impl<'d> Process<'_, 'd> {
 
     pub fn join_compensation(&mut self) {
         for place in self.places() {
+            let element = self.element(place);
+            if self.is_for_compensation(place) && self.file.associated(element).is_empty() {
+                self.refuse_dangling(element);
+            }
             if !self.catches_compensation(place) {
                 continue;
             }
@@ -57,7 +61,7 @@ impl<'d> Process<'_, 'd> {
     fn join_boundary(&mut self, boundary: NodeIx, activity: NodeIx) {
         let (file, element) = (self.file, self.element(boundary));
         let mut ends = file.associated(element).iter().filter(|&&end| Role::of(end).is_activity()).peekable();
-        if ends.peek().is_none() {
+        if ends.peek().is_none() && !self.refuse_dangling(element) {
             file.warn(element, "the event is ignored: no association joins it to a compensation activity");
         }
         for &end in ends {
@@ -81,6 +85,14 @@ impl<'d> Process<'_, 'd> {
                 }
             }
         }
+    }
+
+    /// Other associations have no behaviour, but without this one a handler is lost. Says whether there is one.
+    fn refuse_dangling(&self, element: Element<'d>) -> bool {
+        let Some(id) = self.file.dangling_association(element) else { return false };
+        self.file
+            .error(element, format!("its association refers to {}, and no element has that id", quoted(id)));
+        true
     }
 
     fn set_handler(&mut self, activity: NodeIx, handler: NodeIx, event: NodeIx) {

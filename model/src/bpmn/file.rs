@@ -19,6 +19,8 @@ pub(super) struct File<'d> {
     ids: HashMap<&'d str, Element<'d>>,
     /// The far ends of each element's associations, by [`Element::index`].
     associations: HashMap<usize, Vec<Element<'d>>>,
+    /// For each element, the far end of an association, if no element has that id.
+    dangling: HashMap<usize, &'d str>,
     /// The retrieval expressions of each message, by [`Element::index`].
     retrievals: HashMap<usize, Vec<Element<'d>>>,
     reread_bytes_left: Cell<Option<usize>>,
@@ -32,6 +34,7 @@ impl<'d> File<'d> {
             report,
             ids: HashMap::new(),
             associations: HashMap::new(),
+            dangling: HashMap::new(),
             retrievals: HashMap::new(),
             reread_bytes_left: Cell::new(Some(limits.file_bytes.saturating_mul(REREAD_FILES))),
         };
@@ -66,10 +69,13 @@ impl<'d> File<'d> {
     }
 
     fn add_association(&mut self, association: Element<'d>) {
-        let end = |name| self.find(association.attribute(name)?);
-        if let (Some(source), Some(target)) = (end("sourceRef"), end("targetRef")) {
-            self.associations.entry(source.index()).or_default().push(target);
-            self.associations.entry(target.index()).or_default().push(source);
+        for (near, far) in [("sourceRef", "targetRef"), ("targetRef", "sourceRef")] {
+            let near = association.attribute(near).and_then(|id| self.find(id));
+            let (Some(near), Some(id)) = (near, association.attribute(far)) else { continue };
+            match self.find(id) {
+                Some(far) => self.associations.entry(near.index()).or_default().push(far),
+                None => _ = self.dangling.insert(near.index(), id),
+            }
         }
     }
 
@@ -81,6 +87,10 @@ impl<'d> File<'d> {
 
     pub fn associated(&self, element: Element<'d>) -> &[Element<'d>] {
         self.associations.get(&element.index()).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn dangling_association(&self, element: Element<'d>) -> Option<&'d str> {
+        self.dangling.get(&element.index()).copied()
     }
 
     pub fn retrievals(&self, message: Element<'d>) -> &[Element<'d>] {

@@ -43,6 +43,8 @@ const CASES: &[(&str, &str)] = &[
     ("needs a prefix", "<userTask id='x' excludeInitiator='true'/>"),
     ("the error code `E1`", "<task id='a'/><boundaryEvent id='b' attachedToRef='a'><errorEventDefinition errorRef='e'/></boundaryEvent><boundaryEvent id='x' attachedToRef='a'><errorEventDefinition errorRef='e'/></boundaryEvent>"),
     ("the message `paid`", "<subProcess id='a' triggeredByEvent='true'><startEvent id='b'><messageEventDefinition messageRef='m'/></startEvent></subProcess><subProcess id='c' triggeredByEvent='true'><startEvent id='x'><messageEventDefinition messageRef='m'/></startEvent></subProcess>"),
+    ("refers to `gone`", "<task id='a'/><boundaryEvent id='x' attachedToRef='a'><compensateEventDefinition/></boundaryEvent><association sourceRef='x' targetRef='gone'/>"),
+    ("refers to `gone`", "<task id='x' isForCompensation='true'/><association sourceRef='gone' targetRef='x'/>"),
     ("two compensation handlers", "<task id='a'/><task id='b'/><task id='c'/><boundaryEvent id='x' attachedToRef='a'><compensateEventDefinition/></boundaryEvent><association sourceRef='x' targetRef='b'/><association sourceRef='x' targetRef='c'/>"),
 ];
 
