@@ -5,7 +5,7 @@ use perdure_expr::Expression;
 use super::file::File;
 use super::mappings;
 use super::values::{is_marked, literal};
-use crate::definition::{Call, Node, Passes};
+use crate::definition::{Call, Items, Node, Passes, Repeat};
 use crate::report::quoted;
 use crate::xml::Element;
 use crate::xml::Namespace::{Activiti, Zeebe};
@@ -34,6 +34,19 @@ pub(super) fn read<'d>(file: &File<'d>, element: Element<'d>, node: &mut Node) -
     } else {
         Passes::Locals
     };
+    if let (Passes::All, Some(Repeat::MultiInstance(each))) = (passes, &node.repeat)
+        && let Items::Collection(collection) = &each.items
+        && collection.root_name().is_some()
+    {
+        let remedy = match called {
+            Some(_) => r#"set propagateAllParentVariables="false", and map what it needs"#,
+            None => {
+                r#"name what it needs in `camunda:in`, or set propagateAllParentVariables="false" on a `zeebe:calledElement`"#
+            }
+        };
+        let cost = "each called instance stores all variables, the collection too, so twice the items take four times the space";
+        file.warn(element, format!("{cost}; for a long collection, {remedy}"));
+    }
     let returns_all = coming.all || (from_child && !only_named && node.outputs.is_empty());
     node.outputs.splice(0..0, coming.named);
 

@@ -11,6 +11,7 @@ const CASES: &[(&str, &str)] = &[
     ("z:taskDefinition", "<task id='x'><ext><z:taskDefinition type='t'/></ext></task>"),
     ("f:skipExpression", "<userTask id='x' f:skipExpression='${quick}'/>"),
     ("bindingType", "<callActivity id='x'><ext><z:calledElement processId='q' bindingType='deployment'/></ext></callActivity>"),
+    ("propagateAllParentVariables", "<callActivity id='x' calledElement='q'><multiInstanceLoopCharacteristics c:collection='${items}'/></callActivity>"),
     ("businessKey", "<callActivity id='x' calledElement='q'><ext><c:in businessKey='${k}'/></ext></callActivity>"),
     ("makes a job", "<userTask id='x' perdure:idempotent='false'/>"),
     ("makes a job", "<userTask id='x'><ext><z:properties><z:property name='idempotent' value='false'/></z:properties></ext></userTask>"),
