@@ -36,7 +36,7 @@ pub use command::{
 };
 pub use definition::Definition;
 pub use hooks::{Hooks, Visit};
-pub use instance::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
+pub use instance::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter, prefetch};
 pub use limits::Limits;
 pub use message::{Claim, Message};
 pub use nodes::NodeState;

@@ -54,6 +54,11 @@ impl<K: Hash + Eq, V> Cache<K, V> {
         Some(&mut entry.value)
     }
 
+    /// This does not count as a use.
+    pub fn peek(&self, key: &K) -> Option<&V> {
+        self.entries.get(key).map(|entry| &entry.value)
+    }
+
     pub fn put(&mut self, key: K, value: V, bytes: usize) {
         let replaced = self.entries.insert(key, Entry { value, bytes, touched_in: self.batch });
         self.bytes = self.bytes + bytes - replaced.map_or(0, |entry| entry.bytes);

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use perdure_graph::index::{Place, prefix, query};
 use perdure_graph::{
-    Command, Fault, Hooks, Limits, Offer, Random, Refusal, Request, Setup, Workbench, Worker,
+    Command, Fault, Hooks, Limits, Offer, Random, Refusal, Request, Setup, Workbench, Worker, prefetch,
 };
 use perdure_journal::{Answer, InstanceId, Position, Text, Time, Tip, WorkId};
 use perdure_recovery::{fault_of, rows};
@@ -197,6 +197,13 @@ impl<T> Machine<T> {
     /// A handler begins this very job, whose offer comes in the reply.
     pub fn take(&mut self, place: Place, ticket: T, clock: Clock) {
         self.submit(Command::HandOut(place).into(), ticket, clock);
+    }
+
+    /// Changes nothing. See [`prefetch`].
+    pub fn expect_reports(&self, jobs: impl Iterator<Item = Place>) {
+        let instances =
+            jobs.filter(|job| self.is_running(job.id)).filter_map(|job| self.view.peek(job.instance));
+        prefetch(&instances.collect::<Vec<_>>());
     }
 
     pub fn is_running(&self, job: WorkId) -> bool {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use perdure_graph::index::{Key, Place, query};
-use perdure_graph::{Fault, Horizon, Index, Offer, Past, State, Template, View};
+use perdure_graph::{Fault, Horizon, Index, Instance, Offer, Past, State, Template, View};
 use perdure_journal::{DefinitionId, InstanceId, Link, Position, Pruned, StoreState, Stream, Text, WorkId};
 use perdure_recovery::rows::Growth;
 use perdure_recovery::{Loaded, Removal, deployment, erase, fault_of, load, past, prune, replay_whole};
@@ -101,6 +101,14 @@ impl Staged {
             self.templates.0.get(&(instance.definition, instance.version))?,
             place,
         )
+    }
+
+    /// None if it is not cached.
+    pub fn peek(&self, instance: InstanceId) -> Option<&Instance> {
+        match &self.states.peek(&Stream::Instance(instance))?.state {
+            Some(State::Instance(instance)) => Some(instance),
+            _ => None,
+        }
     }
 
     pub fn keep_command(&mut self) {

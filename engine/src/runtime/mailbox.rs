@@ -16,6 +16,7 @@ const CAPACITY: usize = 4096;
 /// A large request takes a place for each so many bytes, so that all which wait have about 32 MiB.
 const BYTES_PER_PLACE: usize = 8 << 10;
 
+#[expect(clippy::large_enum_variant, reason = "nearly all are the large one")]
 pub(crate) enum Ask {
     Request(Request, oneshot::Sender<Result<Reply>>),
     Idle(oneshot::Sender<Result<()>>),
@@ -46,6 +47,15 @@ pub(super) enum Cue {
     Shutdown,
     /// Close now.
     Stop,
+}
+
+impl Cue {
+    pub fn job(&self) -> Option<Place> {
+        match self {
+            Self::Report(place, _) => Some(*place),
+            _ => None,
+        }
+    }
 }
 
 pub(super) struct Mailbox {
@@ -121,6 +131,21 @@ impl Inbox {
 
     pub fn next_ask(&self) -> Option<Ask> {
         self.asks.try_recv().ok().inspect(|ask| self.room.add_permits(ask.places()))
+    }
+
+    /// Fewer if their results are large.
+    pub fn next_cues(&self, most: usize) -> Vec<Cue> {
+        let (mut cues, mut bytes) = (Vec::new(), 0);
+        while cues.len() < most
+            && bytes < most * BYTES_PER_PLACE
+            && let Some(cue) = self.next_cue()
+        {
+            if let Cue::Report(_, result) = &cue {
+                bytes += result.bytes();
+            }
+            cues.push(cue);
+        }
+        cues
     }
 
     pub fn next_cue(&self) -> Option<Cue> {

@@ -212,16 +212,21 @@ impl<'a> Writer<'a> {
 
     /// Takes from both channels in turn, so that neither starves the other.
     fn gather(&mut self) {
+        let cues = self.inbox.next_cues(GATHERED_AT_ONCE);
+        self.machine.expect_reports(cues.iter().filter_map(Cue::job));
+        cues.into_iter().for_each(|cue| self.heed(cue));
         for _ in 0..GATHERED_AT_ONCE {
-            let cued = self.inbox.next_cue().map(|cue| self.heed(cue));
-            let asked = self.inbox.next_ask().map(|ask| match ask {
-                Ask::Request(request, reply) => self.machine.submit(request, Some(reply), clock(self.began)),
-                Ask::Idle(reply) => {
+            match self.inbox.next_ask() {
+                Some(Ask::Request(request, reply)) => {
+                    self.machine.submit(request, Some(reply), clock(self.began))
+                }
+                Some(Ask::Idle(reply)) => {
                     self.idle_waiters.retain(|waiter| !waiter.is_closed());
                     self.idle_waiters.push(reply);
                 }
-            });
-            if cued.or(asked).is_none() || self.machine.is_batch_full() {
+                None => break,
+            }
+            if self.machine.is_batch_full() {
                 break;
             }
         }

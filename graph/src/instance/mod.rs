@@ -1,6 +1,7 @@
 //! An instance: a tree of tokens, and the waiters that they own.
 
 mod apply;
+mod prefetch;
 mod rows;
 mod token;
 mod waiter;
@@ -14,6 +15,7 @@ use perdure_journal::{
 };
 use serde::{Deserialize, Serialize};
 
+pub use prefetch::prefetch;
 pub(crate) use rows::{Part, Rows};
 pub use token::{Incident, Phase, Role, Token};
 pub use waiter::Waiter;
