@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use crate::syntax::Names;
 use crate::tree::{ElLink, Link, Node};
 use crate::{EvalError, Object, SyntaxError, Value, eval, syntax};
@@ -32,7 +34,7 @@ pub struct Environment<'a> {
 /// An expression in either language, ready to be evaluated. Cloning one is cheap.
 #[derive(Clone, Debug)]
 pub struct Expression {
-    source: Arc<str>,
+    source: SmolStr,
     root: Arc<Node>,
 }
 

@@ -5,10 +5,12 @@
 
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use crate::Value;
 use crate::functions::Builtin;
 
-pub(crate) type Name = Arc<str>;
+pub(crate) type Name = SmolStr;
 
 /// What a unary test calls the value under test.
 pub(crate) const TESTED: &str = "?";

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use smol_str::SmolStr;
+
 use crate::tree::Lambda;
 use crate::{EvalError, JsonError, Number, Temporal, json};
 
 /// A JSON object, which FEEL calls a context. Its entries are in the order of their names.
-pub type Object = BTreeMap<Arc<str>, Value>;
+pub type Object = BTreeMap<SmolStr, Value>;
 
 /// A value. Cloning one is cheap.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -16,7 +18,7 @@ pub enum Value {
     Null,
     Bool(bool),
     Number(Number),
-    Text(Arc<str>),
+    Text(SmolStr),
     List(Arc<Vec<Value>>),
     Object(Arc<Object>),
     /// A date, a time, both, or a duration.
@@ -133,7 +135,7 @@ value_from! {
     Number => Number,
     &str => Text,
     String => Text,
-    Arc<str> => Text,
+    SmolStr => Text,
     Vec<Value> => List,
     Object => Object,
     Temporal => Temporal,

@@ -11,7 +11,6 @@ mod table;
 mod tip;
 
 use std::fmt;
-use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -47,7 +46,8 @@ pub type FlowIx = u32;
 /// A random id, or a keyed hash that stands for an id that a caller chose.
 pub type Nonce = [u8; 16];
 
-pub type Text = Arc<str>;
+/// Most names and values are short. They then cost no allocation, and no count that two threads would contend for.
+pub type Text = smol_str::SmolStr;
 /// Names, each with its value as JSON text.
 pub type Variables = Vec<(Text, Text)>;
 

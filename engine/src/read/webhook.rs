@@ -91,7 +91,7 @@ impl Reading {
     pub fn deliveries(
         &mut self,
         Page { after, limit }: Page,
-        name: Arc<str>,
+        name: perdure_journal::Text,
     ) -> Result<Vec<Delivery>, Failure> {
         let (definition, webhook) = self.with_webhook(&name)?;
         let from = if after == 0 { webhook.last_delivery.unwrap_or_default() } else { after };

@@ -1,7 +1,8 @@
 //! The operators of `${…}`, with the coercions of Jakarta's expression language.
 
 use std::cmp::Ordering;
-use std::sync::Arc;
+
+use smol_str::SmolStr;
 
 use super::Evaluator;
 use crate::error::excerpt;
@@ -146,7 +147,7 @@ impl Meter {
     }
 
     /// Null is empty text, and lists and objects are JSON.
-    pub(super) fn el_text(&mut self, value: &Value) -> Evaluated<Arc<str>> {
+    pub(super) fn el_text(&mut self, value: &Value) -> Evaluated<SmolStr> {
         let max_depth = self.max_depth();
         let spelt = match value {
             Value::Null => return Ok("".into()),

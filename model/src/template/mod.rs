@@ -4,10 +4,9 @@ mod pieces;
 pub(crate) mod shell;
 mod url;
 
-use std::sync::Arc;
-
 use perdure_expr::{Object, Value, Variables};
 pub(crate) use pieces::{Path, Piece, has_placeholder, pieces};
+use smol_str::SmolStr;
 
 /// Values from the state are within their own limit already.
 const ANY_DEPTH: usize = u16::MAX as usize;
@@ -23,7 +22,7 @@ pub(crate) enum Part {
     Lone(Path),
     Text(Vec<Piece>, Carrier),
     List(Vec<Part>),
-    Object(Vec<(Arc<str>, Part)>),
+    Object(Vec<(SmolStr, Part)>),
 }
 
 /// Where a text goes, which decides what it can hold and how values are written into it.
@@ -157,10 +156,10 @@ impl Renderer<'_> {
     }
 
     /// Text as it is, a time in ISO 8601, and all else as JSON.
-    fn spell(&self, value: &Value) -> Result<Arc<str>, String> {
+    fn spell(&self, value: &Value) -> Result<SmolStr, String> {
         match value {
             Value::Text(text) => Ok(text.clone()),
-            _ => value.temporal_text().map_or_else(|| self.json(value), Ok).map(Arc::from),
+            _ => value.temporal_text().map_or_else(|| self.json(value), Ok).map(SmolStr::from),
         }
     }
 

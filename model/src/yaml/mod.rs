@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use parse::{Limits, documents};
 use perdure_expr::{Number, Value};
+use smol_str::SmolStr;
 
 use crate::report::quoted;
 
@@ -39,7 +40,7 @@ pub enum Shape {
     Null,
     /// Only a `plain` one can be a number or a boolean.
     Scalar {
-        text: Arc<str>,
+        text: SmolStr,
         plain: bool,
     },
     List(Rc<[Node]>),
@@ -48,7 +49,7 @@ pub enum Shape {
 
 #[derive(Clone, Debug)]
 pub struct Entry {
-    pub key: Arc<str>,
+    pub key: SmolStr,
     pub line: u32,
     pub offset: usize,
     pub value: Node,
@@ -74,7 +75,7 @@ impl Node {
     }
 
     /// Any scalar, as it is spelled.
-    pub fn text(&self) -> Read<Arc<str>> {
+    pub fn text(&self) -> Read<SmolStr> {
         match &self.shape {
             Shape::Scalar { text, .. } => Ok(text.clone()),
             _ => Err(self.expected("text")),
