@@ -79,7 +79,7 @@ fn check(run: &Run, token: TokenId, worker: Worker, result: &JobResult) -> Resul
             if run.instance().progress.is_none() || run.token(token).is_asking() =>
         {
             Err(Refusal::invalid(format!(
-                "job {} is no pipeline's step, so it can have no output or route, and cannot suspend",
+                "job {} is no pipeline's step, so its result is a JSON object of variables: it has no output or route, and cannot suspend",
                 job.id
             )))
         }
