@@ -5,7 +5,7 @@ use perdure_model::{Call, Kind, Passes};
 
 use crate::pipeline::{failure, step};
 use crate::run::{Birth, Entry, Run, Step, Stop};
-use crate::{Error, Fault, Locals, ROOT_TOKEN, Refusal};
+use crate::{Error, Fault, JobStatus, Locals, NodeState, ROOT_TOKEN, Refusal};
 
 pub(super) fn enter(run: &mut Run, entry: Entry, call: &Call) -> Step {
     let name = run.name(&call.target, entry.site(), "the id of the definition to call")?;
@@ -112,4 +112,29 @@ fn report(child: &mut Run) -> Result<Option<InstanceId>, Fault> {
         }
     }
     Ok(None)
+}
+
+/// Whether something that is not idempotent is under way or interrupted, at any depth of this call.
+pub(crate) fn has_unknown_outcome(run: &mut Run, token: TokenId) -> Result<bool, Fault> {
+    let NodeState::Call { child } = run.token(token).state else { return Ok(false) };
+    let mut called = Vec::from_iter(child);
+    while let Some(child) = called.pop() {
+        let child = run.turn.run(child)?;
+        if child.instance().progress.as_ref().is_some_and(|progress| progress.is_interrupted()) {
+            return Ok(true);
+        }
+        for token in child.instance().tokens.values() {
+            match &token.state {
+                NodeState::Call { child } => called.extend(child),
+                NodeState::Job(job)
+                    if !job.idempotent
+                        && !matches!(job.status, JobStatus::Ready | JobStatus::BackingOff { .. }) =>
+                {
+                    return Ok(true);
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(false)
 }

@@ -171,9 +171,10 @@ pub(crate) fn react(
             run.emit(InstanceEvent::StepFailed { token, fails_run: true, message });
         }
         TIME_LIMIT if matches!(step.body, Some(Body::Call { .. })) => {
+            let may_repeat = step.idempotent && !call::has_unknown_outcome(run, token)?;
             run.cancel_child(token)?;
             let message = "it ran past its time limit";
-            match step.idempotent {
+            match may_repeat {
                 true => run.raise_incident(token, IncidentKind::Call, message),
                 false => failure::interrupt_call(run, token, message),
             }

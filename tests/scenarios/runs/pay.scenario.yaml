@@ -50,3 +50,15 @@ steps:
   - expect: {state: active}
   - advance: PT0.001S
   - expect: {state: failed}
+---
+name: a call that runs past its time is tried again only if no payment is under way in it
+steps:
+  - deploy: pay.pipeline.yaml
+  - deploy: pay-inner.pipeline.yaml
+  - deploy: pay-timed.pipeline.yaml
+  - start: pay-timed
+  - advance: PT61S
+  - expect: {instances: 5, state: active, waiting: [charge]}
+  - take: charge
+  - advance: PT10M
+  - expect: {instances: 5, state: failed}
