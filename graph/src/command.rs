@@ -318,7 +318,7 @@ fn bytes_of(variables: &Variables) -> usize {
 }
 
 impl JobResult {
-    pub fn bytes(&self) -> usize {
+    fn bytes(&self) -> usize {
         match self {
             Self::Completed(variables) | Self::Threw { variables, .. } => bytes_of(variables),
             Self::Output { output, .. } => output.as_deref().map_or(0, str::len),

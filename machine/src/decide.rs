@@ -69,7 +69,10 @@ impl<T> Machine<T> {
     /// A handler's report. Its job must not be left looking as if the handler still had it.
     pub(crate) fn report(&mut self, place: Place, request: Request, time: Time) -> Result<Reply, Failure> {
         let stream = Stream::Instance(place.instance);
-        let completes = matches!(request.command, Command::Report { result: JobResult::Completed(_), .. });
+        let completes = matches!(
+            request.command,
+            Command::Report { result: JobResult::Completed(_) | JobResult::Output { .. }, .. }
+        );
         let first_output = self.held.len();
         let reply = self.execute_own(stream, request, time);
         if let Err(failure) = &reply

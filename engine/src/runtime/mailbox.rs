@@ -1,5 +1,7 @@
 //! The two ways to the writer: a bounded one for callers, and one that is never full for handlers' reports.
 
+use std::cell::{Ref, RefCell};
+use std::collections::VecDeque;
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
@@ -70,6 +72,8 @@ pub(super) struct Inbox {
     asks: Receiver<Ask>,
     room: Arc<Semaphore>,
     cues: Receiver<Cue>,
+    /// Out of `cues`, and not yet given out.
+    ahead: RefCell<VecDeque<Cue>>,
 }
 
 pub(super) fn new() -> (Mailbox, Inbox) {
@@ -78,7 +82,7 @@ pub(super) fn new() -> (Mailbox, Inbox) {
     let room = Arc::new(Semaphore::new(CAPACITY));
     (
         Mailbox { asks: RwLock::new(Some(ask)), room: Arc::clone(&room), cues: notify },
-        Inbox { asks, room, cues },
+        Inbox { asks, room, cues, ahead: RefCell::default() },
     )
 }
 
@@ -104,22 +108,30 @@ impl Mailbox {
 impl Inbox {
     /// Returns early if anything comes.
     pub fn wait(&self, timeout: Duration) {
-        let _ = self.either().ready_timeout(timeout);
+        if self.ahead.borrow().is_empty() {
+            let _ = self.either().ready_timeout(timeout);
+        }
     }
 
     /// As `wait`, for a moment, with no sleep to be woken from.
     pub fn watch(&self, moment: Duration) {
         let began = Instant::now();
-        while self.cues.is_empty() && self.asks.is_empty() && began.elapsed() < moment {
+        while self.ahead.borrow().is_empty()
+            && self.cues.is_empty()
+            && self.asks.is_empty()
+            && began.elapsed() < moment
+        {
             std::thread::yield_now();
         }
     }
 
     /// Returns when anything comes, here or on `other`.
     pub fn wait_with<T>(&self, other: &Receiver<T>) {
-        let mut any = self.either();
-        any.recv(other);
-        any.ready();
+        if self.ahead.borrow().is_empty() {
+            let mut any = self.either();
+            any.recv(other);
+            any.ready();
+        }
     }
 
     fn either(&self) -> Select<'_> {
@@ -133,23 +145,15 @@ impl Inbox {
         self.asks.try_recv().ok().inspect(|ask| self.room.add_permits(ask.places()))
     }
 
-    /// Fewer if their results are large.
-    pub fn next_cues(&self, most: usize) -> Vec<Cue> {
-        let (mut cues, mut bytes) = (Vec::new(), 0);
-        while cues.len() < most
-            && bytes < most * BYTES_PER_PLACE
-            && let Some(cue) = self.next_cue()
-        {
-            if let Cue::Report(_, result) = &cue {
-                bytes += result.bytes();
-            }
-            cues.push(cue);
-        }
-        cues
+    /// The cues that come next, which stay.
+    pub fn look_ahead(&self, most: usize) -> Ref<'_, VecDeque<Cue>> {
+        let room = most.saturating_sub(self.ahead.borrow().len());
+        self.ahead.borrow_mut().extend(self.cues.try_iter().take(room));
+        self.ahead.borrow()
     }
 
     pub fn next_cue(&self) -> Option<Cue> {
-        self.cues.try_recv().ok()
+        self.ahead.borrow_mut().pop_front().or_else(|| self.cues.try_recv().ok())
     }
 }
 
@@ -171,6 +175,17 @@ mod tests {
             asking.poll(&mut Context::from_waker(Waker::noop())).is_ready()
         };
         (0..2 * CAPACITY).take_while(is_admitted).count()
+    }
+
+    #[test]
+    fn cues_that_were_looked_at_stay_in_order_and_end_a_wait() {
+        let (mailbox, inbox) = new();
+        [Cue::Listened, Cue::Shutdown].into_iter().for_each(|cue| mailbox.notify(cue));
+        assert_eq!((inbox.look_ahead(1).len(), inbox.next_ask().is_none()), (1, true));
+        assert!(matches!(inbox.next_cue(), Some(Cue::Listened)));
+        assert_eq!(inbox.look_ahead(5).len(), 1);
+        inbox.wait_with(&crossbeam_channel::never::<()>());
+        assert!(matches!((inbox.next_cue(), inbox.next_cue()), (Some(Cue::Shutdown), None)));
     }
 
     #[test]

@@ -212,21 +212,17 @@ impl<'a> Writer<'a> {
 
     /// Takes from both channels in turn, so that neither starves the other.
     fn gather(&mut self) {
-        let cues = self.inbox.next_cues(GATHERED_AT_ONCE);
-        self.machine.expect_reports(cues.iter().filter_map(Cue::job));
-        cues.into_iter().for_each(|cue| self.heed(cue));
+        self.machine.expect_reports(self.inbox.look_ahead(GATHERED_AT_ONCE).iter().filter_map(Cue::job));
         for _ in 0..GATHERED_AT_ONCE {
-            match self.inbox.next_ask() {
-                Some(Ask::Request(request, reply)) => {
-                    self.machine.submit(request, Some(reply), clock(self.began))
-                }
-                Some(Ask::Idle(reply)) => {
+            let cued = self.inbox.next_cue().map(|cue| self.heed(cue));
+            let asked = self.inbox.next_ask().map(|ask| match ask {
+                Ask::Request(request, reply) => self.machine.submit(request, Some(reply), clock(self.began)),
+                Ask::Idle(reply) => {
                     self.idle_waiters.retain(|waiter| !waiter.is_closed());
                     self.idle_waiters.push(reply);
                 }
-                None => break,
-            }
-            if self.machine.is_batch_full() {
+            });
+            if cued.or(asked).is_none() || self.machine.is_batch_full() {
                 break;
             }
         }
