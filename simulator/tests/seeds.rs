@@ -4,7 +4,7 @@ use std::thread;
 
 use perdure_simulator::{Simulator, Tally};
 
-const SEEDS: u64 = 140;
+const SEEDS: u64 = 200;
 
 fn pass(seeds: impl Iterator<Item = u64>) -> Tally {
     let (simulator, mut tally) = (Simulator::default(), Tally::default());
