@@ -62,12 +62,17 @@ struct Started {
 }
 
 #[derive(Clone)]
-struct Api {
+pub struct Api {
     client: reqwest::Client,
     url: Arc<str>,
 }
 
 impl Api {
+    pub async fn get(&self, path: &str) -> Result<Value> {
+        let request = self.client.get(format!("{}{path}", self.url));
+        Ok(serde_json::from_slice(&request.send().await?.error_for_status()?.bytes().await?)?)
+    }
+
     async fn post<T: DeserializeOwned>(&self, path: &str, body: &impl Serialize) -> Result<T> {
         let request = self.client.post(format!("{}{path}", self.url)).body(serde_json::to_vec(body)?);
         Ok(serde_json::from_slice(&request.send().await?.error_for_status()?.bytes().await?)?)
@@ -101,22 +106,28 @@ pub async fn run() -> Result<Value> {
     }))
 }
 
+/// Until its task is dropped.
+pub async fn serve(engine: &Engine) -> Result<(Api, JoinSet<Result<()>>)> {
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    #[allow(deprecated, reason = "the provider that the product has")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let url = format!("http://{}/api/v1", listener.local_addr()?).into();
+    let api = Api { client: reqwest::Client::builder().no_proxy().build()?, url };
+    let (server, mut tasks) = (Server::new(engine.clone(), Access::Loopback), JoinSet::new());
+    tasks.spawn(async move { Ok(server.serve(listener, std::future::pending()).await?) });
+    Ok((api, tasks))
+}
+
 /// Runs `client` beside a server on a new file and its workers. Each chain that ends gives a permit to `room`.
 async fn beside_a_server<T>(
     workers: Workers,
     room: &Arc<Semaphore>,
     client: impl AsyncFnOnce(Api, &Engine) -> Result<T>,
 ) -> Result<T> {
-    let (folder, listener) = (folder()?, TcpListener::bind("127.0.0.1:0").await?);
+    let folder = folder()?;
     let engine = Engine::builder().open(folder.path().join("http.db")).await?;
     engine.deploy(include_str!("chain.bpmn")).await?;
-    #[allow(deprecated, reason = "the provider that the product has")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    let url = format!("http://{}/api/v1", listener.local_addr()?).into();
-    let api = Api { client: reqwest::Client::builder().no_proxy().build()?, url };
-
-    let (server, mut tasks) = (Server::new(engine.clone(), Access::Loopback), JoinSet::new());
-    tasks.spawn(async move { Ok(server.serve(listener, std::future::pending()).await?) });
+    let (api, mut tasks) = serve(&engine).await?;
     for job_type in ["a", "b", "c"].repeat(workers.count) {
         let finished = (job_type == "c").then(|| room.clone());
         tasks.spawn(api.clone().work(job_type, workers.jobs_per_request, finished));

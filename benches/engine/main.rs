@@ -4,6 +4,7 @@
 
 mod ceiling;
 mod chain;
+mod console;
 mod fanout;
 mod flash;
 mod history;
@@ -31,6 +32,7 @@ const WORKLOADS: &[(&str, Workload)] = &[
     ("overload", overload::run),
     ("ceiling", ceiling::run),
     ("chain", chain::run),
+    ("console", console::run),
     ("fanout", fanout::run),
     ("flash", flash::run),
     ("history", history::run),
