@@ -61,7 +61,8 @@ async fn times(instances: u64) -> Result<[(&'static str, Duration); 4]> {
         ("counts", time(&api, "/unfinished", |all| all["versions"][0]["active"] == unfinished).await?),
         (
             "tokens",
-            time(&api, "/definitions/order/tokens", |all| all["nodes"][0]["tokens"] == unfinished).await?,
+            time(&api, "/definitions/order/tokens", |all| all["nodes"][0]["token_count"] == unfinished)
+                .await?,
         ),
     ];
     tasks.shutdown().await;
