@@ -295,6 +295,8 @@ async fn a_runaway_that_branches_or_toils_is_halted_whole_and_can_be_retried_or_
         process(&format!(r#"<task id="a"/>{again}{}"#, flow("twice", "a", "a"))),
         process(&format!(r#"<task id="a">{wide}</task>{again}"#)),
         process(&subprocess(&sequence, &format!(r#"<task id="b">{sequence}</task>"#))),
+        // Each outer iteration is within the allowance.
+        process(&subprocess(&sequence, &format!(r#"<task id="b">{}</task>"#, each("200", true)))),
         process(&(script(large) + &again)),
         process(&(script("count(for i in 1..5000 return i)") + &again)),
         recursion(&each("2", false)),

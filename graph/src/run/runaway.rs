@@ -27,6 +27,8 @@ pub(crate) struct Effort {
     /// The streak that the instance was born with, until one of its tokens has waited.
     inherited: u32,
     spent: u64,
+    /// What had been spent when a token last moved among too many iterations. No iteration's end gives that back.
+    spent_for_good: u64,
     /// Tokens that have met a limit.
     stopped: u32,
     /// Whether the last node to complete was in a loop.
@@ -46,12 +48,15 @@ impl Instance {
         use InstanceEvent::*;
         match *event {
             NodeCompleted { token, ref taken } if self.token(token).streak > 0 => {
-                self.effort.is_repeating = self.is_repeating(token);
+                let is_among_too_many = self.is_among_too_many(token);
+                self.effort.is_repeating = is_among_too_many || self.has_looped(self.token(token).streak);
                 if self.effort.is_repeating {
                     self.effort.spent += taken.len().max(1) as u64;
                 }
-                if self.effort.spent > 0 && self.is_one_of_a_known_number(token) {
-                    self.effort.spent = 0;
+                if is_among_too_many {
+                    self.effort.spent_for_good = self.effort.spent;
+                } else if self.effort.spent > 0 && self.is_one_of_a_known_number(token) {
+                    self.effort.spent = self.effort.spent_for_good;
                 }
             }
             IncidentResolved { token: ROOT_TOKEN } | Ended { .. } => self.effort = Effort::default(),
@@ -63,10 +68,6 @@ impl Instance {
             RanAway {} => self.effort.has_run_away = true,
             _ => {}
         }
-    }
-
-    fn is_repeating(&self, token: TokenId) -> bool {
-        self.has_looped(self.token(token).streak) || self.is_among_too_many(token)
     }
 
     /// A token with this streak has passed more nodes than there are different ones.
@@ -89,7 +90,6 @@ impl Instance {
     fn is_one_of_a_known_number(&self, id: TokenId) -> bool {
         let Token { role: Role::Iteration(_), scope, .. } = self.token(id) else { return false };
         matches!(&self.token(*scope).state, NodeState::MultiInstance(each) if !self.has_looped(each.streak()))
-            && !self.is_among_too_many(id)
     }
 
     /// Its caller, if nothing in it has waited since the call.
