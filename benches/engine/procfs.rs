@@ -19,13 +19,12 @@ pub fn written_bytes() -> Result<[u64; 2]> {
     Ok([field("/proc/self/io", "write_bytes")?, field("/proc/self/io", "wchar")?])
 }
 
-/// How often each thread has left a processor.
-pub fn context_switches(process: u32) -> Result<BTreeMap<PathBuf, u64>> {
+/// How often each thread has gone to sleep. Being made to give way to another program is not counted.
+pub fn sleeps(process: u32) -> Result<BTreeMap<PathBuf, u64>> {
     let threads = fs::read_dir(format!("/proc/{process}/task"))?.map(|thread| {
         let status = thread?.path().join("status");
-        let switches =
-            field(&status, "voluntary_ctxt_switches")? + field(&status, "nonvoluntary_ctxt_switches")?;
-        Ok((status, switches))
+        let sleeps = field(&status, "voluntary_ctxt_switches")?;
+        Ok((status, sleeps))
     });
     threads.collect()
 }
