@@ -1,7 +1,7 @@
 //! Dates, and what daylight saving does to them.
 
 use jiff::Timestamp;
-use jiff::civil::{DateTime, Time};
+use jiff::civil::{Date, DateTime, ISOWeekDate, Time};
 use jiff::fmt::temporal::{Pieces, TimeZoneAnnotationKind};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
 use perdure_expr::time_zone;
@@ -25,8 +25,9 @@ impl Moment {
         // Pieces would refuse the colon in `[GMT+01:00]`.
         let fixed = text.strip_suffix(']').and_then(|text| text.rsplit_once('['));
         let fixed = fixed.and_then(|(time, name)| Some((time, fixed_zone(name)?)));
-        let pieces = Pieces::parse(fixed.as_ref().map_or(text, |(time, _)| time))
-            .map_err(|error| error.to_string())?;
+        let text =
+            respell(fixed.as_ref().map_or(text, |(time, _)| time)).map_err(|error| error.to_string())?;
+        let pieces = Pieces::parse(&text).map_err(|error| error.to_string())?;
         let written = pieces.date().to_datetime(pieces.time().unwrap_or(Time::midnight()));
         let offset = pieces.to_numeric_offset().map(TimeZone::fixed);
         let named = match pieces.time_zone_annotation().map(|annotation| annotation.kind()) {
@@ -39,6 +40,27 @@ impl Moment {
         let local = if offset.is_some() { local_time(&zone, wall_ms) } else { Some(written) };
         Ok(Moment { wall_ms, zone, local })
     }
+}
+
+/// `Pieces` reads only calendar dates, and hours up to 23. This gives that spelling to a week date, an ordinal date
+/// and the time 24:00, and leaves all else as it is.
+fn respell(text: &str) -> Result<String, jiff::Error> {
+    let (date, rest) = text.split_at(text.find(['T', 't', ' ', '[']).unwrap_or(text.len()));
+    let date = match date.as_bytes() {
+        [_, _, _, _, b'W' | b'w', ..] | [_, _, _, _, b'-', b'W' | b'w', ..] => {
+            date.parse::<ISOWeekDate>()?.date()
+        }
+        [_, _, _, _, b'-', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] => Date::strptime("%Y-%j", date)?,
+        [.., b'0'..=b'9'] if date.len() == 7 && !date.contains('-') => Date::strptime("%Y%j", date)?,
+        _ => date.parse()?,
+    };
+    let end_of_day = rest.strip_prefix(['T', 't', ' ']).and_then(|time| time.strip_prefix("24"));
+    Ok(match end_of_day {
+        Some(rest) if !rest.trim_start_matches(['0', ':', '.', ',']).starts_with(char::is_numeric) => {
+            format!("{}T00{rest}", date.tomorrow()?)
+        }
+        _ => format!("{date}{rest}"),
+    })
 }
 
 /// By its name, or by an offset as Java spells it.
