@@ -10,13 +10,15 @@ use crate::nodes::job;
 use crate::turn::Errand;
 use crate::{Fault, Turn};
 
-/// None if the timer will never fire.
+/// A timer's first occurrence and, for a cycle, the text that gives the later ones. None if it will never fire.
 pub(crate) fn first_occurrence(
     form: TimerForm,
     text: &str,
     time: Time,
-) -> Result<Option<Occurrence>, String> {
-    Ok(Schedule::parse(form, text)?.first(now(time)).map(stored))
+) -> Result<Option<(Occurrence, Option<Text>)>, String> {
+    let schedule = Schedule::parse(form, text)?;
+    let cycle = (form == TimerForm::Cycle).then(|| schedule.text_to_keep(text, now(time)).into());
+    Ok(schedule.first(now(time)).map(|first| (stored(first), cycle)))
 }
 
 /// What follows `fired`, for a timer that has the text of a cycle.
@@ -32,7 +34,7 @@ pub(crate) fn next_occurrence(
         Due::Wall(at) => model::Due::Wall(at),
         Due::Elapsed(at) => model::Due::Elapsed(at),
     };
-    let schedule = Schedule::parse(TimerForm::Cycle, cycle)
+    let schedule = Schedule::parse_kept(cycle)
         .map_err(|cause| Fault::Io(format!("this system refuses a stored cycle: {cause}")))?;
     Ok(schedule.next(model::Occurrence { due, left: fired.left }, now(time)).map(stored))
 }
@@ -77,7 +79,7 @@ impl Turn<'_> {
         self.emit_store(StoreEvent::ClockCorrected { from_wall_ms })?;
         let time = self.time;
         let afresh = |awaits: Awaits, cycle: &Option<Text>| {
-            let next = first_occurrence(TimerForm::Cycle, cycle.as_ref()?, time).ok()??;
+            let (next, _) = first_occurrence(TimerForm::Cycle, cycle.as_ref()?, time).ok()??;
             (awaits != Awaits::Timer(next)).then_some(next)
         };
         for timer in query::timers(self.index(), true, &[], usize::MAX)? {

@@ -21,12 +21,18 @@ fn when(occurrence: Occurrence) -> Now {
     }
 }
 
+/// A cycle as a timer reads it again.
+fn kept(text: &str, armed: Now) -> Schedule {
+    Schedule::parse_kept(&Schedule::parse(Cycle, text).unwrap().text_to_keep(text, armed)).unwrap()
+}
+
 /// A last entry of `…` says that more follow.
 #[track_caller]
 fn check(form: TimerForm, text: &str, armed: &str, expected: &[&str]) {
     let schedule = Schedule::parse(form, text).unwrap();
-    let mut firings =
-        std::iter::successors(schedule.first(at(armed)), |&fired| schedule.next(fired, when(fired)));
+    let first = schedule.first(at(armed));
+    let kept = if form == Cycle { kept(text, at(armed)) } else { schedule };
+    let mut firings = std::iter::successors(first, |&fired| kept.next(fired, when(fired)));
     for &time in expected {
         if time == "…" {
             return assert!(firings.next().is_some(), "{text} ends");
@@ -96,6 +102,19 @@ fn cycles() {
     check(Cycle, "R3/2030-01-31T00:00:00Z/P1M", armed, &["2030-01-31T00:00", "2030-02-28T00:00", "2030-03-31T00:00"]);
     check(Cycle, "R2/2030-01-02T00:00:00Z/2030-01-02T06:00:00Z", armed, &["2030-01-02T00:00", "2030-01-02T06:00"]);
     check(Cycle, "R/2030-03-30T02:30:00[Europe/Berlin]/P1D", armed, &["2030-03-30T01:30", "2030-03-31T01:00", "2030-04-01T00:30", "…"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_cycle_of_months_keeps_its_day() {
+    check(Cycle, "R4/P1M", "2030-01-31T09:00", &["2030-02-28T09:00", "2030-03-31T09:00", "2030-04-30T09:00", "2030-05-31T09:00"]);
+    check(Cycle, "R/P1M/2030-04-01", "2030-01-29T23:59", &["2030-02-28T23:59", "2030-03-29T23:59"]);
+    check(Cycle, "R/P2Y", "2028-02-29T00:00", &["2030-02-28T00:00", "2032-02-29T00:00", "…"]);
+
+    let armed = at("2030-01-31T09:00");
+    let cycle = kept("R6/P1M", armed);
+    let next = cycle.next(cycle.first(armed).unwrap(), at("2030-05-01T00:00")).unwrap();
+    assert_eq!((when(next), next.left), (at("2030-05-31T09:00"), Some(2)));
 }
 
 #[test]
@@ -190,9 +209,10 @@ proptest! {
             any::<i64>(), 0..4_000_000_000_000i64, Just(0), Just(i64::MIN), Just(i64::MAX),
         ]),
     ) {
-        let schedule = Schedule::parse(Cycle, text).unwrap();
+        let armed = Now { wall_ms: clocks[0], elapsed_ms: clocks[1] };
         let now = Now { wall_ms: clocks[2], elapsed_ms: clocks[3] };
-        let first = schedule.first(Now { wall_ms: clocks[0], elapsed_ms: clocks[1] });
+        let schedule = kept(text, armed);
+        let first = schedule.first(armed);
         match first.and_then(|first| Some((first.due, schedule.next(first, now)?.due))) {
             Some((Due::Wall(fired), Due::Wall(next))) => prop_assert!(next > fired.max(now.wall_ms)),
             Some((Due::Elapsed(fired), Due::Elapsed(next))) => prop_assert!(next > fired.max(now.elapsed_ms)),

@@ -7,7 +7,7 @@ use perdure_journal::{
     Answer, Awaits, DefinitionEvent, DefinitionId, DeployOptions, Deployed, Deployment, Due, Starter, Stream,
     Text,
 };
-use perdure_model::{TimerForm, Trigger};
+use perdure_model::Trigger;
 
 use crate::index::query;
 use crate::run::{evaluate_alone, timer_text};
@@ -195,9 +195,8 @@ impl Turn<'_> {
             }
             Trigger::Signal(name) => Some((Awaits::Signal, Some(text(name)?))),
             Trigger::Timer(timer) => {
-                let text = text(&timer.text)?;
-                let first = first_occurrence(timer.form, &text, time).ok()??;
-                Some((Awaits::Timer(first), (timer.form == TimerForm::Cycle).then_some(text)))
+                let (first, cycle) = first_occurrence(timer.form, &text(&timer.text)?, time).ok()??;
+                Some((Awaits::Timer(first), cycle))
             }
             _ => None,
         }

@@ -61,25 +61,17 @@ impl Turn<'_> {
             }
             let starter = match &trigger.source {
                 _ if template.options.manual_start => None,
-                Source::Event { name, .. } => Some((Awaits::Signal, name)),
+                Source::Event { name, .. } => Some((Awaits::Signal, Some(name.as_str().into()))),
                 Source::Schedule { cycle, .. } => {
                     first_occurrence(TimerForm::Cycle, cycle, self.schedule_time)
                         .ok()
                         .flatten()
-                        .map(|first| (Awaits::Timer(first), cycle))
+                        .map(|(first, cycle)| (Awaits::Timer(first), cycle))
                 }
                 Source::Manual | Source::Webhook { .. } => None,
             };
             if let Some((awaits, name)) = starter {
-                self.emit_definition(
-                    id,
-                    DefinitionEvent::StarterOpened {
-                        node,
-                        trigger: 0,
-                        awaits,
-                        name: Some(name.as_str().into()),
-                    },
-                )?;
+                self.emit_definition(id, DefinitionEvent::StarterOpened { node, trigger: 0, awaits, name })?;
             }
         }
         Ok(())

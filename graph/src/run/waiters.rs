@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use perdure_journal::{
     Awaits, IncidentKind, InstanceEvent, MessageId, NodeIx, Text, TokenId, Variables, WaiterId,
 };
-use perdure_model::{Catch, Message, Timer, TimerForm, Trigger};
+use perdure_model::{Catch, Message, Timer, Trigger};
 
 use super::{Run, Site, Step, Stop, timer_text};
 use crate::pipeline::body;
@@ -73,7 +73,7 @@ impl Run<'_, '_> {
         let first = first_occurrence(timer.form, &text, self.turn.schedule_time).map_err(|cause| {
             Stop::Incident(IncidentKind::Expression, format!("the timer cannot be set: {cause}"))
         })?;
-        Ok(first.map(|first| (Awaits::Timer(first), (timer.form == TimerForm::Cycle).then_some(text))))
+        Ok(first.map(|(first, cycle)| (Awaits::Timer(first), cycle)))
     }
 
     pub fn open_waiters(&mut self, token: TokenId, armings: Vec<Arming>) {

@@ -5,12 +5,17 @@ mod moment;
 mod period;
 
 use cron::Cron;
+use jiff::civil::Date;
 use moment::Moment;
 pub(crate) use moment::zone;
 use period::Period;
 pub use period::parse_duration_ms;
 
 use crate::report::quoted;
+
+/// Between a cycle and the day on which it was armed, in the text that its timer keeps.
+const ARMED_ON: &str = " from ";
+const DAYS_OF_SHORTEST_MONTH: i8 = 28;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TimerForm {
@@ -47,7 +52,7 @@ pub struct Schedule(Rule);
 enum Rule {
     At(i64),
     After(Period),
-    Every { period: Period, count: Option<u32>, until_ms: i64 },
+    Every { period: Period, count: Option<u32>, until_ms: i64, armed_on: Option<Date> },
     EveryFrom { start: Moment, period: Period, count: Option<u32> },
     Cron(Box<Cron>),
 }
@@ -75,6 +80,29 @@ impl Schedule {
         rule.map(Schedule).map_err(|cause| format!("expected {expected}, found {}: {cause}", quoted(text)))
     }
 
+    /// What a timer that is armed `now` keeps of this cycle, whose text is given. A cycle of months also keeps the day
+    /// on which it was armed if some months lack that day, or the 31st would become the 28th and stay so.
+    pub fn text_to_keep(&self, text: &str, now: Now) -> String {
+        match (&self.0, Moment::utc(now.wall_ms).local) {
+            (Rule::Every { period, .. }, Some(armed))
+                if period.has_months() && armed.day() > DAYS_OF_SHORTEST_MONTH =>
+            {
+                format!("{}{ARMED_ON}{}", text.trim(), armed.date())
+            }
+            _ => text.into(),
+        }
+    }
+
+    /// Reads what [`Self::text_to_keep`] gave.
+    pub fn parse_kept(text: &str) -> Result<Schedule, String> {
+        let dated = text.rsplit_once(ARMED_ON).and_then(|(cycle, day)| Some((cycle, day.parse().ok()?)));
+        let mut schedule = Self::parse(TimerForm::Cycle, dated.map_or(text, |(cycle, _)| cycle))?;
+        if let Rule::Every { armed_on, .. } = &mut schedule.0 {
+            *armed_on = dated.map(|(_, day)| day);
+        }
+        Ok(schedule)
+    }
+
     /// Whether `text` is cron, and no other kind of cycle.
     pub(crate) fn check_cron(text: &str) -> Result<(), String> {
         let refusal = |cause| format!("expected cron such as `0 9 * * MON`, found {}: {cause}", quoted(text));
@@ -88,7 +116,7 @@ impl Schedule {
         match &self.0 {
             Rule::At(wall_ms) => Some(Occurrence { due: Due::Wall(*wall_ms), left: Some(0) }),
             Rule::After(period) => Some(Occurrence { due: after(period), left: Some(0) }),
-            Rule::Every { period, count, until_ms } => occurrence(after(period), *count, 1)
+            Rule::Every { period, count, until_ms, .. } => occurrence(after(period), *count, 1)
                 .filter(|_| now.wall_ms.saturating_add(period.length_at(now.wall_ms)) <= *until_ms),
             Rule::EveryFrom { start, period, count } => {
                 let (periods, wall_ms) = period.first_after(start, now.wall_ms.saturating_sub(1))?;
@@ -101,13 +129,16 @@ impl Schedule {
     /// The first occurrence strictly after both `fired` and `now`. Those that were missed count as fired.
     pub fn next(&self, fired: Occurrence, now: Now) -> Option<Occurrence> {
         match (&self.0, fired.due) {
-            (Rule::Every { period, until_ms, .. }, Due::Elapsed(fired_ms)) => {
+            (Rule::Every { period, until_ms, armed_on, .. }, Due::Elapsed(fired_ms)) => {
                 // Months have lengths only on the calendar, so the search is made there.
                 let late_ms = now.elapsed_ms.checked_sub(fired_ms)?;
-                let origin = Moment::utc(now.wall_ms.checked_sub(late_ms)?);
-                let (periods, wall_ms) = period.first_after(&origin, now.wall_ms.max(origin.wall_ms))?;
-                let due = fired_ms.checked_add(wall_ms.checked_sub(origin.wall_ms)?)?;
-                occurrence(Due::Elapsed(due), fired.left, periods).filter(|_| wall_ms <= *until_ms)
+                let fired_wall_ms = now.wall_ms.checked_sub(late_ms)?;
+                let (origin, passed) = armed_on
+                    .and_then(|day| period.leads_from(day, fired_wall_ms))
+                    .unwrap_or_else(|| (Moment::utc(fired_wall_ms), 0));
+                let (periods, wall_ms) = period.first_after(&origin, now.wall_ms.max(fired_wall_ms))?;
+                let due = fired_ms.checked_add(wall_ms.checked_sub(fired_wall_ms)?)?;
+                occurrence(Due::Elapsed(due), fired.left, periods - passed).filter(|_| wall_ms <= *until_ms)
             }
             (Rule::EveryFrom { start, period, count }, Due::Wall(fired_ms)) => {
                 let (periods, wall_ms) = period.first_after(start, fired_ms.max(now.wall_ms))?;
@@ -142,7 +173,12 @@ fn parse_repetition(text: &str) -> Result<Rule, String> {
             Some((period, end)) => (period, Moment::parse(end)?.wall_ms),
             None => (interval, i64::MAX),
         };
-        return Ok(Rule::Every { period: Period::parse(period)?.above_zero()?, count, until_ms });
+        return Ok(Rule::Every {
+            period: Period::parse(period)?.above_zero()?,
+            count,
+            until_ms,
+            armed_on: None,
+        });
     }
     let (start, rest) = split_outside_zone(interval).ok_or("it has no period")?;
     let start = Moment::parse(start)?;

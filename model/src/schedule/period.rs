@@ -1,6 +1,8 @@
 //! Durations, and their multiples on a calendar.
 
 use jiff::Span;
+use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 use super::moment::{Moment, instant};
 use crate::report::quoted;
@@ -88,6 +90,18 @@ impl Period {
         } else {
             Err("the period must be above zero, and at least a millisecond".into())
         }
+    }
+
+    pub fn has_months(&self) -> bool {
+        self.months != 0
+    }
+
+    /// The moment of `day` from which whole periods lead to `wall_ms`, and how many. None if there is no such moment,
+    /// as after the wall clock has been set to another day.
+    pub fn leads_from(&self, day: Date, wall_ms: i64) -> Option<(Moment, i64)> {
+        let start = Moment::utc(instant(&TimeZone::UTC, day.into())? + wall_ms.rem_euclid(DAY_MS));
+        let (periods, end_ms) = self.first_after(&start, wall_ms.checked_sub(1)?)?;
+        (end_ms == wall_ms).then_some((start, periods))
     }
 
     /// How long it lasts if it begins at `wall_ms`. Beyond the calendar's years, a month is 30 days.
