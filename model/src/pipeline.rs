@@ -112,7 +112,7 @@ pub struct Step {
     pub output_key: Option<String>,
     pub reducer: Reducer,
     pub retry: Retry,
-    /// For one attempt, from its hand-out.
+    /// For one attempt, from its hand-out; or for the whole wait at a gate or for a message.
     pub timeout_ms: Option<u64>,
     pub continue_on_fail: bool,
     pub idempotent: bool,

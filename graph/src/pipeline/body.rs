@@ -13,6 +13,8 @@ use crate::{Fault, Locals, ROOT_TOKEN};
 /// The local variable in which a job finds its step's `with`.
 pub const WITH: &str = "with";
 
+pub(crate) const TIMED_OUT: &str = "it ran past its time limit";
+
 /// What a step's waiter is for. It stands in the place of a trigger's number.
 const BODY: u32 = 0;
 const SUSPENSION_LIMIT: u32 = 1;
@@ -39,13 +41,16 @@ pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
             let name = text(run, token, message, "message")?;
             let key = key.as_ref().map(|key| text(run, token, key, "key")).transpose()?;
             run.emit(InstanceEvent::NodeEntered { token });
+            limit_time(run, token);
             await_message(run, token, name, key);
         }
         Some(Body::Gate { assignee, candidate_groups }) => {
             let values = |ids: &Option<Template>| ids.as_ref().map(|ids| render(run, token, ids)).transpose();
             let (actors, groups) = (values(assignee)?, values(candidate_groups)?);
             let assignment = human::assign::plan_gate(run, token, actors, groups)?;
+            limit_time(run, token);
             human::begin(run, token, assignment);
+            limit_suspension(run, token);
         }
         Some(Body::Call { id, inputs }) => {
             let name = text(run, token, id, "id")?;
@@ -119,7 +124,7 @@ pub(crate) fn await_message(run: &mut Run, token: TokenId, name: Text, key: Opti
     limit_suspension(run, token);
 }
 
-pub(crate) fn limit_suspension(run: &mut Run, token: TokenId) {
+fn limit_suspension(run: &mut Run, token: TokenId) {
     let template = run.template.clone();
     if let (Some(pipeline), Some(Config { await_approval: false, .. })) =
         (&template.model.pipeline, config_of(&template, run, token))
@@ -173,11 +178,13 @@ pub(crate) fn react(
         TIME_LIMIT if matches!(step.body, Some(Body::Call { .. })) => {
             let may_repeat = step.idempotent && !call::has_unknown_outcome(run, token)?;
             run.cancel_child(token)?;
-            let message = "it ran past its time limit";
             match may_repeat {
-                true => run.raise_incident(token, IncidentKind::Call, message),
-                false => failure::interrupt_call(run, token, message),
+                true => run.raise_incident(token, IncidentKind::Call, TIMED_OUT),
+                false => failure::interrupt_call(run, token, TIMED_OUT),
             }
+        }
+        TIME_LIMIT if matches!(step.body, Some(Body::Wait { .. } | Body::Gate { .. })) => {
+            run.emit(InstanceEvent::StepFailed { token, fails_run: false, message: TIMED_OUT.into() });
         }
         TIME_LIMIT => job::time_out(run, token),
         _ => {

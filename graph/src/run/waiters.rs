@@ -86,9 +86,12 @@ impl Run<'_, '_> {
         self.close_where(token, |_| true);
     }
 
-    /// Closes all but those of its boundary events.
-    pub fn close_inner_waiters(&mut self, token: TokenId) {
-        self.close_where(token, |catch| catch.attached_to.is_none());
+    /// Closes all but those of its boundary events. A gate's time limits outlast the job that finds its actors.
+    pub fn close_inner_waiters(&mut self, id: TokenId) {
+        let token = self.token(id);
+        if !token.waiters.is_empty() && !token.is_asking() {
+            self.close_where(id, |catch| catch.attached_to.is_none());
+        }
     }
 
     fn close_where(&mut self, token: TokenId, closes: impl Fn(&Catch) -> bool) {

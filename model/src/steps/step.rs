@@ -127,10 +127,15 @@ fn warn_of_idle_keys(step: Field, work: &Step) {
         }
         (None, _) => return,
         (Some(Body::Job { .. } | Body::Call { .. }), _) => {}
-        (Some(_), _) => warn(
-            &["retry", "timeout", "idempotent"],
-            "here: it acts on `shell`, `http`, `pipeline` and registered bodies",
-        ),
+        (Some(body), _) => {
+            warn(
+                &["retry", "idempotent"],
+                "here: it acts on `shell`, `http`, `pipeline` and registered bodies",
+            );
+            if !matches!(body, Body::Wait { .. } | Body::Gate { .. }) {
+                warn(&["timeout"], "on `set`, `condition` and `delay`, which wait for nothing outside");
+            }
+        }
     }
     if step.get("outputKey").is_none() {
         warn(&["reducer"], "without an `outputKey`");

@@ -54,7 +54,8 @@ const REFUSED: &[(&str, &str)] = &[
 
 const WARNED: &[(&str, &str)] = &[
     ("id: t, kind: trigger, manual: true\nid: a, bodyKey: x", "no trigger reaches"),
-    ("id: a, bodyKey: human.gate, timeout: 1h", "no effect"),
+    ("id: a, bodyKey: human.gate, retry: {maxAttempts: 2}", "no effect"),
+    ("id: a, bodyKey: delay, with: {duration: 2h}, timeout: 1h", "no effect"),
     ("id: a, bodyKey: set, with: {value: }, retry: {maxAttempts: 2}", "no effect"),
     ("id: a, bodyKey: set, with: {value: 1}, idempotent: false", "`idempotent`"),
     ("id: a, bodyKey: x, with: {text: hello, world}", "`world`: a comma"),

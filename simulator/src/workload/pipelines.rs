@@ -16,7 +16,9 @@ const BODIES: &[&str] = &[
     "bodyKey: delay, with: {duration: PT5M}",
     "bodyKey: wait, with: {message: m0}",
     "bodyKey: wait, with: {message: m1, key: a}, awaitApproval: true",
+    "bodyKey: wait, with: {message: m0}, timeout: PT7M",
     "bodyKey: human.gate, with: {assignee: ann}",
+    "bodyKey: human.gate, with: {candidateGroups: auditors}, timeout: PT20M",
     "bodyKey: pipeline, with: {id: child, inputs: {x: 1, y: 1, odd: true}}",
     "bodyKey: pipeline, with: {id: child}, retry: {maxAttempts: 2}, timeout: PT20M",
 ];

@@ -20,7 +20,6 @@ pub(crate) use first_task::FirstTask;
 use super::question;
 use crate::index::{Place, Row};
 use crate::instance::Rows;
-use crate::pipeline::body;
 use crate::run::{Entry, Run, Step};
 use crate::{Instance, Locals, NodeState, Role, Template};
 
@@ -86,7 +85,6 @@ pub(crate) fn begin(run: &mut Run, token: TokenId, assignment: Assignment) {
             let bars_initiator = human.is_some_and(|human| human.exclude_initiator);
             let task = run.turn.next_work();
             run.emit(InstanceEvent::TaskCreated { token, task, bars_initiator, form, actors });
-            body::limit_suspension(run, token);
         }
     }
 }

@@ -245,7 +245,7 @@ pub(crate) fn deadline_passed(run: &mut Run, token: TokenId) {
 
 /// An attempt has run past its time limit.
 pub(crate) fn time_out(run: &mut Run, token: TokenId) {
-    let (job, cause) = (run.token(token).state.job(), "it ran past its time limit");
+    let (job, cause) = (run.token(token).state.job(), body::TIMED_OUT);
     let (id, idempotent) = (job.id, job.idempotent);
     if idempotent {
         fail(run, token, cause.into(), None)
