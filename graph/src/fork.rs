@@ -7,7 +7,7 @@ use perdure_journal::{
 
 use crate::nodes::job;
 use crate::run::Run;
-use crate::{Effect, Error, NodeState, Past, Phase, Refusal, State, Tally, Turn};
+use crate::{Effect, Error, Fault, NodeState, Past, Phase, Refusal, State, Tally, Turn};
 
 impl Turn<'_> {
     pub(crate) fn fork(&mut self, source: InstanceId, at: Position) -> Result<Answer, Error> {
@@ -55,7 +55,7 @@ impl Turn<'_> {
         assert_eq!(run.instance().state, InstanceState::Suspended);
         run.turn.effects.push(Effect::Tally(Tally::Started(run.instance().definition)));
         for token in run.instance().tokens.keys().copied().collect::<Vec<_>>() {
-            make_its_own(&mut run, token);
+            make_its_own(&mut run, token)?;
         }
         postpone_timers(&mut run, since_ms);
         if self.definition(definition)?.options().max_rate.is_some() {
@@ -66,7 +66,10 @@ impl Turn<'_> {
 }
 
 /// Jobs, tasks and children belong to the source.
-fn make_its_own(run: &mut Run, token: TokenId) {
+fn make_its_own(run: &mut Run, token: TokenId) -> Result<(), Fault> {
+    if run.instance().keeps_failures() {
+        job::raise_kept_failure(run, token)?;
+    }
     match run.token(token).state.clone() {
         NodeState::Job(_) if matches!(run.token(token).phase, Phase::Failing { .. }) => {}
         NodeState::Job(open) => job::open_anew(run, token, &open),
@@ -96,6 +99,7 @@ fn make_its_own(run: &mut Run, token: TokenId) {
         }
         _ => {}
     }
+    Ok(())
 }
 
 /// A duration has as long left as it had then. Dates stay.

@@ -34,8 +34,15 @@ pub(crate) fn interrupt_open_job(run: &mut Run, token: TokenId) {
     }
 }
 
+pub(crate) fn interrupt_if_it_may_have_run(run: &mut Run, token: TokenId) -> Result<(), Fault> {
+    if may_have_run(run, token)? {
+        interrupt_open_job(run, token);
+    }
+    Ok(())
+}
+
 /// Whether a non-idempotent job at the token may have run in the store that the backup was taken of.
-pub(crate) fn may_have_run(run: &mut Run, mut token: TokenId) -> Result<bool, Fault> {
+fn may_have_run(run: &mut Run, mut token: TokenId) -> Result<bool, Fault> {
     let Some(restoration) = run.turn.store()?.restoration else { return Ok(false) };
     let mut id = run.instance().id;
     loop {

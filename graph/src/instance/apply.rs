@@ -1,6 +1,6 @@
 //! How events change an instance. What belongs to one kind of node is in that kind's file.
 
-use perdure_journal::{Awaits, FlowIx, InstanceEvent, InstanceState, NodeTable, TokenId};
+use perdure_journal::{Awaits, FlowIx, IncidentKind, InstanceEvent, InstanceState, NodeTable, TokenId};
 
 use super::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter};
 use crate::nodes::human::path::{self, Path};
@@ -58,7 +58,13 @@ impl Instance {
                 self.incidents_raised += 1;
                 self.open_incidents += u64::from(self.token(token).incident.is_none());
                 let number = self.incidents_raised;
-                self.change(token, |token| token.incident = Some(Incident { number, kind, message }));
+                self.change(token, |token| {
+                    token.incident = Some(Incident { number, kind, message });
+                    // A job whose failure was kept is open again, for a retry or an operator's result.
+                    if let (Phase::Failing { .. }, IncidentKind::Job) = (&token.phase, kind) {
+                        token.phase = Phase::Active;
+                    }
+                });
             }
             IncidentResolved { token } => {
                 self.open_incidents -= u64::from(self.token(token).incident.is_some());
@@ -149,8 +155,8 @@ impl Instance {
                 self.change(token, |token| token.state.job_mut().hand_out(lease))
             }
             LeaseExtended { token, until_ms } => self.token_mut(token).state.job_mut().extend(until_ms),
-            JobFailed { token, backoff_until_ms, .. } => {
-                self.token_mut(token).state.job_mut().fail(backoff_until_ms)
+            JobFailed { token, backoff_until_ms, message } => {
+                job::apply_failure(self, token, backoff_until_ms, message)
             }
             JobReleased { token } => self.token_mut(token).state.job_mut().release(),
             JobInterrupted { token } => self.token_mut(token).state.job_mut().interrupt(),

@@ -108,6 +108,11 @@ impl Instance {
             || incident.is_some_and(|incident| incident.kind == IncidentKind::Internal)
     }
 
+    /// Whether a job's last failure must wait to become an incident. In a pipeline's run it never becomes one.
+    pub(crate) fn keeps_failures(&self) -> bool {
+        self.is_halted() && self.progress.is_none()
+    }
+
     /// Whether it has tokens that can move with nothing coming from outside.
     pub fn is_runnable(&self) -> bool {
         !self.ready.is_empty() && !self.is_halted()

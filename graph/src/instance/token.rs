@@ -66,7 +66,8 @@ pub enum Phase {
         code: Text,
         message: Option<Text>,
     },
-    /// A pipeline's step has failed, where another node would have an incident.
+    /// A pipeline's step has failed, where another node would have an incident. Or a job's last attempt has failed
+    /// while its instance was halted, and its incident is yet to be raised.
     Failing {
         message: Text,
         fails_run: bool,

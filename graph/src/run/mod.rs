@@ -31,7 +31,7 @@ pub(crate) use life::Birth;
 pub(crate) use runaway::Effort;
 pub(crate) use waiters::Arming;
 
-use crate::nodes::{self, join, question};
+use crate::nodes::{self, job, join, question};
 use crate::pipeline::failure;
 use crate::{Effect, Fault, Instance, NodeState, Phase, ROOT_TOKEN, State, Tally, Template, Token, Turn};
 
@@ -265,7 +265,8 @@ impl<'t, 'a> Run<'t, 'a> {
         let limit = self.turn.limits.nodes_without_waiting;
         let outcome = match self.token(token).phase {
             Phase::Active => nodes::step(self, token),
-            Phase::Failing { .. } => failure::step(self, token),
+            Phase::Failing { .. } if self.instance().progress.is_some() => failure::step(self, token),
+            Phase::Failing { .. } => job::raise_kept_failure(self, token).map_err(Stop::Fault),
             _ if streak > limit => Err(Stop::Incident(
                 IncidentKind::Limit,
                 format!(

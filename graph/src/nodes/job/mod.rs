@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub use hand_out::Offer;
 pub(crate) use hand_out::{extend, hand_to_handler, lease, offer_again, release};
 pub(crate) use report::{
-    abandon, deadline_passed, interrupt, leave_attempts, report, set_attempts, time_out,
+    abandon, deadline_passed, interrupt, leave_attempts, raise_kept_failure, report, set_attempts, time_out,
 };
 
 use super::question;
@@ -77,10 +77,7 @@ pub(crate) fn reach(
     job_type: Option<Text>,
 ) -> Result<(), Fault> {
     open(run, token, attempts, idempotent, job_type);
-    if !idempotent && restore::may_have_run(run, token)? {
-        restore::interrupt_open_job(run, token);
-    }
-    Ok(())
+    if idempotent { Ok(()) } else { restore::interrupt_if_it_may_have_run(run, token) }
 }
 
 /// `job_type` is set if it was computed.
@@ -126,6 +123,20 @@ pub(crate) fn create(
     instance.activate(token, NodeState::Job(Box::new(job)));
 }
 
+pub(crate) fn apply_failure(
+    instance: &mut Instance,
+    id: TokenId,
+    backoff_until_ms: Option<i64>,
+    message: Text,
+) {
+    let job = instance.token_mut(id).state.job_mut();
+    job.failures += 1;
+    job.status = backoff_until_ms.map_or(JobStatus::Ready, |until_ms| JobStatus::BackingOff { until_ms });
+    if job.attempts_left() == 0 && instance.keeps_failures() {
+        instance.change(id, |token| token.phase = Phase::Failing { message, fails_run: false });
+    }
+}
+
 impl Job {
     /// With the one that is under way.
     pub(crate) fn attempts_left(&self) -> u32 {
@@ -141,12 +152,6 @@ impl Job {
         if let JobStatus::Leased(lease) = &mut self.status {
             lease.until_ms = until_ms;
         }
-    }
-
-    pub(crate) fn fail(&mut self, backoff_until_ms: Option<i64>) {
-        self.failures += 1;
-        self.status =
-            backoff_until_ms.map_or(JobStatus::Ready, |until_ms| JobStatus::BackingOff { until_ms });
     }
 
     pub(crate) fn release(&mut self) {

@@ -9,7 +9,7 @@ use crate::index::{Place, query};
 use crate::nodes::question;
 use crate::pipeline::{body, step};
 use crate::run::Run;
-use crate::{Effect, Error, JobResult, NodeState, Refusal, Turn, Worker};
+use crate::{Effect, Error, Fault, JobResult, NodeState, Phase, Refusal, Turn, Worker, restore};
 
 /// Finds an open job that the worker may speak for.
 pub(super) fn locate<'t, 'a>(
@@ -204,9 +204,16 @@ fn fail(run: &mut Run, token: TokenId, message: Text, asked_ms: Option<u64>) {
     }
     run.close_inner_waiters(token);
     run.emit(InstanceEvent::JobFailed { token, backoff_until_ms, message: message.clone() });
-    if is_last {
+    if is_last && !run.instance().keeps_failures() {
         run.raise_incident(token, IncidentKind::Job, &message);
     }
+}
+
+/// Gives a job its incident, if its last attempt failed while its instance was halted.
+pub(crate) fn raise_kept_failure(run: &mut Run, token: TokenId) -> Result<(), Fault> {
+    let Phase::Failing { message, .. } = run.token(token).phase.clone() else { return Ok(()) };
+    run.raise_incident(token, IncidentKind::Job, &message);
+    restore::interrupt_if_it_may_have_run(run, token)
 }
 
 pub(crate) fn set_attempts(turn: &mut Turn, id: WorkId, worker: Worker, left: u32) -> Result<Answer, Error> {
