@@ -41,11 +41,11 @@ impl Cover {
 /// Has a completing token remembered, if there is a way to undo it.
 pub(crate) fn arm(run: &mut Run, id: TokenId) {
     let (token, node) = (run.token(id), run.node_of(id));
-    let is_activity = matches!(token.role, Role::Plain | Role::Iteration(_))
-        && !run.template.scope(token.node).is_some_and(|scope| scope.triggered);
     if run.template.compensates
-        && is_activity
+        && matches!(token.role, Role::Plain | Role::Iteration(_))
         && (node.compensation_handler.is_some() || !token.completions.is_empty())
+        // What a compensation handler has done is not undone in its turn.
+        && run.token(token.scope).role != Role::Undoing
     {
         run.emit(InstanceEvent::CompensationArmed { token: id });
     }
