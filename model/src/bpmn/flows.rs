@@ -1,6 +1,6 @@
 //! Sequence flows: their ends, their order and their conditions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use perdure_expr::Expression;
 
@@ -79,15 +79,9 @@ impl<'d> Process<'_, 'd> {
     pub fn order_flows(&mut self, place: NodeIx) {
         let (file, element) = (self.file, self.element(place));
         let mut ranks = HashMap::new();
-        for (rank, entry) in element.all(Bpmn, "outgoing").enumerate() {
-            let Some(reference) = entry.text() else { continue };
-            match file.find(reference).and_then(Element::id) {
-                Some(id) => _ = ranks.entry(id).or_insert(rank),
-                None => file.warn(
-                    entry,
-                    format!("the outgoing flow {} does not exist, and is ignored", quoted(reference)),
-                ),
-            }
+        let listed = |entry: Element<'d>| file.find(entry.text()?)?.id();
+        for (rank, id) in element.all(Bpmn, "outgoing").filter_map(listed).enumerate() {
+            ranks.entry(id).or_insert(rank);
         }
         let Process { nodes, flows, .. } = self;
         let node = &mut nodes[place as usize];
@@ -97,6 +91,30 @@ impl<'d> Process<'_, 'd> {
             && node.default_flow.is_none()
         {
             file.resolve(element, "default", default, "a sequence flow that leaves this node", |_| false);
+        }
+    }
+
+    /// An entry of `incoming` or `outgoing` that names nothing shows that a flow has been lost. But some modelers list
+    /// a boundary event's attachment in this way, at both its ends.
+    pub fn check_flow_lists(&self) {
+        let missing = |place, list| {
+            let entries =
+                self.element(place).all(Bpmn, list).filter_map(|entry| Some((entry, entry.text()?)));
+            entries.filter(|(_, id)| self.file.find(id).is_none())
+        };
+        for place in self.places() {
+            let boundaries = self.node(place).boundaries.iter();
+            let attachments: HashSet<_> =
+                boundaries.flat_map(|event| missing(*event, "incoming")).map(|(_, id)| id).collect();
+            let outgoing = missing(place, "outgoing").filter(|(_, id)| !attachments.contains(id));
+            for (entry, id) in missing(place, "incoming").chain(outgoing) {
+                if (self.element(place).name(), entry.name()) == ("boundaryEvent", "incoming") {
+                    self.file
+                        .warn(entry, format!("{} is ignored: no flow enters a boundary event", quoted(id)));
+                } else {
+                    self.file.resolve(entry, entry.name(), id, "a sequence flow", |_| false);
+                }
+            }
         }
     }
 

@@ -50,6 +50,7 @@ impl<'f, 'd> Process<'f, 'd> {
         }
         process.join_links();
         process.join_compensation();
+        process.check_flow_lists();
         process.check_flow_ends();
         process.check_gateways();
         process.fill_scopes();

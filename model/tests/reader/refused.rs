@@ -6,6 +6,8 @@ use crate::{assert_only, reading};
 const CASES: &[(&str, &str)] = &[
     ("already used", "<task id='x'/><task id='x'/>"),
     ("id of nothing", "<task id='a'/><sequenceFlow id='x' sourceRef='a' targetRef='b'/>"),
+    ("id of nothing", "<task id='x'><outgoing>gone</outgoing></task>"),
+    ("id of nothing", "<task id='x'><incoming>gone</incoming></task>"),
     ("cross scopes", "<task id='a'/><subProcess id='b'><task id='c'/></subProcess><sequenceFlow id='x' sourceRef='a' targetRef='c'/>"),
     ("leaves this node", "<task id='a'/><exclusiveGateway id='x' default='a'/>"),
     ("no incoming", "<task id='a'/><startEvent id='x'/><sequenceFlow sourceRef='a' targetRef='x'/>"),

@@ -7,6 +7,7 @@ use crate::{LIMITS, assert_only, document, reading};
 #[rustfmt::skip]
 const CASES: &[(&str, &str)] = &[
     ("listeners are not run", "<task id='x'><ext><c:executionListener class='a.B' event='end'/></ext></task>"),
+    ("no flow enters", "<task id='a'><outgoing>pin</outgoing></task><boundaryEvent id='x' attachedToRef='a'><incoming>pin</incoming><errorEventDefinition/></boundaryEvent>"),
     ("z:neverHeardOf", "<task id='x'><ext><z:neverHeardOf does='much'/></ext></task>"),
     ("z:taskDefinition", "<task id='x'><ext><z:taskDefinition type='t'/></ext></task>"),
     ("f:skipExpression", "<userTask id='x' f:skipExpression='${quick}'/>"),
