@@ -79,6 +79,8 @@ pub(crate) struct Slot {
 pub(crate) enum Errand {
     /// Lets a definition's starters take the messages that wait for room, from those above `after` on.
     Admit { definition: DefinitionId, after: MessageId },
+    /// Takes out of that line the messages whose key now has an instance.
+    Overtake { definition: DefinitionId, key: Text, after: MessageId },
     /// Resolves again the messages that were queued behind an instance that has ended.
     Dequeue { definition: DefinitionId, key: Text, after: MessageId },
     /// Resolves again the messages that were held for a halted instance's waiter, and that it has not taken.
@@ -300,6 +302,7 @@ impl<'a> Turn<'a> {
                 self.streak = 0;
                 match errand {
                     Errand::Admit { definition, after } => self.admit(definition, after)?,
+                    Errand::Overtake { definition, key, after } => self.overtake(definition, key, after)?,
                     Errand::Dequeue { definition, key, after } => self.dequeue(definition, key, after)?,
                     Errand::Unblock { definition, name, key, after } => {
                         self.unblock(definition, name, key, after)?

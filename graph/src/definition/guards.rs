@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use perdure_journal::{DefinitionEvent, DefinitionId, InstanceState, MessageId, Rate};
+use perdure_journal::{Awaits, DefinitionEvent, DefinitionId, InstanceState, MessageId, Rate, Text};
 
 use crate::index::{prefix, query};
 use crate::turn::Errand;
@@ -89,11 +89,16 @@ impl Turn<'_> {
         if stored.deployed && !stored.enabled {
             return Ok(());
         }
-        let set_ms = stored.admission_ms;
+        let (set_ms, options) = (stored.admission_ms, stored.options());
+        let has_guard = options.max_active.is_some() || options.max_rate.is_some();
+        let key = self.message(message)?.claims.get(&definition).and_then(|claim| claim.key.clone());
         let due_ms = if self.steps_left == 0 {
             Some(self.time.elapsed_ms)
         } else if self.resolve_held(message, definition, true)? {
             self.steps_left = self.steps_left.saturating_sub(1);
+            let overtaking =
+                key.filter(|_| has_guard).map(|key| Errand::Overtake { definition, key, after: message });
+            self.errands.extend(overtaking);
             self.errands.push_back(Errand::Admit { definition, after: message });
             return Ok(());
         } else {
@@ -107,6 +112,37 @@ impl Turn<'_> {
         } else {
             self.emit_definition(definition, DefinitionEvent::AdmissionSet { due_ms })
         }
+    }
+
+    /// Resolves the next message in line that has the key of an unfinished instance. It needs no room, and if it
+    /// stayed in line it would start a second instance that it would not have started without the guard.
+    pub(crate) fn overtake(
+        &mut self,
+        definition: DefinitionId,
+        key: Text,
+        after: MessageId,
+    ) -> Result<(), Fault> {
+        if query::unfinished_with_key(self.index(), definition, &key)?.is_none() {
+            return Ok(());
+        }
+        let starters = self.definition(definition)?.starters.values();
+        let names: Vec<_> = starters
+            .filter(|starter| starter.awaits == Awaits::Message)
+            .filter_map(|starter| starter.name.clone())
+            .collect();
+        let mut in_line = Vec::new();
+        for name in names {
+            in_line.extend(query::next_id(
+                self.index(),
+                &prefix::held(definition, &name, Some(&key)),
+                after,
+            )?);
+        }
+        if let Some(message) = in_line.into_iter().min() {
+            self.resolve_held(message, definition, false)?;
+            self.errands.push_front(Errand::Overtake { definition, key, after: message });
+        }
+        Ok(())
     }
 
     /// What follows for a definition when one of its instances has ended.
