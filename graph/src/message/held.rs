@@ -112,12 +112,6 @@ impl Turn<'_> {
 
     pub(crate) fn expire(&mut self, id: MessageId) -> Result<(), Fault> {
         self.emit_message(id, MessageEvent::Expired {})?;
-        let message = self.message(id)?;
-        if message.settled.is_empty()
-            && message.claims.values().all(|claim| claim.standing == Standing::Pending)
-        {
-            self.effects.push(Effect::Tally(Tally::MessageDropped));
-        }
         for (definition, claim) in self.message(id)?.claims.clone() {
             match claim.standing {
                 Standing::Pending => self.emit_message(id, MessageEvent::Released { definition })?,
@@ -274,6 +268,9 @@ impl Turn<'_> {
             && message.claims.is_empty()
             && (!message.settled.is_empty() || message.expires_ms.is_none())
         {
+            if message.settled.is_empty() {
+                self.effects.push(Effect::Tally(Tally::MessageDropped));
+            }
             self.emit_message(id, MessageEvent::Gone {})?;
         }
         Ok(())
