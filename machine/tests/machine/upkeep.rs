@@ -1,6 +1,6 @@
 //! Erasing, pruning, retention and restored backups.
 
-use perdure_graph::{Command, Origin, Publish, Request};
+use perdure_graph::{Command, JobResult, Origin, Publish, Request, Tally};
 use perdure_journal::{Answer, DeployOptions, IncidentKind, InstanceState, Parts, Position, Pruned, Stream};
 use perdure_machine::{Failure, Settings};
 use perdure_store::Batch;
@@ -159,6 +159,40 @@ fn a_message_that_a_backup_held_may_have_been_paid_for() {
     rig.restore_from_backup();
     rig.ask(Command::Cancel(1)).unwrap();
     assert_eq!(rig.incidents(2), [IncidentKind::Interrupted]);
+}
+
+#[test]
+fn an_undeployment_counts_the_expired_message_that_it_drops() {
+    let mut rig = with_one_in_line();
+    let mut dropped_by = |command: Command, after_ms| {
+        rig.pass(after_ms);
+        rig.submit(command);
+        rig.commit();
+        rig.machine.taken_news.tallies.iter().filter(|tally| **tally == Tally::MessageDropped).count()
+    };
+    assert_eq!(dropped_by(publish("nobody's"), 0), 0);
+    assert_eq!(dropped_by(Command::Suspend(1), DAY), 1, "only the one that no guard holds");
+    assert_eq!(dropped_by(Command::Undeploy("main".into()), 0), 1);
+}
+
+#[test]
+fn a_failure_that_suspension_keeps_lets_neither_a_fork_nor_a_backup_pay_again() {
+    let mut rig = Rig::new();
+    rig.machine.serve(None, 9);
+    rig.deploy(&chain("main", &[START, PAYMENT]));
+    let source = rig.start("main");
+    let (payment, declined) =
+        (rig.running[0].place, JobResult::Failed { message: "declined".into(), backoff_ms: None });
+    rig.ask(Command::Suspend(source)).unwrap();
+    rig.ask(report(payment, declined)).unwrap();
+    assert_eq!(rig.incidents(source), []);
+
+    rig.ask(Command::Fork { instance: source, at: rig.position() }).unwrap();
+    assert_eq!(rig.incidents(source + 1), [IncidentKind::Interrupted]);
+    rig.restore_from_backup();
+    rig.ask(Command::Resume(source)).unwrap();
+    assert_eq!(rig.incidents(source), [IncidentKind::Interrupted]);
+    rig.assert_sound();
 }
 
 #[test]
