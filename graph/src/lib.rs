@@ -6,7 +6,6 @@
 
 mod command;
 mod definition;
-mod dirty;
 mod erase;
 mod fork;
 mod hooks;
@@ -29,7 +28,6 @@ mod timers;
 mod turn;
 mod variables;
 mod view;
-mod workbench;
 
 pub use command::{
     Act, Command, Effect, File, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Tally, Usage, Worker,
@@ -52,7 +50,6 @@ pub use small::{SmallMap, SmallSet};
 pub use state::{Stamp, State};
 pub use store::{Horizon, Store};
 pub use template::Template;
-pub use turn::{Decided, Setup, Turn};
+pub use turn::{Change, Decided, Setup, Turn, Workbench};
 pub use variables::Locals;
 pub use view::{Error, Fault, Index, Past, View};
-pub use workbench::{Change, Workbench};

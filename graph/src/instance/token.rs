@@ -27,6 +27,7 @@ pub struct Token {
     pub waiters: Vec<WaiterId>,
     /// The flow that it came by.
     pub(crate) via: Option<FlowIx>,
+    /// How many nodes it, and whatever set it off, have passed since they last waited.
     pub(crate) streak: u32,
     /// Until another token has ended.
     pub(crate) is_held_back: bool,

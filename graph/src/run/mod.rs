@@ -33,6 +33,7 @@ pub(crate) use waiters::Arming;
 
 use crate::nodes::{self, job, join, question};
 use crate::pipeline::failure;
+use crate::turn::Slot;
 use crate::{Effect, Fault, Instance, NodeState, Phase, ROOT_TOKEN, State, Tally, Template, Token, Turn};
 
 pub(crate) struct Run<'t, 'a> {
@@ -135,9 +136,7 @@ impl<'t, 'a> Run<'t, 'a> {
     /// Puts on the agenda what an event is about to make necessary.
     fn note(&mut self, event: &InstanceEvent) {
         use InstanceEvent::*;
-        let crate::turn::Slot { state: State::Instance(instance), agenda, .. } =
-            &mut self.turn.slots[self.slot]
-        else {
+        let Slot { state: State::Instance(instance), agenda, .. } = &mut self.turn.slots[self.slot] else {
             return;
         };
         let has_conditions =

@@ -4,8 +4,7 @@ use std::collections::VecDeque;
 
 use perdure_journal::{Draft, Stream};
 
-use crate::dirty::Dirty;
-use crate::turn::Slot;
+use super::{ChangedParts, Slot};
 use crate::{Effect, State};
 
 /// What a rare large turn has needed beyond this is given back.
@@ -13,12 +12,12 @@ const KEPT: usize = 16;
 
 #[derive(Default)]
 pub struct Workbench {
-    pub(crate) slots: Vec<Slot>,
+    pub(super) slots: Vec<Slot>,
     /// By slot. There may be more than slots.
-    pub(crate) drafts: Vec<Draft>,
-    pub(crate) effects: Vec<Effect>,
-    pub(crate) awake: VecDeque<usize>,
-    pub(crate) dirty: Dirty,
+    pub(super) drafts: Vec<Draft>,
+    pub(super) effects: Vec<Effect>,
+    pub(super) awake: VecDeque<usize>,
+    pub(super) changed: ChangedParts,
 }
 
 pub struct Change<'a> {
@@ -29,7 +28,7 @@ pub struct Change<'a> {
 }
 
 impl Workbench {
-    pub(crate) fn clear(&mut self) {
+    pub(super) fn clear(&mut self) {
         self.slots.clear();
         self.slots.shrink_to(KEPT);
         self.drafts.truncate(KEPT);
@@ -38,7 +37,7 @@ impl Workbench {
         self.effects.shrink_to(KEPT);
         self.awake.clear();
         self.awake.shrink_to(KEPT);
-        while self.dirty.pop().is_some() {}
+        while self.changed.pop().is_some() {}
     }
 
     /// Every stream that the turn has checked out: those with a new record in the order of these, after the others.
