@@ -6,7 +6,9 @@
 
 mod command;
 mod definition;
+mod effect;
 mod erase;
+mod error;
 mod fork;
 mod hooks;
 pub mod index;
@@ -29,10 +31,10 @@ mod turn;
 mod variables;
 mod view;
 
-pub use command::{
-    Act, Command, Effect, File, JobResult, Origin, Publish, ReasonFor, Refusal, Request, Tally, Usage, Worker,
-};
+pub use command::{Act, Command, File, JobResult, Origin, Publish, ReasonFor, Request, Usage, Worker};
 pub use definition::Definition;
+pub use effect::{Effect, Tally};
+pub use error::{Error, Fault, Refusal};
 pub use hooks::{Hooks, Visit};
 pub use instance::{Incident, Instance, Phase, ROOT_TOKEN, Role, Token, Waiter, prefetch};
 pub use limits::Limits;
@@ -52,4 +54,4 @@ pub use store::{Horizon, Store};
 pub use template::Template;
 pub use turn::{Change, Decided, Setup, Turn, Workbench};
 pub use variables::Locals;
-pub use view::{Error, Fault, Index, Past, View};
+pub use view::{Index, Past, View};

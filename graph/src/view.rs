@@ -3,35 +3,11 @@
 use std::sync::Arc;
 
 use perdure_journal::{
-    DefinitionId, InstanceEvent, InstanceId, Malformed, Position, Pruned, StoreState, Stream, Time, WorkId,
+    DefinitionId, InstanceEvent, InstanceId, Position, Pruned, StoreState, Stream, Time, WorkId,
 };
 
 use crate::index::Key;
-use crate::{Horizon, Refusal, State, Template};
-
-/// Something stored could not be read.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
-    #[error("the store is damaged: {0}")]
-    Damaged(String),
-    #[error("the store could not be read: {0}")]
-    Io(String),
-}
-
-impl From<Malformed> for Fault {
-    fn from(cause: Malformed) -> Self {
-        Self::Damaged(cause.0)
-    }
-}
-
-/// Why a command had no effect.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Refused(#[from] Refusal),
-    #[error(transparent)]
-    Fault(#[from] Fault),
-}
+use crate::{Fault, Horizon, State, Template};
 
 /// An instance's events from its first on, and the position and time of the record that they end with.
 pub struct Past {
