@@ -4,6 +4,7 @@ mod apply;
 mod prefetch;
 mod rows;
 mod token;
+mod tree;
 mod waiter;
 
 use std::collections::{BTreeMap, BTreeSet};

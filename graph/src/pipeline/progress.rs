@@ -138,7 +138,7 @@ pub(super) fn add(one: Option<&str>, other: Option<&str>) -> Option<Text> {
 
 impl Instance {
     /// Keeps a run's progress up with an event that is about to be applied.
-    pub(crate) fn track(&mut self, event: &InstanceEvent, stamp: Stamp, table: &NodeTable) {
+    pub(crate) fn track_progress(&mut self, event: &InstanceEvent, stamp: Stamp, table: &NodeTable) {
         use InstanceEvent::*;
         let Some(progress) = &mut self.progress else { return };
         let wall_ms = stamp.time.wall_ms;
