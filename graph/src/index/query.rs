@@ -2,7 +2,8 @@
 
 use perdure_journal::{DefinitionId, InstanceId, Stream, Text, WorkId};
 
-use super::{Alarm, Key, Place, prefix, read_timer};
+use super::timer::read_timer;
+use super::{Alarm, Key, Place, prefix};
 use crate::{Fault, Index};
 
 type Found<T> = Result<Option<T>, Fault>;
