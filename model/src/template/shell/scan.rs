@@ -1,17 +1,9 @@
-//! Replaces the placeholders of a shell script with references to environment variables.
-//!
-//! A value is never in the script's text, so the shell never parses it. The script is scanned to choose the quotes
-//! that keep a value one word, and to refuse the places where the shell would evaluate what a variable holds.
+//! Reads enough of the shell's grammar to say where each placeholder of a script stands.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Carrier, Part, Piece};
-
-pub(crate) const ARGUMENT_PREFIX: &str = "PERDURE_ARG_";
-
 /// Stands for a placeholder in the scanned text. No script can hold one of its own.
-const HOLE: u8 = 0;
+pub(super) const HOLE: u8 = 0;
 const MAX_DEPTH: usize = 32;
 const SHELLS: [&[u8]; 6] = [b"sh", b"bash", b"dash", b"zsh", b"ksh", b"ash"];
 /// Words after which a command's name is still to come.
@@ -32,10 +24,10 @@ const IN_BACKTICKS: &str =
     "follows a backslash inside backticks, where shells differ on quotes; write `$(…)` instead";
 const AFTER_DOLLAR: &str = "follows a `$`; remove that, or write `\\$` for a dollar sign";
 const AFTER_BACKSLASH: &str = "follows a backslash; remove that, or write two for a backslash";
-const TOO_DEEP: &str = "is in a script whose substitutions nest too deeply to be checked";
+pub(super) const TOO_DEEP: &str = "is in a script whose substitutions nest too deeply to be checked";
 
 #[derive(Clone, Copy)]
-enum Place {
+pub(super) enum Place {
     Bare,
     SingleQuotes,
     /// Or a here-document, which expands alike.
@@ -46,51 +38,11 @@ enum Place {
     Refused(&'static str),
 }
 
-/// The script, and the object of variables that it refers to.
-pub(crate) fn rewrite(pieces: Vec<Piece>) -> Result<(String, Part), String> {
-    let mut text = Vec::new();
-    for piece in &pieces {
-        match piece {
-            Piece::Literal(literal) => {
-                Carrier::Process.check(literal).map_err(|cause| format!("the script {cause}"))?;
-                text.extend(literal.bytes());
-            }
-            Piece::Placeholder(_) => text.push(HOLE),
-        }
-    }
-    let mut scanner = Scanner { text: &text, at: 0, depth: 0, places: Vec::new() };
+/// One for each [`HOLE`] in the script, in order.
+pub(super) fn places(text: &[u8]) -> Vec<Place> {
+    let mut scanner = Scanner { text, at: 0, depth: 0, places: Vec::new() };
     scanner.commands(false);
-    let mut places = scanner.places.into_iter();
-    let (mut script, mut names, mut arguments) = (String::new(), HashMap::new(), Vec::new());
-    for piece in pieces {
-        let path = match piece {
-            Piece::Literal(literal) => {
-                script.push_str(&literal);
-                continue;
-            }
-            Piece::Placeholder(path) => path,
-        };
-        let (open, close) = match places.next().unwrap_or(Place::Refused(TOO_DEEP)) {
-            Place::Bare => ("\"", "\""),
-            Place::SingleQuotes => ("'\"", "\"'"),
-            Place::DoubleQuotes => ("", ""),
-            Place::AfterBackslash => ("\\", ""),
-            // A line that is commented out must not fail its step for want of a name.
-            Place::Comment => {
-                script.extend(["{{ ", path.as_str(), " }}"]);
-                continue;
-            }
-            Place::Refused(cause) => return Err(format!("{path} {cause}")),
-        };
-        let name = names.entry(path.clone()).or_insert_with(|| {
-            let name = format!("{ARGUMENT_PREFIX}{}", arguments.len() + 1);
-            arguments
-                .push((name.as_str().into(), Part::Text(vec![Piece::Placeholder(path)], Carrier::Process)));
-            name
-        });
-        script.extend([open, "${", name, "}", close]);
-    }
-    Ok((script, Part::Object(arguments)))
+    scanner.places
 }
 
 struct Word<'t> {
