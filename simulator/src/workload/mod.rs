@@ -2,8 +2,8 @@
 
 pub mod actions;
 mod flows;
-mod models;
 mod pipelines;
+mod processes;
 pub mod requests;
 pub mod shorthand;
 
@@ -12,8 +12,8 @@ use perdure_journal::{DeployOptions, Rate};
 use proptest::prelude::*;
 
 use flows::flow;
-use models::model;
 use pipelines::pipeline;
+use processes::model;
 use shorthand::MINUTE;
 
 pub fn processes() -> impl Strategy<Value = (String, String)> {

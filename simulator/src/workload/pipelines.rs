@@ -44,16 +44,17 @@ pub fn pipeline(id: &'static str) -> impl Strategy<Value = String> {
             "pipeline: {id}\nsuspendedStepTimeout: PT30M\ninputs: {{list: {{type: json, default: [1, 2, 3]}}}}\nsteps:\n"
         );
         if has_webhook {
-text += "  - {id: byHand, kind: trigger, manual: true}\n  - {id: hook, kind: trigger, webhook: true}\n";
-}
-for (number, (kind, body, output, goes_on, edges)) in steps.iter().enumerate() {
+            text += "  - {id: byHand, kind: trigger, manual: true}\n";
+            text += "  - {id: hook, kind: trigger, webhook: true}\n";
+        }
+        for (number, (kind, body, output, goes_on, edges)) in steps.iter().enumerate() {
             let edges = edges.iter().filter(|_| number > 0).map(|(source, route)| match source.index(number) {
                 source if steps[source].0 == "router" => format!("{{step: s{source}, route: '{route}'}}"),
                 source => format!("s{source}"),
             });
             let after = edges.collect::<Vec<_>>().join(", ");
             let after = if has_webhook && after.is_empty() { "byHand, hook".into() } else { after };
-let work = match *kind {
+            let work = match *kind {
                 "terminal" => String::new(),
                 _ => format!(", {body}{output}, continueOnFail: {goes_on}"),
             };
