@@ -162,7 +162,7 @@ impl<'de, K: Ord + Deserialize<'de>, V: Deserialize<'de>, const N: usize> Deseri
     }
 }
 
-/// Of tokens.
+/// A set of tokens.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct SmallSet(SmallMap<u64, (), 2>);
 

@@ -8,7 +8,7 @@ use perdure_model::Trigger;
 
 use crate::index::query;
 use crate::nodes::human::copies;
-use crate::run::Birth;
+use crate::run::NewInstance;
 use crate::template::triggers;
 use crate::timers::next_occurrence;
 use crate::{Error, Fault, Refusal, Template, Turn};
@@ -37,22 +37,22 @@ impl Turn<'_> {
         variables: Variables,
     ) -> Result<Answer, Error> {
         copies::named_in(&variables, copies::AT_START, self.limits)?;
-        let birth = self.check_start_of(name, version, entrance, variables)?;
+        let planned = self.check_start_of(name, version, entrance, variables)?;
         self.check_space()?;
         let key = key.filter(|key| !key.is_empty());
         if let Some(key) = &key
-            && let Some(instance) = query::unfinished_with_key(self.index(), birth.definition, key)?
+            && let Some(instance) = query::unfinished_with_key(self.index(), planned.definition, key)?
         {
             return Err(Refusal::conflict(format!(
                 "the key `{key}` is in use by instance {instance} of `{name}`, which has not ended"
             ))
             .into());
         }
-        let (definition, birth) = (birth.definition, Birth { key, ..birth });
-        let Some(version) = version else { return Ok(Answer::Started(self.give_birth(birth)?)) };
+        let (definition, planned) = (planned.definition, NewInstance { key, ..planned });
+        let Some(version) = version else { return Ok(Answer::Started(self.create_instance(planned)?)) };
         let is_idle = version != self.definition(definition)?.latest()
             && !self.versions_at_work(definition)?.contains(&version);
-        let instance = self.give_birth_in(version, birth)?;
+        let instance = self.create_instance_in(version, planned)?;
         // No message has been kept for a version that had no instances.
         if is_idle {
             self.review_held_for(definition, version)?;
@@ -60,8 +60,8 @@ impl Turn<'_> {
         Ok(Answer::Started(instance))
     }
 
-    /// Whether a definition can be started now, other than by a starter. Gives the birth of an explicit start with no key.
-    pub(crate) fn check_start(&mut self, name: &str, variables: Variables) -> Result<Birth, Error> {
+    /// Whether a definition can be started now, other than by a starter. Gives what an explicit start with no key would make.
+    pub(crate) fn check_start(&mut self, name: &str, variables: Variables) -> Result<NewInstance, Error> {
         self.check_start_of(name, None, Entrance::default(), variables)
     }
 
@@ -71,7 +71,7 @@ impl Turn<'_> {
         version: Option<u32>,
         entrance: Entrance,
         variables: Variables,
-    ) -> Result<Birth, Error> {
+    ) -> Result<NewInstance, Error> {
         let id = self.definition_named(name)?;
         let definition = self.definition(id)?;
         let latest = definition.latest();
@@ -100,7 +100,7 @@ impl Turn<'_> {
         };
         match self.lack_of_room(id)? {
             Some(guard) => Err(Refusal::no_room(format!("`{name}` cannot be started now: {guard}")).into()),
-            None => Ok(Birth { definition: id, cause: Cause::Explicit, key: None, at, variables }),
+            None => Ok(NewInstance { definition: id, cause: Cause::Explicit, key: None, at, variables }),
         }
     }
 
@@ -124,7 +124,8 @@ impl Turn<'_> {
         }
         let Starter { node, trigger, .. } = self.definition(definition)?.starters[&starter];
         let cause = Cause::Starter { node, trigger, message: None };
-        self.give_birth(Birth { definition, cause, key: None, at: Some(node), variables }).map(Some)
+        self.create_instance(NewInstance { definition, cause, key: None, at: Some(node), variables })
+            .map(Some)
     }
 
     pub(crate) fn fire_timer_starter(

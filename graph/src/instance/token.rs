@@ -29,7 +29,7 @@ pub struct Token {
     pub(crate) via: Option<FlowIx>,
     /// How many nodes it, and whatever set it off, have passed since they last waited.
     pub(crate) streak: u32,
-    /// Until another token has ended.
+    /// It may not move until another token has ended.
     pub(crate) is_held_back: bool,
     pub(crate) path: Option<Box<Path>>,
     /// How often the call of a pipeline's step has failed. A job counts for itself.

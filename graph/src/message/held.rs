@@ -125,7 +125,7 @@ impl Turn<'_> {
     }
 
     /// The instance with this key is ending: what has joined it is dropped or, if queued, resolved again.
-    pub(crate) fn part_with_joined(&mut self, definition: DefinitionId, key: Text) -> Result<(), Fault> {
+    pub(crate) fn release_joined(&mut self, definition: DefinitionId, key: Text) -> Result<(), Fault> {
         for row in query::all(self.index(), &prefix::joined_until_end(definition, &key, false))? {
             self.drop_joined(row.last(), definition, &key, false)?;
         }

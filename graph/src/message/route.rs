@@ -6,7 +6,7 @@ use perdure_expr::Value;
 use perdure_journal::{Cause, DefinitionId, InstanceId, MessageId, NodeIx, Text, Variables};
 
 use crate::index::{prefix, query};
-use crate::run::{Birth, evaluate_alone, key_text};
+use crate::run::{NewInstance, evaluate_alone, key_text};
 use crate::{Fault, Locals, Turn};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -148,7 +148,7 @@ impl Turn<'_> {
             }
             Route::Start { node, trigger } => {
                 let cause = Cause::Starter { node, trigger, message: held };
-                self.give_birth(Birth {
+                self.create_instance(NewInstance {
                     definition,
                     cause,
                     key,

@@ -4,10 +4,10 @@ use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceId, InstanceSt
 use perdure_model::{Call, Kind, Passes};
 
 use crate::pipeline::{failure, step};
-use crate::run::{Birth, Entry, Run, Step, Stop};
+use crate::run::{Entry, NewInstance, Run, StepResult, Stop};
 use crate::{Error, Fault, JobStatus, Locals, NodeState, ROOT_TOKEN, Refusal};
 
-pub(super) fn enter(run: &mut Run, entry: Entry, call: &Call) -> Step {
+pub(super) fn enter(run: &mut Run, entry: Entry, call: &Call) -> StepResult {
     let name = run.name(&call.target, entry.site(), "the id of the definition to call")?;
     let mut variables = match call.passes {
         Passes::All => run.instance().variables_at(entry.token).into(),
@@ -18,12 +18,12 @@ pub(super) fn enter(run: &mut Run, entry: Entry, call: &Call) -> Step {
         variables.set_all(entry.inputs.to_variables());
     }
     variables.set_all(run.map(&call.arguments, entry.site(), None)?.to_variables());
-    let birth = plan(run, entry.token, &name, variables)?;
+    let planned = plan(run, entry.token, &name, variables)?;
     let token = entry.commit(run);
-    Ok(start(run, token, birth)?)
+    Ok(start(run, token, planned)?)
 }
 
-pub(crate) fn plan(run: &mut Run, token: TokenId, name: &str, variables: Locals) -> Step<Birth> {
+pub(crate) fn plan(run: &mut Run, token: TokenId, name: &str, variables: Locals) -> StepResult<NewInstance> {
     let depth = match run.instance().cause {
         Cause::Call { depth, .. } => depth + 1,
         _ => 1,
@@ -35,26 +35,26 @@ pub(crate) fn plan(run: &mut Run, token: TokenId, name: &str, variables: Locals)
             format!("calls are nested past the limit of {limit} (call_depth)"),
         ));
     }
-    let birth = run.turn.check_start(name, variables.to_variables()).map_err(|error| match error {
+    let planned = run.turn.check_start(name, variables.to_variables()).map_err(|error| match error {
         Error::Refused(Refusal { message, .. }) => Stop::Incident(IncidentKind::Call, message),
         Error::Fault(fault) => fault.into(),
     })?;
-    run.count_call(birth.definition)?;
-    Ok(Birth { cause: Cause::Call { instance: run.instance().id, token, depth }, ..birth })
+    run.count_call(planned.definition)?;
+    Ok(NewInstance { cause: Cause::Call { instance: run.instance().id, token, depth }, ..planned })
 }
 
-pub(crate) fn start(run: &mut Run, token: TokenId, birth: Birth) -> Result<(), Fault> {
+pub(crate) fn start(run: &mut Run, token: TokenId, planned: NewInstance) -> Result<(), Fault> {
     run.emit(InstanceEvent::ChildStarted { token, child: run.turn.next_instance() });
     let last_actor = run.instance().last_actor.clone();
     // A child with no streak would pass for one that has waited.
     run.turn.streak = run.turn.streak.max(1);
-    let child = run.turn.give_birth(birth)?;
+    let child = run.turn.create_instance(planned)?;
     run.turn.run(child)?.set_last_actor(last_actor);
     Ok(())
 }
 
 /// Calls again, after a retry, in the place of a child that failed or was cancelled by hand.
-pub(super) fn start_again(run: &mut Run, token: TokenId) -> Step {
+pub(super) fn start_again(run: &mut Run, token: TokenId) -> StepResult {
     let template = run.template.clone();
     let Kind::Call(call) = &template.node(run.token(token).node).kind else { unreachable!("it calls") };
     enter(run, Entry { token, inputs: Locals::default(), armings: Vec::new() }, call)

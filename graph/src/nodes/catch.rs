@@ -2,9 +2,9 @@
 
 use perdure_journal::{Cause, IncidentKind, InstanceEvent};
 
-use crate::run::{Entry, Run, Step, Stop};
+use crate::run::{Entry, Run, StepResult, Stop};
 
-pub(super) fn enter(run: &mut Run, mut entry: Entry) -> Step {
+pub(super) fn enter(run: &mut Run, mut entry: Entry) -> StepResult {
     let own = run.token(entry.token).node;
     let mut armings = Vec::new();
     for node in run.template.catching_nodes(own) {

@@ -4,9 +4,9 @@ use perdure_expr::Value;
 use perdure_journal::{FlowIx, IncidentKind, TokenId};
 use perdure_model::{Kind, Node};
 
-use crate::run::{Run, Site, Step, Stop, key_text};
+use crate::run::{Run, Site, StepResult, Stop, key_text};
 
-pub(crate) fn choose(run: &mut Run, token: TokenId, node: &Node) -> Step<Vec<FlowIx>> {
+pub(crate) fn choose(run: &mut Run, token: TokenId, node: &Node) -> StepResult<Vec<FlowIx>> {
     if let Kind::Parallel = node.kind {
         return Ok(node.outgoing.clone());
     }
@@ -37,7 +37,7 @@ pub(crate) fn choose(run: &mut Run, token: TokenId, node: &Node) -> Step<Vec<Flo
 }
 
 /// A gateway that only merges has nothing to decide.
-fn ask_fallback(run: &Run, token: TokenId, node: &Node) -> Step<Option<Vec<FlowIx>>> {
+fn ask_fallback(run: &Run, token: TokenId, node: &Node) -> StepResult<Option<Vec<FlowIx>>> {
     let Some(hooks) = run.turn.hooks.filter(|hooks| hooks.kinds().decision) else { return Ok(None) };
     let has_choice = node.outgoing.len() > 1
         || node.outgoing.iter().any(|flow| run.template.model.flow(*flow).condition.is_some());
@@ -52,7 +52,12 @@ fn ask_fallback(run: &Run, token: TokenId, node: &Node) -> Step<Option<Vec<FlowI
 }
 
 /// The flow whose id is the answer. An inclusive gateway takes a list too.
-pub(super) fn named_flows(run: &Run, token: TokenId, answer: &Value, source: &str) -> Step<Vec<FlowIx>> {
+pub(super) fn named_flows(
+    run: &Run,
+    token: TokenId,
+    answer: &Value,
+    source: &str,
+) -> StepResult<Vec<FlowIx>> {
     let (node, ids) = (run.node_of(token), run.flows_out_of(token));
     let several = answer.as_list().filter(|list| !list.is_empty() && matches!(node.kind, Kind::Inclusive));
     let flow_of =

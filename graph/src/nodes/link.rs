@@ -3,9 +3,9 @@
 use perdure_journal::NodeIx;
 
 use super::human::path;
-use crate::run::{Entry, Run, Step};
+use crate::run::{Entry, Run, StepResult};
 
-pub(super) fn enter(run: &mut Run, entry: Entry, target: NodeIx) -> Step {
+pub(super) fn enter(run: &mut Run, entry: Entry, target: NodeIx) -> StepResult {
     let token = entry.commit(run);
     let (scope, trail) = (run.token(token).scope, path::trail(run.token(token)));
     run.complete(token, Vec::new());

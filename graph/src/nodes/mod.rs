@@ -25,7 +25,7 @@ use perdure_journal::{InstanceId, TokenId};
 use perdure_model::{Kind, Node};
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Entry, Run, Step};
+use crate::run::{Entry, Run, StepResult};
 use crate::{Job, Task, pipeline};
 
 /// What a token keeps for the kind of node that it is at.
@@ -53,7 +53,7 @@ pub enum NodeState {
     Thrown(Box<compensation::Cover>),
 }
 
-pub(crate) fn enter(run: &mut Run, entry: Entry, node: &Node) -> Step {
+pub(crate) fn enter(run: &mut Run, entry: Entry, node: &Node) -> StepResult {
     match &node.kind {
         Kind::Scope(scope) => scope::enter(run, entry, scope),
         Kind::Catch(_) | Kind::EventGateway { .. } => catch::enter(run, entry),
@@ -87,7 +87,7 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, node: &Node) -> Step {
 }
 
 /// The step of an active token whose state wants one.
-pub(crate) fn step(run: &mut Run, token: TokenId) -> Step {
+pub(crate) fn step(run: &mut Run, token: TokenId) -> StepResult {
     match run.token(token).state {
         NodeState::Scope(_) => run.finish(token),
         NodeState::Call { .. } => call::start_again(run, token),

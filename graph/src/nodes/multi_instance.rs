@@ -7,7 +7,7 @@ use perdure_journal::{IncidentKind, InstanceEvent, Text, TokenId, Variables};
 use perdure_model::{Items, MultiInstance, Node, Repeat};
 use serde::{Deserialize, Serialize};
 
-use crate::run::{Entry, Run, Site, Step, Stop, may_read};
+use crate::run::{Entry, Run, Site, StepResult, Stop, may_read};
 use crate::variables::parse;
 use crate::{Instance, Locals, NodeState, Role, pipeline};
 
@@ -81,7 +81,7 @@ fn config(node: &Node) -> Option<&MultiInstance> {
     }
 }
 
-pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
+pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> StepResult {
     let (count, items) = match &each.items {
         Items::Cardinality(count) => (run.count(count, entry.site(), "a loop's cardinality", 0)?, Vec::new()),
         Items::Collection(collection) => {
@@ -109,7 +109,7 @@ pub(crate) fn enter(run: &mut Run, entry: Entry, each: &MultiInstance) -> Step {
 
 /// Fails once parallel loops within each other have taken a fifth of the room, and are heading for ten times all of
 /// it. Filling the rest would cost seconds and a gigabyte.
-fn foresee_room(run: &Run, token: TokenId, count: u64) -> Step {
+fn foresee_room(run: &Run, token: TokenId, count: u64) -> StepResult {
     let (instance, limit) = (run.instance(), run.turn.limits.live_tokens);
     let widths = instance.chain(token).filter(|(_, outer)| outer.role == Role::Loop);
     let foreseen = widths.map(|(_, outer)| outer.children.len() as u64).fold(count, u64::saturating_mul);
@@ -123,7 +123,7 @@ fn foresee_room(run: &Run, token: TokenId, count: u64) -> Step {
 }
 
 /// Each as JSON text.
-pub(crate) fn items_of(run: &mut Run, collection: &Expression, token: TokenId) -> Step<Vec<Text>> {
+pub(crate) fn items_of(run: &mut Run, collection: &Expression, token: TokenId) -> StepResult<Vec<Text>> {
     let list = |value: &Value| value.as_list().is_some().then(|| value.clone());
     let list = run.evaluate_as(collection, Site::at(token), ("a loop's collection", "a list"), list)?;
     let items = list.as_list().unwrap_or_default();
@@ -140,9 +140,9 @@ pub(crate) fn begin_iteration(run: &mut Run, token: TokenId, variables: Variable
 }
 
 /// Begins the next iteration, or ends the loop.
-pub(super) fn step(run: &mut Run, token: TokenId) -> Step {
+pub(super) fn step(run: &mut Run, token: TokenId) -> StepResult {
     let template = run.template.clone();
-    if let Some(step) = pipeline::step::config_of(&template, run, token) {
+    if let Some(step) = pipeline::step::step_at(&template, run, token) {
         pipeline::step::next_item(run, token, step);
         return Ok(());
     }
@@ -189,7 +189,7 @@ fn locals(each: &MultiInstance, state: &Iterations) -> Variables {
 }
 
 /// Ends one iteration, of either kind of loop.
-pub(crate) fn end_iteration(run: &mut Run, token: TokenId, node: &Node) -> Step {
+pub(crate) fn end_iteration(run: &mut Run, token: TokenId, node: &Node) -> StepResult {
     let (parent, role) = (run.token(token).scope, run.token(token).role);
     let (mut value, mut stops) = (None, false);
     if let (Some(each), Role::Iteration(index)) = (config(node), role) {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::human::{self, assign};
 use super::{gateway, job};
 use crate::Locals;
-use crate::run::{Run, Step};
+use crate::run::{Run, StepResult};
 
 /// The name under which the answer is its token's result.
 const ANSWER: &str = "output";
@@ -59,7 +59,7 @@ pub(super) fn result_among(run: &Run, token: TokenId, variables: Variables) -> V
 }
 
 /// The step of a token that has its answer.
-pub(crate) fn heed(run: &mut Run, token: TokenId) -> Step {
+pub(crate) fn use_answer(run: &mut Run, token: TokenId) -> StepResult {
     let answer = run.token(token).result.value(ANSWER).unwrap_or(Value::Null);
     if is_for_flow(run, token) {
         let flows = gateway::named_flows(run, token, &answer, "its decision handler")?;

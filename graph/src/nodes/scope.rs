@@ -6,7 +6,7 @@ use perdure_journal::{InstanceEvent, NodeIx, TokenId, Variables};
 use serde::{Deserialize, Serialize};
 
 use super::join::Join;
-use crate::run::{Entry, Run, Step};
+use crate::run::{Entry, Run, StepResult};
 use crate::{Fault, Phase, ROOT_TOKEN};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,7 +17,7 @@ pub struct Scope {
     pub(crate) joins: BTreeMap<NodeIx, Join>,
 }
 
-pub(super) fn enter(run: &mut Run, mut entry: Entry, scope: &perdure_model::Scope) -> Step {
+pub(super) fn enter(run: &mut Run, mut entry: Entry, scope: &perdure_model::Scope) -> StepResult {
     let template = run.template.clone();
     for inner in scope.event_subprocesses.iter().filter_map(|inner| template.scope(*inner)) {
         for start in &inner.starts {

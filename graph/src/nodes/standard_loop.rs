@@ -4,15 +4,15 @@ use perdure_journal::{InstanceEvent, TokenId};
 use perdure_model::Repeat;
 
 use crate::Locals;
-use crate::run::{Entry, Run, Site, Step};
+use crate::run::{Entry, Run, Site, StepResult};
 
-pub(crate) fn enter(run: &mut Run, entry: Entry) -> Step {
+pub(crate) fn enter(run: &mut Run, entry: Entry) -> StepResult {
     let token = entry.commit(run);
     run.emit(InstanceEvent::LoopBegan { token });
     Ok(())
 }
 
-pub(super) fn step(run: &mut Run, token: TokenId, passes: u64) -> Step {
+pub(super) fn step(run: &mut Run, token: TokenId, passes: u64) -> StepResult {
     let template = run.template.clone();
     let Some(Repeat::Standard(repeat)) = &template.node(run.token(token).node).repeat else {
         unreachable!("it loops")

@@ -8,17 +8,17 @@ use perdure_journal::{IncidentKind, InstanceEvent, NodeIx, Text, TokenId, Variab
 use perdure_model::{Kind, Thrown, Trigger};
 
 use super::{compensation, scope};
-use crate::run::{Entry, Run, Signalled, Site, Step, Stop};
+use crate::run::{Entry, Raised, Run, Site, StepResult, Stop};
 use crate::template::triggers;
 use crate::{Error, Publish, Role};
 
 enum Sent {
     Message(Publish),
     Signal(Text),
-    Escalation(Signalled),
+    Escalation(Raised),
 }
 
-pub(super) fn enter(run: &mut Run, entry: Entry, results: &[Thrown]) -> Step {
+pub(super) fn enter(run: &mut Run, entry: Entry, results: &[Thrown]) -> StepResult {
     let (template, site, variables) = (run.template.clone(), entry.site(), entry.inputs.to_variables());
     let (mut sent, mut what) = (Vec::new(), Vec::new());
     for result in results {
@@ -40,12 +40,12 @@ pub(super) fn enter(run: &mut Run, entry: Entry, results: &[Thrown]) -> Step {
                 sent.push(Sent::Signal(name));
             }
             Thrown::Escalation(code) => {
-                let escalation = signalled(run, code, site, false, &variables)?;
+                let escalation = raised(run, code, site, false, &variables)?;
                 what.push(escalation.code.clone());
                 sent.push(Sent::Escalation(escalation));
             }
             Thrown::Error(code) => {
-                let error = signalled(run, code, site, true, &variables)?;
+                let error = raised(run, code, site, true, &variables)?;
                 run.error_catcher(entry.token, &error)?;
                 what.push(error.code);
             }
@@ -77,7 +77,7 @@ pub(super) fn enter(run: &mut Run, entry: Entry, results: &[Thrown]) -> Step {
 }
 
 /// The last step, once all that it threw has been dealt with.
-pub(super) fn conclude(run: &mut Run, token: TokenId) -> Step {
+pub(super) fn conclude(run: &mut Run, token: TokenId) -> StepResult {
     let template = run.template.clone();
     let Kind::Throw(results) = &template.node(run.token(token).node).kind else {
         unreachable!("it has thrown")
@@ -86,7 +86,7 @@ pub(super) fn conclude(run: &mut Run, token: TokenId) -> Step {
         match result {
             Thrown::Error(code) => {
                 let error =
-                    signalled(run, code, Site::at(token), true, &run.token(token).locals.to_variables())?;
+                    raised(run, code, Site::at(token), true, &run.token(token).locals.to_variables())?;
                 let found = run.error_catcher(token, &error)?;
                 return Ok(run.hand_to(found, error)?);
             }
@@ -105,19 +105,14 @@ pub(super) fn conclude(run: &mut Run, token: TokenId) -> Step {
     Ok(())
 }
 
-fn signalled(
+fn raised(
     run: &mut Run,
     code: &Expression,
     site: Site,
     is_error: bool,
     variables: &Variables,
-) -> Step<Signalled> {
-    Ok(Signalled {
-        is_error,
-        code: run.key(code, site, "a code")?,
-        message: None,
-        variables: variables.clone(),
-    })
+) -> StepResult<Raised> {
+    Ok(Raised { is_error, code: run.key(code, site, "a code")?, message: None, variables: variables.clone() })
 }
 
 /// The way from a cancel end event out to its transaction, both included.
@@ -135,7 +130,7 @@ fn way_to_transaction(run: &Run, token: TokenId) -> Vec<TokenId> {
 }
 
 /// The token that has the transaction's boundary events, and the cancel one among them.
-fn cancel_catcher(run: &Run, token: TokenId) -> Step<(TokenId, NodeIx)> {
+fn cancel_catcher(run: &Run, token: TokenId) -> StepResult<(TokenId, NodeIx)> {
     let transaction = *way_to_transaction(run, token).last().expect("the way begins at the token");
     let owner = match run.token(transaction).role {
         Role::Iteration(_) => run.token(transaction).scope,
@@ -150,7 +145,7 @@ fn cancel_catcher(run: &Run, token: TokenId) -> Step<(TokenId, NodeIx)> {
 }
 
 /// Cancels all else in the transaction, and has the token undo what it has completed.
-fn stop_transaction(run: &mut Run, token: TokenId) -> Step {
+fn stop_transaction(run: &mut Run, token: TokenId) -> StepResult {
     let way = way_to_transaction(run, token);
     for pair in way.windows(2) {
         match run.token(pair[1]).state {

@@ -2,12 +2,12 @@
 
 use perdure_expr::{Object, Value};
 use perdure_journal::{Awaits, Due, IncidentKind, InstanceEvent, Occurrence, Text, TokenId, Variables};
-use perdure_model::{Body, Step as Config, Template, parse_duration_ms};
+use perdure_model::{Body, Step, Template, parse_duration_ms};
 
 use super::failure;
-use super::step::{config_of, result, result_of};
+use super::step::{result, result_of, step_at};
 use crate::nodes::{call, human, job};
-use crate::run::{Arming, Run, Site, Step, Stop, key_text};
+use crate::run::{Arming, Run, Site, StepResult, Stop, key_text};
 use crate::{Fault, Locals, ROOT_TOKEN};
 
 /// The local variable in which a job finds its step's `with`.
@@ -21,7 +21,7 @@ const SUSPENSION_LIMIT: u32 = 1;
 const TIME_LIMIT: u32 = 2;
 const BACKOFF: u32 = 3;
 
-pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
+pub(super) fn begin(run: &mut Run, token: TokenId, step: &Step) -> StepResult {
     match &step.body {
         None => run.give_result(token, Vec::new()),
         Some(Body::Set(value)) => {
@@ -65,17 +65,17 @@ pub(super) fn begin(run: &mut Run, token: TokenId, step: &Config) -> Step {
             {
                 variables.set(name.clone(), stored(run, value)?);
             }
-            let birth = match call::plan(run, token, &name, variables) {
+            let planned = match call::plan(run, token, &name, variables) {
                 // It may yet be deployed or enabled, or have room.
                 Err(Stop::Incident(IncidentKind::Call, why))
                     if failure::call_again(run, token, step, &why) =>
                 {
                     return Ok(());
                 }
-                birth => birth?,
+                planned => planned?,
             };
             limit_time(run, token);
-            call::start(run, token, birth)?;
+            call::start(run, token, planned)?;
         }
         Some(Body::Job { job_type, with }) => {
             let with = with.as_ref().map(|with| render(run, token, with)).transpose()?;
@@ -99,16 +99,16 @@ fn failed(message: String) -> Stop {
     Stop::Incident(IncidentKind::Expression, message)
 }
 
-fn render(run: &Run, token: TokenId, template: &Template) -> Step<Value> {
+fn render(run: &Run, token: TokenId, template: &Template) -> StepResult<Value> {
     template.render(&run.visible(Site::at(token)), run.turn.limits.variables_bytes).map_err(failed)
 }
 
-fn stored(run: &Run, value: &Value) -> Step<Text> {
+fn stored(run: &Run, value: &Value) -> StepResult<Text> {
     let json = value.to_stored_json(run.turn.limits.nesting, run.turn.limits.variables_bytes);
     json.map(Text::from).map_err(|error| failed(error.to_string()))
 }
 
-fn text(run: &Run, token: TokenId, template: &Template, key: &str) -> Step<Text> {
+fn text(run: &Run, token: TokenId, template: &Template, key: &str) -> StepResult<Text> {
     let value = render(run, token, template)?;
     let text = key_text(&value).filter(|text| !text.is_empty());
     let text = text.ok_or_else(|| {
@@ -126,15 +126,15 @@ pub(crate) fn await_message(run: &mut Run, token: TokenId, name: Text, key: Opti
 
 fn limit_suspension(run: &mut Run, token: TokenId) {
     let template = run.template.clone();
-    if let (Some(pipeline), Some(Config { await_approval: false, .. })) =
-        (&template.model.pipeline, config_of(&template, run, token))
+    if let (Some(pipeline), Some(Step { await_approval: false, .. })) =
+        (&template.model.pipeline, step_at(&template, run, token))
     {
         arm_timer(run, token, SUSPENSION_LIMIT, pipeline.suspended_timeout_ms);
     }
 }
 
 pub(crate) fn time_limit_ms(run: &Run, token: TokenId) -> Option<u64> {
-    config_of(&run.template, run, token)?.timeout_ms.filter(|_| !run.token(token).is_asking())
+    step_at(&run.template, run, token)?.timeout_ms.filter(|_| !run.token(token).is_asking())
 }
 
 /// Starts the clock on an attempt, if its step has a time limit.
@@ -167,7 +167,7 @@ pub(crate) fn react(
     variables: &Variables,
 ) -> Result<(), Fault> {
     let template = run.template.clone();
-    let step = config_of(&template, run, token).expect("the token is at a step");
+    let step = step_at(&template, run, token).expect("the token is at a step");
     match purpose {
         BODY if awaits == Awaits::Message => return run.pass(token, result_of(variables)),
         BODY => return run.pass(token, Vec::new()),

@@ -2,21 +2,21 @@
 
 use perdure_expr::{Object, Value};
 use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceState, NodeIx, StepStatus, TokenId};
-use perdure_model::Step as Config;
+use perdure_model::Step;
 
-use super::step::config_of;
+use super::step::step_at;
 use super::{body, scheduler};
 use crate::index::query;
-use crate::run::{Run, Step};
+use crate::run::{Run, StepResult};
 use crate::{Error, NodeState, Phase, ROOT_TOKEN, Refusal, Role};
 
 /// The variable that holds the errors of the steps that a run has gone on without.
 const ERRORS: &str = "errors";
 
 /// The step of a token that is failing.
-pub(crate) fn step(run: &mut Run, id: TokenId) -> Step {
+pub(crate) fn step(run: &mut Run, id: TokenId) -> StepResult {
     let template = run.template.clone();
-    let (config, token) = (config_of(&template, run, id).expect("only a step fails"), run.token(id));
+    let (config, token) = (step_at(&template, run, id).expect("only a step fails"), run.token(id));
     let Phase::Failing { message, fails_run } = token.phase.clone() else { unreachable!("it is failing") };
     let (node, role) = (token.node, token.role);
 
@@ -42,7 +42,7 @@ pub(crate) fn step(run: &mut Run, id: TokenId) -> Step {
 }
 
 /// Has a step whose call has failed wait for its next attempt, if it may have one.
-pub(super) fn call_again(run: &mut Run, token: TokenId, step: &Config, message: &str) -> bool {
+pub(super) fn call_again(run: &mut Run, token: TokenId, step: &Step, message: &str) -> bool {
     let (node, attempt) = (run.token(token).node, run.token(token).failed_calls + 1);
     let is_interrupted =
         run.instance().progress.as_ref().is_some_and(|progress| progress.steps[&node].is_interrupted);
@@ -57,7 +57,7 @@ pub(super) fn call_again(run: &mut Run, token: TokenId, step: &Config, message: 
 
 /// Fails a step whose call has an unknown outcome, with no further attempt.
 pub(crate) fn interrupt_call(run: &mut Run, token: TokenId, message: &str) {
-    let fails_run = config_of(&run.template, run, token).is_some_and(|step| !step.idempotent);
+    let fails_run = step_at(&run.template, run, token).is_some_and(|step| !step.idempotent);
     run.emit(InstanceEvent::CallInterrupted { token });
     run.emit(InstanceEvent::StepFailed { token, fails_run, message: message.into() });
 }

@@ -5,11 +5,11 @@ use perdure_journal::{IncidentKind, InstanceEvent, Text};
 use perdure_model::Reducer;
 
 use crate::ROOT_TOKEN;
-use crate::run::{Run, Step, Stop};
+use crate::run::{Run, StepResult, Stop};
 use crate::variables::parse;
 
 /// The event that writes it. An absent key starts empty.
-pub(super) fn reduce(run: &Run, reducer: Reducer, key: &str, output: &Text) -> Step<InstanceEvent> {
+pub(super) fn reduce(run: &Run, reducer: Reducer, key: &str, output: &Text) -> StepResult<InstanceEvent> {
     let (state, limits) = (&run.token(ROOT_TOKEN).locals, run.turn.limits);
     let too_large =
         |cause: String| Stop::Incident(IncidentKind::Limit, format!("`{key}` cannot be written: {cause}"));
@@ -46,7 +46,7 @@ pub(super) fn reduce(run: &Run, reducer: Reducer, key: &str, output: &Text) -> S
             }
             let items =
                 items.iter().map(|item| stored(item, limits.nesting.saturating_sub(1)).map(Text::from));
-            Ok(InstanceEvent::ItemsAppended { name: key.into(), items: items.collect::<Step<_>>()? })
+            Ok(InstanceEvent::ItemsAppended { name: key.into(), items: items.collect::<StepResult<_>>()? })
         }
         Reducer::MergeMaps => {
             let old = old().unwrap_or_else(|| Object::default().into());

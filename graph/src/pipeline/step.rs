@@ -2,18 +2,18 @@
 
 use perdure_expr::Value;
 use perdure_journal::{Cause, InstanceEvent, StepStatus, Text, TokenId, Variables};
-use perdure_model::{Kind, Step as Config, StepKind};
+use perdure_model::{Kind, Step, StepKind};
 
 use super::{body, failure, progress, reducer, scheduler};
 use crate::nodes::multi_instance;
-use crate::run::{Run, Step, key_text};
+use crate::run::{Run, StepResult, key_text};
 use crate::{Fault, ROOT_TOKEN, Role, Template, Usage};
 
 /// The names under which a body's answer is its token's result.
 const OUTPUT: &str = "output";
 const ROUTE: &str = "route";
 
-pub(crate) fn config_of<'t>(template: &'t Template, run: &Run, token: TokenId) -> Option<&'t Config> {
+pub(crate) fn step_at<'t>(template: &'t Template, run: &Run, token: TokenId) -> Option<&'t Step> {
     match &template.node(run.token(token).node).kind {
         Kind::Step(step) => Some(step),
         _ => None,
@@ -37,7 +37,7 @@ pub(crate) fn object_of(variables: &Variables) -> Text {
     format!("{{{}}}", variables.iter().map(member).collect::<Vec<_>>().join(",")).into()
 }
 
-pub(crate) fn enter(run: &mut Run, token: TokenId, step: &Config) -> Step {
+pub(crate) fn enter(run: &mut Run, token: TokenId, step: &Step) -> StepResult {
     match &step.kind {
         StepKind::ForEach { items, concurrency, .. } if run.token(token).role == Role::Plain => {
             let items = multi_instance::items_of(run, items, token)?;
@@ -51,7 +51,7 @@ pub(crate) fn enter(run: &mut Run, token: TokenId, step: &Config) -> Step {
 }
 
 /// The step of a `forEach`: it begins the next item, or has its output.
-pub(crate) fn next_item(run: &mut Run, token: TokenId, step: &Config) {
+pub(crate) fn next_item(run: &mut Run, token: TokenId, step: &Step) {
     let StepKind::ForEach { item_key, .. } = &step.kind else { unreachable!("it has items") };
     let state = run.token(token).state.multi_instance();
     match state.next_item().cloned() {
@@ -60,7 +60,7 @@ pub(crate) fn next_item(run: &mut Run, token: TokenId, step: &Config) {
     }
 }
 
-pub(crate) fn finish(run: &mut Run, token: TokenId, step: &Config) -> Step {
+pub(crate) fn finish(run: &mut Run, token: TokenId, step: &Step) -> StepResult {
     let (node, answer) = (run.token(token).node, &run.token(token).result);
     let output = answer.json(OUTPUT).cloned();
     if let Role::Iteration(_) = run.token(token).role {

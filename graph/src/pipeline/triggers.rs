@@ -9,7 +9,7 @@ use perdure_journal::{
 use perdure_model::{Kind, Pipeline, RunTrigger, Source, TimerForm};
 
 use crate::definition::Entrance;
-use crate::run::Birth;
+use crate::run::NewInstance;
 use crate::timers::first_occurrence;
 use crate::{Error, Fault, Locals, Refusal, Starter, Template, Turn};
 
@@ -210,7 +210,8 @@ impl Turn<'_> {
             self.emit_definition(definition, DefinitionEvent::TriggerDue { trigger: name, due_ms })?;
         }
         let cause = Cause::Starter { node, trigger: 0, message: None };
-        self.give_birth(Birth { definition, cause, key: None, at: Some(node), variables }).map(Some)
+        self.create_instance(NewInstance { definition, cause, key: None, at: Some(node), variables })
+            .map(Some)
     }
 }
 

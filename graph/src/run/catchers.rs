@@ -3,18 +3,20 @@
 use perdure_journal::{Cause, IncidentKind, InstanceEvent, InstanceId, NodeIx, Text, TokenId, Variables};
 use perdure_model::{Catcher, Trigger};
 
-use super::{Run, Step, Stop};
+use super::{Run, StepResult, Stop};
 use crate::template::triggers;
 use crate::{Fault, NodeState, Phase, Role, Template};
 
+/// An error or an escalation, on its way to a catcher.
 #[derive(Clone)]
-pub(crate) struct Signalled {
+pub(crate) struct Raised {
     pub is_error: bool,
     pub code: Text,
     pub message: Option<Text>,
     pub variables: Variables,
 }
 
+/// The node that catches it, and the token on whose behalf.
 pub(crate) struct Found {
     instance: InstanceId,
     /// Where the throw came into that instance: the thrower, or a call.
@@ -23,7 +25,7 @@ pub(crate) struct Found {
     node: NodeIx,
 }
 
-impl Signalled {
+impl Raised {
     fn catcher<'t>(&self, trigger: &'t Trigger) -> Option<&'t Catcher> {
         match (trigger, self.is_error) {
             (Trigger::Error(catcher), true) | (Trigger::Escalation(catcher), false) => Some(catcher),
@@ -49,7 +51,7 @@ impl Signalled {
 }
 
 impl Run<'_, '_> {
-    fn find_catcher(&mut self, thrower: TokenId, thrown: &Signalled) -> Result<Option<Found>, Fault> {
+    fn find_catcher(&mut self, thrower: TokenId, thrown: &Raised) -> Result<Option<Found>, Fault> {
         let (mut instance, mut from) = (self.instance().id, thrower);
         loop {
             let run = self.turn.run(instance)?;
@@ -61,7 +63,7 @@ impl Run<'_, '_> {
         }
     }
 
-    fn catcher_here(&self, from: TokenId, thrown: &Signalled) -> Option<(TokenId, NodeIx)> {
+    fn catcher_here(&self, from: TokenId, thrown: &Raised) -> Option<(TokenId, NodeIx)> {
         let template = &*self.template;
         let mut left = None;
         self.instance().chain(from).find_map(|(id, token)| {
@@ -86,7 +88,7 @@ impl Run<'_, '_> {
         })
     }
 
-    pub fn error_catcher(&mut self, thrower: TokenId, error: &Signalled) -> Step<Found> {
+    pub fn error_catcher(&mut self, thrower: TokenId, error: &Raised) -> StepResult<Found> {
         self.find_catcher(thrower, error)?.ok_or_else(|| {
             let detail = error.message.as_ref().map(|message| format!(" ({message})")).unwrap_or_default();
             Stop::Incident(
@@ -97,11 +99,11 @@ impl Run<'_, '_> {
     }
 
     /// The thrower, and its whole instance, may be gone after this.
-    pub fn hand_to(&mut self, found: Found, thrown: Signalled) -> Result<(), Fault> {
+    pub fn hand_to(&mut self, found: Found, thrown: Raised) -> Result<(), Fault> {
         let mut run = self.turn.run(found.instance)?;
         if run.instance().is_halted() {
             // The call keeps it, and it climbs on from there once the instance goes on.
-            let (token, Signalled { is_error, code, message, variables }) = (found.from, thrown);
+            let (token, Raised { is_error, code, message, variables }) = (found.from, thrown);
             if is_error {
                 run.cancel_child(token)?;
                 run.emit(InstanceEvent::ErrorRaised { token, code, message, variables });
@@ -125,7 +127,7 @@ impl Run<'_, '_> {
         run.react(found.owner, found.node, variables)
     }
 
-    pub fn escalate(&mut self, from: TokenId, escalation: Signalled) -> Result<(), Fault> {
+    pub fn escalate(&mut self, from: TokenId, escalation: Raised) -> Result<(), Fault> {
         if !self.has_token(from) {
             return Ok(());
         }
@@ -133,12 +135,12 @@ impl Run<'_, '_> {
     }
 
     /// The step of a token whose job or child has answered with an error.
-    pub(super) fn raise_error(&mut self, token: TokenId) -> Step {
+    pub(super) fn raise_error(&mut self, token: TokenId) -> StepResult {
         let Phase::Raising { code, message } = self.token(token).phase.clone() else {
             unreachable!("it has an error")
         };
         let error =
-            Signalled { is_error: true, code, message, variables: self.token(token).result.to_variables() };
+            Raised { is_error: true, code, message, variables: self.token(token).result.to_variables() };
         let found = self.error_catcher(token, &error)?;
         Ok(self.hand_to(found, error)?)
     }

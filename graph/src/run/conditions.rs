@@ -4,7 +4,7 @@ use perdure_expr::{Expression, Value};
 use perdure_journal::{InstanceEvent, NodeIx, Text, TokenId, WaiterId};
 use perdure_model::{Kind, Trigger};
 
-use super::{Run, Site, Step};
+use super::{Run, Site, StepResult};
 use crate::template::triggers;
 use crate::{Fault, Waiter};
 
@@ -23,7 +23,7 @@ pub(crate) fn may_read(expression: &Expression, name: &str) -> bool {
 }
 
 impl Run<'_, '_> {
-    pub(super) fn condition_holds(&mut self, condition: &Expression, site: Site) -> Step<bool> {
+    pub(super) fn condition_holds(&mut self, condition: &Expression, site: Site) -> StepResult<bool> {
         let null_is_false = |value: &Value| value.as_bool().or(value.is_null().then_some(false));
         self.evaluate_as(condition, site, ("a condition", "true, false or null"), null_is_false)
     }

@@ -4,7 +4,7 @@ use perdure_journal::{InstanceEvent, TokenId};
 use perdure_model::Repeat;
 
 use super::waiters::Arming;
-use super::{Run, Site, Step};
+use super::{Run, Site, StepResult};
 use crate::nodes::{self, join, multi_instance, standard_loop};
 use crate::{Locals, Phase, Role};
 
@@ -40,14 +40,14 @@ impl Entry {
 }
 
 impl Run<'_, '_> {
-    pub(super) fn enter(&mut self, token: TokenId) -> Step {
+    pub(super) fn enter(&mut self, token: TokenId) -> StepResult {
         if self.token(token).phase == Phase::Arrived && !join::arrive(self, token) {
             return Ok(());
         }
         self.intercepted(token, |run| run.enter_node(token))
     }
 
-    fn enter_node(&mut self, token: TokenId) -> Step {
+    fn enter_node(&mut self, token: TokenId) -> StepResult {
         let template = self.template.clone();
         let (node, role, scope) =
             (template.node(self.token(token).node), self.token(token).role, self.token(token).scope);

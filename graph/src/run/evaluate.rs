@@ -6,7 +6,7 @@ use perdure_expr::{Environment, EvalError, Expression, Number, Object, Value, Va
 use perdure_journal::{IncidentKind, Text, TokenId};
 use perdure_model::Mapping;
 
-use super::{Run, Step, Stop};
+use super::{Run, StepResult, Stop};
 use crate::{Instance, Locals, Turn};
 
 /// Where an expression is evaluated.
@@ -79,7 +79,7 @@ impl Run<'_, '_> {
         Visible(self.instance(), site)
     }
 
-    pub fn evaluate(&mut self, expression: &Expression, site: Site) -> Step<Value> {
+    pub fn evaluate(&mut self, expression: &Expression, site: Site) -> StepResult<Value> {
         if let Some(value) = expression.constant() {
             return Ok(value.clone());
         }
@@ -96,7 +96,7 @@ impl Run<'_, '_> {
         site: Site,
         (what, expected): (&str, &str),
         convert: impl FnOnce(&Value) -> Option<T>,
-    ) -> Step<T> {
+    ) -> StepResult<T> {
         let value = self.evaluate(expression, site)?;
         convert(&value).ok_or_else(|| {
             let found = match value.to_stored_json(1, 60) {
@@ -108,24 +108,24 @@ impl Run<'_, '_> {
         })
     }
 
-    pub fn holds(&mut self, condition: &Expression, site: Site) -> Step<bool> {
+    pub fn holds(&mut self, condition: &Expression, site: Site) -> StepResult<bool> {
         self.evaluate_as(condition, site, ("a condition", "true or false"), Value::as_bool)
     }
 
     /// Text that is not empty, and no longer than a name may be.
-    pub fn name(&mut self, expression: &Expression, site: Site, what: &str) -> Step<Text> {
+    pub fn name(&mut self, expression: &Expression, site: Site, what: &str) -> StepResult<Text> {
         let text = |value: &Value| value.as_text().filter(|text| !text.is_empty()).map(Text::from);
         let name = self.evaluate_as(expression, site, (what, "text that is not empty"), text)?;
         self.within_limit(what, name)
     }
 
     /// Text or a number, as text.
-    pub fn key(&mut self, expression: &Expression, site: Site, what: &str) -> Step<Text> {
+    pub fn key(&mut self, expression: &Expression, site: Site, what: &str) -> StepResult<Text> {
         let key = self.evaluate_as(expression, site, (what, "text or a number"), key_text)?;
         self.within_limit(what, key)
     }
 
-    pub fn within_limit(&self, what: &str, name: Text) -> Step<Text> {
+    pub fn within_limit(&self, what: &str, name: Text) -> StepResult<Text> {
         self.turn
             .limits
             .check_name(what, &name)
@@ -134,7 +134,7 @@ impl Run<'_, '_> {
     }
 
     /// A whole number from `least` on, or text that is one.
-    pub fn count(&mut self, expression: &Expression, site: Site, what: &str, least: u64) -> Step<u64> {
+    pub fn count(&mut self, expression: &Expression, site: Site, what: &str, least: u64) -> StepResult<u64> {
         self.evaluate_as(expression, site, (what, &format!("a whole number from {least} up")), |value| {
             let count = match value {
                 Value::Text(text) => Number::parse(text.trim())?.to_u64(),
@@ -145,7 +145,7 @@ impl Run<'_, '_> {
     }
 
     /// The JSON text of a value that `expression` gave.
-    pub fn stored(&self, value: &Value, expression: &Expression) -> Step<Text> {
+    pub fn stored(&self, value: &Value, expression: &Expression) -> StepResult<Text> {
         let limits = self.turn.limits;
         let json = value.to_stored_json(limits.nesting, limits.variables_bytes);
         json.map(Text::from).map_err(|error| failed(expression, &error))
@@ -153,7 +153,12 @@ impl Run<'_, '_> {
 
     /// The variables that mappings write. Each mapping sees those before it. A dotted target merges into the object
     /// that is visible from `destination`.
-    pub fn map(&mut self, mappings: &[Mapping], site: Site, destination: Option<TokenId>) -> Step<Locals> {
+    pub fn map(
+        &mut self,
+        mappings: &[Mapping],
+        site: Site,
+        destination: Option<TokenId>,
+    ) -> StepResult<Locals> {
         let mut written = Locals::default();
         if mappings.is_empty() {
             return Ok(written);

@@ -11,7 +11,7 @@ pub(crate) enum Stop {
     Fault(Fault),
 }
 
-pub(crate) type Step<T = ()> = Result<T, Stop>;
+pub(crate) type StepResult<T = ()> = Result<T, Stop>;
 
 impl From<Fault> for Stop {
     fn from(fault: Fault) -> Self {
@@ -21,7 +21,7 @@ impl From<Fault> for Stop {
 
 impl Run<'_, '_> {
     /// Turns a step's failure into its token's incident.
-    pub fn or_incident<T>(&mut self, token: TokenId, outcome: Step<T>) -> Result<Option<T>, Fault> {
+    pub fn or_incident<T>(&mut self, token: TokenId, outcome: StepResult<T>) -> Result<Option<T>, Fault> {
         match outcome {
             Ok(value) => return Ok(Some(value)),
             Err(Stop::Fault(fault)) => return Err(fault),

@@ -2,7 +2,7 @@
 
 use perdure_journal::{IncidentKind, Text, TokenId};
 
-use super::{Run, Site, Step, Stop};
+use super::{Run, Site, StepResult, Stop};
 use crate::{Locals, ROOT_TOKEN, Visit};
 
 impl Run<'_, '_> {
@@ -31,7 +31,11 @@ impl Run<'_, '_> {
         self.node_of(token).outgoing.iter().map(|flow| self.template.table.flow(*flow).id.clone()).collect()
     }
 
-    pub(super) fn intercepted(&mut self, token: TokenId, enter: impl FnOnce(&mut Self) -> Step) -> Step {
+    pub(super) fn intercepted(
+        &mut self,
+        token: TokenId,
+        enter: impl FnOnce(&mut Self) -> StepResult,
+    ) -> StepResult {
         let Some(hooks) = self.turn.hooks.filter(|hooks| token != ROOT_TOKEN && hooks.interceptors() > 0)
         else {
             return enter(self);

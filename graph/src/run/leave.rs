@@ -5,16 +5,16 @@ use std::collections::BTreeMap;
 use perdure_journal::{FlowIx, IncidentKind, InstanceEvent, TokenId, Variables};
 use perdure_model::{Kind, Node};
 
-use super::{Run, Site, Step, Stop};
+use super::{Run, Site, StepResult, Stop};
 use crate::nodes::human::path;
 use crate::nodes::{compensation, gateway, multi_instance};
 use crate::pipeline::step;
 use crate::{Locals, NodeState, ROOT_TOKEN, Role};
 
 impl Run<'_, '_> {
-    pub fn finish(&mut self, id: TokenId) -> Step {
+    pub fn finish(&mut self, id: TokenId) -> StepResult {
         let template = self.template.clone();
-        if let Some(step) = step::config_of(&template, self, id) {
+        if let Some(step) = step::step_at(&template, self, id) {
             return step::finish(self, id, step);
         }
         let token = self.token(id);
@@ -58,7 +58,7 @@ impl Run<'_, '_> {
         }
     }
 
-    pub fn leave(&mut self, token: TokenId) -> Step {
+    pub fn leave(&mut self, token: TokenId) -> StepResult {
         if token == ROOT_TOKEN {
             return Ok(self.complete_instance()?);
         }
@@ -71,7 +71,7 @@ impl Run<'_, '_> {
         self.leave_by(token, flows)
     }
 
-    pub fn leave_by(&mut self, token: TokenId, flows: Vec<FlowIx>) -> Step {
+    pub fn leave_by(&mut self, token: TokenId, flows: Vec<FlowIx>) -> StepResult {
         let quantity = self.node_of(token).completion_quantity;
         self.make_room(flows.len() as u64 * u64::from(quantity), 1)?;
         self.complete(token, if quantity == 1 { flows } else { flows.repeat(quantity as usize) });
@@ -91,7 +91,7 @@ impl Run<'_, '_> {
     }
 
     /// Fails unless `new` tokens fit in the place of `old` ones.
-    pub fn make_room(&self, new: u64, old: u64) -> Step {
+    pub fn make_room(&self, new: u64, old: u64) -> StepResult {
         let (live, limit) = (self.instance().tokens.len() as u64 - 1, self.turn.limits.live_tokens);
         if new > 0 && live.saturating_add(new) - old > limit {
             let message =
@@ -101,7 +101,7 @@ impl Run<'_, '_> {
         Ok(())
     }
 
-    fn choose_flows(&mut self, token: TokenId, node: &Node) -> Step<Vec<FlowIx>> {
+    fn choose_flows(&mut self, token: TokenId, node: &Node) -> StepResult<Vec<FlowIx>> {
         // A compensation handler leads nowhere, whatever is drawn.
         if self.token(self.token(token).scope).role == Role::Undoing {
             return Ok(Vec::new());

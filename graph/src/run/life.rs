@@ -11,7 +11,8 @@ use crate::nodes::{call, event_gateway};
 use crate::pipeline::scheduler;
 use crate::{Effect, Fault, NodeState, ROOT_TOKEN, Tally, Turn};
 
-pub(crate) struct Birth {
+/// An instance that has passed the checks of its start, and is yet to be made.
+pub(crate) struct NewInstance {
     pub definition: DefinitionId,
     pub cause: Cause,
     pub key: Option<Text>,
@@ -27,13 +28,17 @@ impl Turn<'_> {
     }
 
     /// Makes an instance of the latest version. The caller has seen to the guards and the key.
-    pub(crate) fn give_birth(&mut self, birth: Birth) -> Result<InstanceId, Fault> {
-        let latest = self.definition(birth.definition)?.latest();
-        self.give_birth_in(latest, birth)
+    pub(crate) fn create_instance(&mut self, planned: NewInstance) -> Result<InstanceId, Fault> {
+        let latest = self.definition(planned.definition)?.latest();
+        self.create_instance_in(latest, planned)
     }
 
-    pub(crate) fn give_birth_in(&mut self, version: u32, birth: Birth) -> Result<InstanceId, Fault> {
-        let Birth { definition, cause, key, at, mut variables } = birth;
+    pub(crate) fn create_instance_in(
+        &mut self,
+        version: u32,
+        planned: NewInstance,
+    ) -> Result<InstanceId, Fault> {
+        let NewInstance { definition, cause, key, at, mut variables } = planned;
         let is_counted = self.definition(definition)?.options().max_rate.is_some();
         let template = self.view.template(definition, version)?;
         self.counters.instance += 1;
@@ -183,7 +188,7 @@ impl Run<'_, '_> {
             (instance.id, instance.definition, instance.version, instance.key.clone());
         self.close_waiters(ROOT_TOKEN);
         if let Some(key) = key {
-            self.turn.part_with_joined(definition, key)?;
+            self.turn.release_joined(definition, key)?;
         }
         self.emit(InstanceEvent::Ended { state });
         self.turn.effects.extend([Effect::InstanceEnded(id), Effect::Tally(Tally::Ended(definition, state))]);

@@ -25,12 +25,12 @@ use perdure_journal::{IncidentKind, InstanceEvent, NodeIx, TokenId};
 use perdure_model::Node;
 
 pub(crate) use agenda::Agenda;
-pub(crate) use catchers::Signalled;
+pub(crate) use catchers::Raised;
 pub(crate) use conditions::may_read;
 pub(crate) use enter::Entry;
 pub(crate) use evaluate::{Site, evaluate_alone, key_text, timer_text};
-pub(crate) use incidents::{Step, Stop};
-pub(crate) use life::Birth;
+pub(crate) use incidents::{StepResult, Stop};
+pub(crate) use life::NewInstance;
 pub(crate) use runaway::Effort;
 pub(crate) use waiters::Arming;
 
@@ -173,7 +173,7 @@ impl<'t, 'a> Run<'t, 'a> {
             )),
             Phase::Arrived | Phase::Joined => self.enter(token),
             Phase::Raising { .. } => self.raise_error(token),
-            Phase::Finishing if self.token(token).is_asking() => question::heed(self, token),
+            Phase::Finishing if self.token(token).is_asking() => question::use_answer(self, token),
             // An event that its trigger has brought the token to was not entered before.
             Phase::Finishing
                 if self.token(token).state == NodeState::None

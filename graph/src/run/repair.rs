@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use perdure_journal::{Awaits, IncidentKind, InstanceEvent, InstanceState, Text, TokenId, Variables};
 
-use super::{Run, Signalled};
+use super::{Raised, Run};
 use crate::nodes::human::path;
 use crate::nodes::job;
 use crate::{Error, Fault, NodeState, Phase, ROOT_TOKEN, Refusal, Token};
@@ -49,7 +49,7 @@ impl Run<'_, '_> {
             ))
             .into());
         }
-        stopped.into_iter().for_each(|token| self.unstop(token));
+        stopped.into_iter().for_each(|token| self.resolve_incident(token));
         Ok(self.catch_up()?)
     }
 
@@ -73,14 +73,14 @@ impl Run<'_, '_> {
                 Refusal::conflict(format!("job {job} has no attempts left; give it some first")).into()
             );
         }
-        self.unstop(id);
+        self.resolve_incident(id);
         if let Some((_, left @ 1..)) = left {
             job::leave_attempts(self, id, left);
         }
         Ok(self.catch_up()?)
     }
 
-    fn unstop(&mut self, token: TokenId) {
+    fn resolve_incident(&mut self, token: TokenId) {
         let renews_job = needs_answer(self.token(token));
         let is_unassigned = self
             .token(token)
@@ -136,7 +136,7 @@ impl Run<'_, '_> {
             self.emit(InstanceEvent::EscalationsReleased {});
         }
         for (call, code, variables) in escalations {
-            self.escalate(call, Signalled { is_error: false, code, message: None, variables })?;
+            self.escalate(call, Raised { is_error: false, code, message: None, variables })?;
         }
         for &token in self.instance().ready.clone().iter() {
             if self.has_token(token)

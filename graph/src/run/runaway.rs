@@ -1,13 +1,14 @@
 //! Runaways that no one token's streak shows in time: those that branch, and those whose every round is costly.
 //!
 //! An instance counts its effort since one of its tokens last waited, or it last came nearer to a known end. Only work
-//! that repeats counts, so that multi-instances are no runaway. Past its allowance the instance is halted whole: an incident for each of a
-//! million tokens would cost more than the runaway has.
+//! that repeats counts, so that multi-instances are no runaway. **Toil** is the effort that no other event shows, such
+//! as evaluating. Past its allowance the instance is halted whole: an incident for each of a million tokens would cost
+//! more than the runaway has.
 
 use perdure_journal::{Cause, DefinitionId, IncidentKind, InstanceEvent, InstanceId, TokenId, Variables};
 use serde::{Deserialize, Serialize};
 
-use super::{Run, Step, Stop};
+use super::{Run, StepResult, Stop};
 use crate::{Fault, Instance, NodeState, ROOT_TOKEN, Role, Token};
 
 /// Multi-instances within each other that multiply to more than this have an end only in name.
@@ -93,7 +94,7 @@ impl Instance {
     }
 
     /// Its caller, if nothing in it has waited since the call.
-    fn unwaited_caller(&self) -> Option<InstanceId> {
+    fn caller_since_last_wait(&self) -> Option<InstanceId> {
         match self.cause {
             Cause::Call { instance, .. } if self.effort.inherited > 0 => Some(instance),
             _ => None,
@@ -102,7 +103,7 @@ impl Instance {
 
     /// What it has cost a caller that has not had to wait for anything.
     pub(crate) fn cost_to_caller(&self) -> u64 {
-        self.unwaited_caller().map_or(0, |_| self.passed.values().sum::<u64>().max(self.effort.spent))
+        self.caller_since_last_wait().map_or(0, |_| self.passed.values().sum::<u64>().max(self.effort.spent))
     }
 }
 
@@ -159,30 +160,30 @@ impl Run<'_, '_> {
     }
 
     /// Fails if a call of `callee` is one too many of a recursion.
-    pub fn count_call(&mut self, callee: DefinitionId) -> Step {
+    pub fn count_call(&mut self, callee: DefinitionId) -> StepResult {
         let own = (self.instance().definition == callee).then_some(self.instance().id);
         let head = self.first_caller_of(callee)?.or(own);
         head.map_or(Ok(()), |head| self.charge_recursion(head, NODES_PER_RECURSIVE_CALL))
     }
 
     /// Fails if this instance is part of a recursion that has no room for so many iterations.
-    pub fn count_iterations(&mut self, count: u64) -> Step {
+    pub fn count_iterations(&mut self, count: u64) -> StepResult {
         let head = self.first_caller_of(self.instance().definition)?;
         head.map_or(Ok(()), |head| self.charge_recursion(head, count))
     }
 
     /// The head of a recursion: the outermost instance of the definition among the callers since anything waited.
     fn first_caller_of(&mut self, definition: DefinitionId) -> Result<Option<InstanceId>, Fault> {
-        let (mut first, mut next) = (None, self.instance().unwaited_caller());
+        let (mut first, mut next) = (None, self.instance().caller_since_last_wait());
         while let Some(id) = next {
             let caller = self.turn.run(id)?;
             first = (caller.instance().definition == definition).then_some(id).or(first);
-            next = caller.instance().unwaited_caller();
+            next = caller.instance().caller_since_last_wait();
         }
         Ok(first)
     }
 
-    fn charge_recursion(&mut self, head: InstanceId, nodes: u64) -> Step {
+    fn charge_recursion(&mut self, head: InstanceId, nodes: u64) -> StepResult {
         if head == self.instance().id {
             // It cannot be halted in the middle of its own step.
             self.agenda().toil += nodes;

@@ -7,7 +7,7 @@ use perdure_journal::{
 };
 use perdure_model::{Catch, Message, Timer, Trigger};
 
-use super::{Run, Site, Step, Stop, timer_text};
+use super::{Run, Site, StepResult, Stop, timer_text};
 use crate::pipeline::body;
 use crate::timers::{first_occurrence, next_occurrence};
 use crate::{Fault, Waiter};
@@ -24,7 +24,7 @@ pub(crate) struct Arming {
 
 impl Run<'_, '_> {
     /// The waiters of a catching node. Errors, escalations and the like need none: a throw looks for its catcher.
-    pub fn plan_waiters(&mut self, node: NodeIx, site: Site) -> Step<Vec<Arming>> {
+    pub fn plan_waiters(&mut self, node: NodeIx, site: Site) -> StepResult<Vec<Arming>> {
         let template = self.template.clone();
         let Some(catch) = template.catch(node) else { return Ok(Vec::new()) };
         // A timer that has run out could never again be one of all.
@@ -59,14 +59,14 @@ impl Run<'_, '_> {
     }
 
     /// Of a message that a node catches or throws.
-    pub fn name_and_key(&mut self, message: &Message, site: Site) -> Step<(Text, Option<Text>)> {
+    pub fn name_and_key(&mut self, message: &Message, site: Site) -> StepResult<(Text, Option<Text>)> {
         let name = self.name(&message.name, site, "a message's name")?;
         let key =
             message.subscription.as_ref().map(|key| self.key(key, site, "a message's key")).transpose()?;
         Ok((name, key.filter(|key| !key.is_empty()).or_else(|| self.instance().key.clone())))
     }
 
-    fn plan_timer(&mut self, timer: &Timer, site: Site) -> Step<Option<(Awaits, Option<Text>)>> {
+    fn plan_timer(&mut self, timer: &Timer, site: Site) -> StepResult<Option<(Awaits, Option<Text>)>> {
         let text =
             self.evaluate_as(&timer.text, site, ("a timer", "a date, a duration or a cycle"), timer_text)?;
         let text = self.within_limit("a timer", text)?;

@@ -9,7 +9,7 @@ use perdure_model::{Assignee, Human};
 use super::{config, path};
 use crate::Limits;
 use crate::nodes::question::Question;
-use crate::run::{Run, Site, Step, Stop, key_text};
+use crate::run::{Run, Site, StepResult, Stop, key_text};
 
 const CANDIDATE_GROUPS: &str = "candidateGroups";
 
@@ -33,7 +33,7 @@ pub(crate) enum Assignment {
     },
 }
 
-pub(super) fn plan(run: &mut Run, site: Site, human: &Human) -> Step<Assignment> {
+pub(super) fn plan(run: &mut Run, site: Site, human: &Human) -> StepResult<Assignment> {
     let token = site.token;
     if let Some(actors) = path::steer(run.instance(), token) {
         return to(run, token, actors.to_vec(), "the action before it");
@@ -59,7 +59,7 @@ pub(crate) fn plan_gate(
     token: TokenId,
     users: Option<Value>,
     groups: Option<Value>,
-) -> Step<Assignment> {
+) -> StepResult<Assignment> {
     if users.is_none() && groups.is_none() {
         return fallback(run, Site::at(token));
     }
@@ -69,7 +69,12 @@ pub(crate) fn plan_gate(
     of_candidates(run, token, users.collect(), ids(run, &groups.unwrap_or(Value::Null))?)
 }
 
-pub(crate) fn of_answer(run: &Run, token: TokenId, question: &Question, answer: &Value) -> Step<Assignment> {
+pub(crate) fn of_answer(
+    run: &Run,
+    token: TokenId,
+    question: &Question,
+    answer: &Value,
+) -> StepResult<Assignment> {
     let handler = config(&run.template, run.token(token).node).and_then(|human| human.handler.as_deref());
     let last =
         question.last_actor.as_ref().map(|actor| format!(" (`{actor}` acted last)")).unwrap_or_default();
@@ -80,14 +85,14 @@ pub(crate) fn of_answer(run: &Run, token: TokenId, question: &Question, answer: 
     to(run, token, [question.found.clone(), ids(run, answer)?].concat(), source)
 }
 
-fn of_candidates(run: &Run, token: TokenId, found: Vec<Text>, groups: Vec<Text>) -> Step<Assignment> {
+fn of_candidates(run: &Run, token: TokenId, found: Vec<Text>, groups: Vec<Text>) -> StepResult<Assignment> {
     match groups.is_empty() {
         true => to(run, token, found, "its assignee"),
         false => Ok(Assignment::Ask { handler: CANDIDATE_GROUPS.into(), found, groups }),
     }
 }
 
-fn fallback(run: &Run, site: Site) -> Step<Assignment> {
+fn fallback(run: &Run, site: Site) -> StepResult<Assignment> {
     let Some(hooks) = run.turn.hooks.filter(|hooks| hooks.kinds().assignment) else {
         return Ok(Assignment::To(Vec::new()));
     };
@@ -99,7 +104,7 @@ fn fallback(run: &Run, site: Site) -> Step<Assignment> {
 }
 
 /// Each once, in order, and at least one.
-fn to(run: &Run, token: TokenId, mut actors: Vec<Text>, source: &str) -> Step<Assignment> {
+fn to(run: &Run, token: TokenId, mut actors: Vec<Text>, source: &str) -> StepResult<Assignment> {
     let excludes = config(&run.template, run.token(token).node).is_some_and(|human| human.exclude_initiator);
     let mut seen: BTreeSet<_> = run.instance().initiator.iter().filter(|_| excludes).cloned().collect();
     let but = match (actors.is_empty(), &run.instance().initiator) {
@@ -117,7 +122,7 @@ fn to(run: &Run, token: TokenId, mut actors: Vec<Text>, source: &str) -> Step<As
     Ok(Assignment::To(actors))
 }
 
-fn resolve(run: &mut Run, site: Site, assignees: &[Assignee]) -> Step<Vec<Text>> {
+fn resolve(run: &mut Run, site: Site, assignees: &[Assignee]) -> StepResult<Vec<Text>> {
     let names_variables = run.template.model.is_approval_flow && run.template.options.open_routing;
     let mut found = Vec::new();
     for assignee in assignees {
@@ -136,7 +141,7 @@ fn resolve(run: &mut Run, site: Site, assignees: &[Assignee]) -> Step<Vec<Text>>
     Ok(found)
 }
 
-fn form_field(run: &Run, site: Site) -> Step<Vec<Text>> {
+fn form_field(run: &Run, site: Site) -> StepResult<Vec<Text>> {
     let id = run.node_of(site.token).id.as_str();
     let is_number =
         |(_, end): &(&str, &str)| !end.is_empty() && end.bytes().all(|byte| byte.is_ascii_digit());
@@ -150,7 +155,7 @@ fn form_field(run: &Run, site: Site) -> Step<Vec<Text>> {
     Ok(Vec::new())
 }
 
-fn ids(run: &Run, value: &Value) -> Step<Vec<Text>> {
+fn ids(run: &Run, value: &Value) -> StepResult<Vec<Text>> {
     people(value, run.turn.limits).map_err(|cause| Stop::Incident(IncidentKind::Expression, cause))
 }
 

@@ -5,7 +5,7 @@ use perdure_model::CountersignEnd;
 use serde::{Deserialize, Serialize};
 
 use super::{config, path};
-use crate::run::{Run, Site, Step};
+use crate::run::{Run, Site, StepResult};
 use crate::{Instance, Locals, NodeState, Role};
 
 pub(super) const DISAGREE_FLAG: &str = "countersignDisagreeFlag";
@@ -86,7 +86,7 @@ fn set_flag(run: &mut Run, token: TokenId) {
 }
 
 /// Ends it, or gives the next signer their turn.
-pub(crate) fn step(run: &mut Run, token: TokenId) -> Step {
+pub(crate) fn step(run: &mut Run, token: TokenId) -> StepResult {
     let template = run.template.clone();
     let config = config(&template, run.token(token).node).and_then(|human| human.countersign.as_ref());
     let state = run.token(token).state.countersign();

@@ -20,7 +20,7 @@ pub(crate) use first_task::FirstTask;
 use super::question;
 use crate::index::{Place, Row};
 use crate::instance::Rows;
-use crate::run::{Entry, Run, Step};
+use crate::run::{Entry, Run, StepResult};
 use crate::{Instance, Locals, NodeState, Role, Template};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,7 +62,7 @@ fn config(template: &Template, node: NodeIx) -> Option<&Human> {
     }
 }
 
-pub(super) fn enter(run: &mut Run, entry: Entry, human: &Human) -> Step {
+pub(super) fn enter(run: &mut Run, entry: Entry, human: &Human) -> StepResult {
     let assignment = assign::plan(run, entry.site(), human)?;
     let token = entry.commit(run);
     begin(run, token, assignment);

@@ -13,10 +13,11 @@ const LONGEST_TRAIL: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Path {
-    /// It ends at a fork, a join, a scope and a call.
+    /// The human tasks that are done on this path, with who did each. It ends at a fork, a join, a scope and a call.
     pub trail: Trail,
     /// Set once this token's own task is done. With nobody, a return assigns it afresh.
     pub doers: Option<Vec<Text>>,
+    /// Who is to get the next task, whatever that says itself.
     pub steer: Vec<Text>,
     pub question: Option<Question>,
 }

@@ -16,7 +16,7 @@ pub(crate) use report::{
 use super::question;
 use crate::index::{Alarm, Place, Row};
 use crate::instance::Rows;
-use crate::run::{Entry, Run, Step};
+use crate::run::{Entry, Run, StepResult};
 use crate::{Fault, Instance, NodeState, Phase, Token, restore};
 
 pub(super) const DEFAULT_ATTEMPTS: u32 = 3;
@@ -49,7 +49,7 @@ pub enum JobStatus {
     Interrupted(Option<Lease>),
 }
 
-pub(super) fn enter(run: &mut Run, entry: Entry, job: &perdure_model::Job) -> Step {
+pub(super) fn enter(run: &mut Run, entry: Entry, job: &perdure_model::Job) -> StepResult {
     let stored = run.template.table.node(run.token(entry.token).node).job_type.clone();
     let computed = match stored {
         Some(_) => None,

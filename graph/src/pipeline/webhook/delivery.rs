@@ -10,7 +10,7 @@ use perdure_journal::{
 
 use super::{Content, Credentials, Trigger, unknown_token};
 use crate::pipeline::triggers::{TRIGGER, first_state};
-use crate::run::Birth;
+use crate::run::NewInstance;
 use crate::{Error, Fault, Locals, Refusal, State, Template, Turn};
 
 /// So many are put on record from one accepted delivery, token or secret to the next: enough to show a sender that is
@@ -136,8 +136,9 @@ impl Turn<'_> {
         let delivery =
             Delivery { outcome: DeliveryOutcome::Accepted, instance: Some(self.next_instance()), repeats };
         let number = self.record_delivery(definition, delivery, "")?;
-        let birth = Birth { definition, cause: Cause::Webhook, key: None, at: Some(trigger.node), variables };
-        let instance = self.give_birth(birth)?;
+        let planned =
+            NewInstance { definition, cause: Cause::Webhook, key: None, at: Some(trigger.node), variables };
+        let instance = self.create_instance(planned)?;
         self.run(instance)?.emit(InstanceEvent::Delivered {
             delivery: number,
             sources: sources.unwrap_or_default(),
