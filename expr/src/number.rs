@@ -71,7 +71,7 @@ impl Number {
     }
 
     /// The number, if it is whole and fits.
-    pub fn to_i64(&self) -> Option<i64> {
+    pub(crate) fn to_i64(&self) -> Option<i64> {
         match self.0 {
             Form::Whole(whole) => Some(whole),
             Form::Decimal(_) => None,
@@ -79,12 +79,12 @@ impl Number {
     }
 
     /// The nearest binary floating-point number, which may be infinite.
-    pub fn to_f64(&self) -> f64 {
+    pub(crate) fn to_f64(&self) -> f64 {
         self.to_string().parse().unwrap_or(f64::NAN)
     }
 
     /// The shortest decimal that stands for a binary floating-point number. `None` unless it is finite.
-    pub fn from_f64(float: f64) -> Option<Number> {
+    pub(crate) fn from_f64(float: f64) -> Option<Number> {
         Self::parse(&format!("{float:e}"))
     }
 

@@ -61,7 +61,7 @@ impl Refusal {
         Self { kind: RefusalKind::Limit, message }
     }
 
-    pub fn no_room(message: String) -> Self {
+    pub(crate) fn no_room(message: String) -> Self {
         Self { kind: RefusalKind::NoRoom, message }
     }
 

@@ -48,9 +48,10 @@ impl Request {
 
     /// Each name that the request brings, with what it is.
     pub(crate) fn names(&self) -> impl Iterator<Item = (&'static str, &Text)> {
+        let only = |what, name| [(what, name), ("", None), ("", None)];
         let own = match &self.command {
             Command::Undeploy(id) | Command::Disable(id) | Command::Enable(id) => {
-                [("the definition's id", Some(id)), ("", None), ("", None)]
+                only("the definition's id", Some(id))
             }
             Command::Start { definition, key, at, .. }
             | Command::StartAsTrigger { definition, key, at, .. }
@@ -64,14 +65,14 @@ impl Request {
                 ("the key", key.as_ref()),
                 ("the message's id", id.as_ref()),
             ],
-            Command::Signal { name, .. } => [("the signal's name", Some(name)), ("", None), ("", None)],
-            Command::Lease { job_type, .. } => [("the job type", Some(job_type)), ("", None), ("", None)],
+            Command::Signal { name, .. } => only("the signal's name", Some(name)),
+            Command::Lease { job_type, .. } => only("the job type", Some(job_type)),
             Command::Report { result: JobResult::Threw { code, .. }, .. } => {
-                [("the error code", Some(code)), ("", None), ("", None)]
+                only("the error code", Some(code))
             }
-            Command::Act(Act { to, .. }) => [("`to`", to.as_ref()), ("", None), ("", None)],
-            Command::Assign { to, .. } => [("the assignee", Some(to)), ("", None), ("", None)],
-            Command::EraseKey(key) => [("the key", Some(key)), ("", None), ("", None)],
+            Command::Act(Act { to, .. }) => only("`to`", to.as_ref()),
+            Command::Assign { to, .. } => only("the assignee", Some(to)),
+            Command::EraseKey(key) => only("the key", Some(key)),
             Command::Move { from, to, .. } => {
                 [("the node's id", Some(from)), ("the node's id", Some(to)), ("", None)]
             }

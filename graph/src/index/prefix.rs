@@ -8,7 +8,7 @@ pub fn definitions() -> Key {
     Key::new(b'd')
 }
 
-pub fn definition(name: &str) -> Key {
+pub(crate) fn definition(name: &str) -> Key {
     definitions().text(name)
 }
 
@@ -16,7 +16,7 @@ pub fn version(definition: DefinitionId, version: u32) -> Key {
     Key::new(b'v').number(definition).number(version)
 }
 
-pub fn webhook(fingerprint: &[u8]) -> Key {
+pub(crate) fn webhook(fingerprint: &[u8]) -> Key {
     Key::new(b'8').bytes(fingerprint)
 }
 
@@ -24,7 +24,7 @@ pub fn catchers(message: &str) -> Key {
     Key::new(b'c').text(message)
 }
 
-pub fn signal_starters(signal: &str) -> Key {
+pub(crate) fn signal_starters(signal: &str) -> Key {
     Key::new(b'a').text(signal)
 }
 
@@ -45,7 +45,7 @@ pub fn runnable() -> Key {
 }
 
 /// The empty key is no key, so it can stand for none.
-pub fn message_waiters(definition: DefinitionId, message: &str, key: Option<&str>) -> Key {
+pub(crate) fn message_waiters(definition: DefinitionId, message: &str, key: Option<&str>) -> Key {
     Key::new(b'w').number(definition).text(message).text(key.unwrap_or_default())
 }
 
@@ -53,7 +53,7 @@ pub fn halted_waiters(definition: DefinitionId, message: &str, key: &str) -> Key
     Key::new(b'x').number(definition).text(message).text(key)
 }
 
-pub fn signal_waiters(signal: &str) -> Key {
+pub(crate) fn signal_waiters(signal: &str) -> Key {
     Key::new(b's').text(signal)
 }
 
@@ -125,15 +125,15 @@ pub fn forks(source: InstanceId) -> Key {
     Key::new(b'1').number(source)
 }
 
-pub fn forks_of_key(key: &str) -> Key {
+pub(crate) fn forks_of_key(key: &str) -> Key {
     Key::new(b'7').text(key)
 }
 
-pub fn messages_keyed(key: &str) -> Key {
+pub(crate) fn messages_keyed(key: &str) -> Key {
     Key::new(b'2').text(key)
 }
 
-pub fn messages_of(instance: InstanceId) -> Key {
+pub(crate) fn messages_of(instance: InstanceId) -> Key {
     Key::new(b'3').number(instance)
 }
 
@@ -141,7 +141,7 @@ pub fn receipt_expiries() -> Key {
     Key::new(b'4')
 }
 
-pub fn refusals() -> Key {
+pub(crate) fn refusals() -> Key {
     Key::new(b'5')
 }
 
@@ -153,18 +153,18 @@ pub fn messages() -> Key {
     Key::new(b'm')
 }
 
-pub fn held(definition: DefinitionId, name: &str, key: Option<&str>) -> Key {
+pub(crate) fn held(definition: DefinitionId, name: &str, key: Option<&str>) -> Key {
     Key::new(b'h').number(definition).text(name).text(key.unwrap_or_default())
 }
 
-pub fn guarded(definition: DefinitionId) -> Key {
+pub(crate) fn guarded(definition: DefinitionId) -> Key {
     Key::new(b'g').number(definition)
 }
 
-pub fn joined(definition: DefinitionId, key: &str, name: &str) -> Key {
+pub(crate) fn joined(definition: DefinitionId, key: &str, name: &str) -> Key {
     Key::new(b'n').number(definition).text(key).text(name)
 }
 
-pub fn joined_until_end(definition: DefinitionId, key: &str, queue: bool) -> Key {
+pub(crate) fn joined_until_end(definition: DefinitionId, key: &str, queue: bool) -> Key {
     Key::new(b'q').number(definition).text(key).byte(u8::from(queue))
 }

@@ -69,7 +69,7 @@ pub fn job_prefixes(index: &dyn Index) -> Result<Vec<Key>, Fault> {
         .concat())
 }
 
-pub fn job(index: &dyn Index, job: WorkId) -> Found<Place> {
+pub(crate) fn job(index: &dyn Index, job: WorkId) -> Found<Place> {
     // A job that is reported on has nearly always been handed out, so the types are seldom gone through.
     if let Some(row) = first(index, &prefix::busy_jobs().number(job))? {
         return Ok(Some(row.to_place()));

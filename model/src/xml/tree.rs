@@ -84,7 +84,7 @@ impl Document {
         Element { document: self, index: 0 }
     }
 
-    pub fn declares_prefix(&self, prefix: &str) -> bool {
+    pub(crate) fn declares_prefix(&self, prefix: &str) -> bool {
         self.prefixes.contains(prefix)
     }
 }
@@ -123,19 +123,19 @@ impl<'d> Element<'d> {
         self.stored().name.local()
     }
 
-    pub fn written_name(self) -> &'d str {
+    pub(crate) fn written_name(self) -> &'d str {
         &self.stored().name.written
     }
 
-    pub fn is(self, namespace: Namespace, name: &str) -> bool {
+    pub(crate) fn is(self, namespace: Namespace, name: &str) -> bool {
         self.stored().name.is(namespace, name)
     }
 
-    pub fn is_used(self) -> bool {
+    pub(crate) fn is_used(self) -> bool {
         self.stored().used.get()
     }
 
-    pub fn mark_used(self) -> Self {
+    pub(crate) fn mark_used(self) -> Self {
         self.stored().used.set(true);
         self
     }
@@ -178,7 +178,7 @@ impl<'d> Element<'d> {
     }
 
     /// Trimmed. An empty attribute is unset.
-    pub fn attribute_in(self, namespace: Namespace, name: &str) -> Option<&'d str> {
+    pub(crate) fn attribute_in(self, namespace: Namespace, name: &str) -> Option<&'d str> {
         self.verbatim(namespace, name).and_then(filled)
     }
 
