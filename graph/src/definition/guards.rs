@@ -5,6 +5,7 @@ use std::fmt;
 use perdure_journal::{Awaits, DefinitionEvent, DefinitionId, InstanceState, MessageId, Rate, Text};
 
 use crate::index::{prefix, query};
+use crate::limits::STEPS_PER_TURN;
 use crate::turn::Errand;
 use crate::{Fault, Refusal, Turn};
 
@@ -91,14 +92,15 @@ impl Turn<'_> {
         }
         let (set_ms, options) = (stored.admission_ms, stored.options());
         let has_guard = options.max_active.is_some() || options.max_rate.is_some();
-        let key = self.message(message)?.claims.get(&definition).and_then(|claim| claim.key.clone());
-        let due_ms = if self.steps_left == 0 {
+        let claim = self.message(message)?.claims.get(&definition);
+        let key = claim.filter(|_| has_guard).and_then(|claim| claim.key.clone());
+        // An instance that the turn's end cut short would be joined by messages that it should never have met.
+        let reserve = if key.is_some() { STEPS_PER_TURN / 2 } else { 0 };
+        let due_ms = if self.steps_left <= reserve {
             Some(self.time.elapsed_ms)
         } else if self.resolve_held(message, definition, true)? {
             self.steps_left = self.steps_left.saturating_sub(1);
-            let overtaking =
-                key.filter(|_| has_guard).map(|key| Errand::Overtake { definition, key, after: message });
-            self.errands.extend(overtaking);
+            self.errands.extend(key.map(|key| Errand::Overtake { definition, key, after: message }));
             self.errands.push_back(Errand::Admit { definition, after: message });
             return Ok(());
         } else {

@@ -1,8 +1,8 @@
 //! What a batch holds, what waits for its commit, and who gets a share of it.
 
 use perdure_graph::index::prefix;
-use perdure_graph::{Command, JobResult};
-use perdure_journal::IncidentKind;
+use perdure_graph::{Command, JobResult, Publish};
+use perdure_journal::{DeployOptions, IncidentKind};
 use perdure_machine::{Failure, Output, Settings};
 
 use crate::rig::*;
@@ -124,4 +124,25 @@ fn a_backlog_of_timers_leaves_room_for_commands() {
     assert!(rig.has_ended(1) && !rig.has_ended(1500));
     rig.ask(Command::Cancel(1500)).unwrap();
     assert!(rig.has_ended(1499));
+}
+
+#[test]
+fn the_end_of_a_turn_lets_no_message_in_line_join_an_instance_that_never_waits() {
+    let mut rig = Rig::new();
+    let mut nodes = vec![r#"<startEvent><messageEventDefinition messageRef="m0"/></startEvent>"#];
+    nodes.extend(["<task/>"; 100]);
+    let blocker = r#"<startEvent id="byHand"/><userTask id="blocker"/>
+<sequenceFlow id="toBlocker" sourceRef="byHand" targetRef="blocker"/></process>"#;
+    let model = chain("main", &nodes).replace("</process>", blocker);
+    rig.ask(deployment(&model, DeployOptions { max_active: Some(1), ..DeployOptions::default() })).unwrap();
+    let blocker = rig.start("main");
+    for _ in 0..50 {
+        rig.submit(Command::Publish(Publish {
+            name: "m0".into(),
+            key: Some("a".into()),
+            ..Publish::default()
+        }));
+    }
+    rig.ask(Command::Cancel(blocker)).unwrap();
+    assert_eq!(rig.instances().len(), 51);
 }
