@@ -79,6 +79,18 @@ impl Turn<'_> {
         }
     }
 
+    /// For a message that comes into line. A queued one comes back, perhaps behind where admission has got to.
+    pub(crate) fn plan_admission_of(&mut self, id: DefinitionId, message: MessageId) {
+        self.plan_admission(id);
+        for errand in &mut self.errands {
+            if let Errand::Admit { definition, after } = errand
+                && *definition == id
+            {
+                *after = (message - 1).min(*after);
+            }
+        }
+    }
+
     /// Resolves the oldest message that waits for room, if there is room. One at a time, so that each instance
     /// has opened its waiters before the next message is resolved.
     pub(crate) fn admit(&mut self, definition: DefinitionId, after: MessageId) -> Result<(), Fault> {

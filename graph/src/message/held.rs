@@ -43,7 +43,7 @@ impl Turn<'_> {
             return Ok(());
         }
         if standing == Standing::Guarded {
-            self.plan_admission(definition);
+            self.plan_admission_of(definition, id);
         }
         self.held_cursors.clear();
         self.emit_message(id, MessageEvent::Claimed { definition, standing, key })

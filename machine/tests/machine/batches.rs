@@ -146,3 +146,27 @@ fn the_end_of_a_turn_lets_no_message_in_line_join_an_instance_that_never_waits()
     rig.ask(Command::Cancel(blocker)).unwrap();
     assert_eq!(rig.instances().len(), 51);
 }
+
+#[test]
+fn a_queued_message_that_comes_back_into_line_behind_admission_is_not_passed_over() {
+    let mut rig = Rig::new();
+    let waits = [
+        r#"<startEvent><messageEventDefinition messageRef="m0"/></startEvent>"#,
+        r#"<intermediateCatchEvent><signalEventDefinition signalRef="s0"/></intermediateCatchEvent>"#,
+    ];
+    let wakes = r#"<startEvent id="asked"><messageEventDefinition messageRef="m1"/></startEvent>
+<endEvent id="told"><signalEventDefinition signalRef="s0"/></endEvent>
+<sequenceFlow id="toTold" sourceRef="asked" targetRef="told"/></process>"#;
+    let model = chain("main", &waits).replace("</process>", wakes);
+    let with_room =
+        |most| deployment(&model, DeployOptions { max_active: Some(most), ..DeployOptions::default() });
+    rig.ask(with_room(1)).unwrap();
+    for (name, key) in [("m0", "a"), ("m0", "a"), ("m1", "b"), ("m1", "c"), ("m1", "d")] {
+        let message = Publish { name: name.into(), key: Some(key.into()), queue: true, ..Publish::default() };
+        rig.ask(Command::Publish(message)).unwrap();
+    }
+    assert_eq!(rig.instances(), [1]);
+    rig.ask(with_room(9)).unwrap();
+    assert_eq!(rig.instances().len(), 5);
+    rig.assert_sound();
+}
