@@ -57,7 +57,7 @@ impl Reader {
                     token: *token,
                     node: stopped.node,
                     job: match (&stopped.state, &stopped.phase) {
-                        (NodeState::Job(job), Phase::Active) => Some(job.id),
+                        (NodeState::Job(job), Phase::Active | Phase::Failing { .. }) => Some(job.id),
                         _ => None,
                     },
                     kind: *kind,

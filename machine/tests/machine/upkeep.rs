@@ -192,6 +192,8 @@ fn a_failure_that_suspension_keeps_lets_neither_a_fork_nor_a_backup_pay_again() 
     rig.restore_from_backup();
     rig.ask(Command::Resume(source)).unwrap();
     assert_eq!(rig.incidents(source), [IncidentKind::Interrupted]);
+    let raised = rig.reader().incidents(source).unwrap();
+    assert_eq!((raised[0].kind, raised[0].job), (IncidentKind::Job, Some(payment.id)));
     rig.assert_sound();
 }
 
