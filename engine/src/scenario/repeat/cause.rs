@@ -252,6 +252,7 @@ impl Beat<'_> {
             _ => line,
         };
         let cannot_be_taken = work.has_incident
+            || work.job.as_ref().is_some_and(|job| job.failures >= job.attempts)
             || matches!(status(work), Some(JobStatus::BackingOff { .. } | JobStatus::Interrupted(_)));
         let is_implied = line.name == "complete" && matches!(status(work), Some(JobStatus::Interrupted(_)));
         let report = line.text("actor", self.actor).flag("operator", cannot_be_taken && !is_implied);
