@@ -2,7 +2,6 @@
 //! own compaction.
 
 use std::ffi::OsString;
-
 use std::io;
 use std::ops::{ControlFlow, Deref};
 use std::path::{Path, PathBuf};

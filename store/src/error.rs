@@ -3,7 +3,7 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use perdure_journal::{FORMAT_VERSION, Malformed};
+use perdure_journal::Malformed;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -11,10 +11,8 @@ pub enum Error {
     Missing,
     #[error("this is not a Perdure store: {0}")]
     Foreign(&'static str),
-    #[error(
-        "the store has format version {0}, which is newer than this release's {FORMAT_VERSION}; open it with a newer Perdure"
-    )]
-    Newer(u32),
+    #[error("the store has {0}; open it with a newer Perdure")]
+    Newer(String),
     #[error("the store is locked: another process is writing to it")]
     Busy,
     #[error(
@@ -45,6 +43,12 @@ impl From<redb::Error> for Error {
     fn from(error: redb::Error) -> Self {
         match error {
             redb::Error::DatabaseAlreadyOpen | redb::Error::LockProtocolMismatch => Self::Busy,
+            // redb has no error of its own for a file that a later redb has written.
+            redb::Error::Corrupted(cause) if cause.starts_with("Expected file format version") => {
+                Self::Newer(
+                    "pages of a newer format than this release's, unless its header is damaged".into(),
+                )
+            }
             redb::Error::Corrupted(cause) => Self::Damaged(cause),
             redb::Error::UpgradeRequired(_) => Self::Foreign("it is another program's database"),
             redb::Error::TableDoesNotExist(table) => Self::Damaged(format!("its table `{table}` is missing")),

@@ -20,7 +20,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use perdure_journal::{Nonce, Position};
 use redb::{Database, Durability, ReadOnlyDatabase, ReadableDatabase, TableDefinition, WriteTransaction};
-
 use smallvec::SmallVec;
 
 use closing::Open;

@@ -146,7 +146,9 @@ impl Store {
         };
         let format = u32::from_be_bytes(field(&meta, "format")?);
         if format > FORMAT_VERSION {
-            return Err(Error::Newer(format));
+            return Err(Error::Newer(format!(
+                "format version {format}, which is newer than this release's {FORMAT_VERSION}"
+            )));
         }
         let identity = Identity { id: field(&meta, "id")?, secret: field(&meta, "secret")? };
         // Under another secret, no request id would be known again.

@@ -14,7 +14,6 @@ use crate::{BACKUP, Error, INDEX, JOURNAL, LISTENER, LONG_VALUES, META, packs, r
 pub struct Snapshot {
     journal: ReadOnlyTable<u64, &'static [u8]>,
     index: ReadOnlyTable<&'static [u8], &'static [u8]>,
-
     pub(crate) transaction: ReadTransaction,
     /// Where its copies go.
     pub(crate) disk: Disk,
@@ -30,7 +29,6 @@ impl Snapshot {
         Ok(Self {
             journal: transaction.open_table(JOURNAL)?,
             index: transaction.open_table(INDEX)?,
-
             transaction,
             disk,
             health,

@@ -68,6 +68,19 @@ fn a_newer_format_is_refused() {
 }
 
 #[test]
+fn a_file_of_a_later_redb_is_refused_as_newer_and_not_as_damaged() {
+    let (_folder, path) = folder();
+    drop(open(&path).unwrap());
+    let mut bytes = fs::read(&path).unwrap();
+    // Each of the header's two commit slots begins with the version of redb's format.
+    for slot in [64, 192] {
+        assert_eq!(std::mem::replace(&mut bytes[slot], 4), 3);
+    }
+    fs::write(&path, bytes).unwrap();
+    assert_refused_untouched(&path, "open it with a newer Perdure");
+}
+
+#[test]
 fn a_store_that_is_cut_short_is_damaged() {
     let (_folder, path) = folder();
     write(&open(&path).unwrap(), 1);
