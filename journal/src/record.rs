@@ -162,6 +162,21 @@ impl<'a> Parts<'a> {
         })
     }
 
+    /// Of its events, whose layouts it need not know.
+    pub fn kinds(&self) -> Result<Vec<u16>, Malformed> {
+        let (mut facts, mut kinds) = (self.facts, Vec::new());
+        while !facts.is_empty() {
+            kinds.push(take(&mut facts)?);
+            take_frame(&mut facts)?;
+        }
+        Ok(kinds)
+    }
+
+    /// The reason given, and the bytes of its events' data.
+    pub fn reason_and_data(&self) -> Result<(Option<&'a str>, &'a [u8]), Malformed> {
+        self.data.get(SALT_BYTES..).map_or(Ok((None, &[])), |mut data| Ok((take(&mut data)?, data)))
+    }
+
     /// The same record without its data, unless it has none.
     pub fn to_erased(&self) -> Option<Vec<u8>> {
         hash_of_data(self.data).map(|data_hash| {

@@ -1,40 +1,74 @@
 //! The journal as JSON lines. Every readable field follows from the raw parts beside it by a rule that needs no
 //! event's layout, so that a short script can check all of a line. docs/format.md has the rules.
 
+use hex::encode as hex;
 use perdure_graph::Fault;
-use perdure_journal::codec::take;
-use perdure_journal::{Hash, InstanceId, Malformed, Parts, Record, Stream};
+use perdure_journal::{Hash, InstanceId, Malformed, Parts, Position, Record, Stream, Tip};
 use serde_json::{Value, json};
 
-use crate::{Reader, Source, fault_of, load};
-
-const RECORDS_PER_PAGE: usize = 256;
-const SALT_BYTES: usize = 16;
+use crate::source::{Page, RECORDS_PER_PAGE};
+use crate::{Reader, Source, load, rows};
 
 /// Takes a line with its line break, how much is done, and of how much. False stops the export.
 pub type Lines<'a> = &'a mut dyn FnMut(&str, u64, u64) -> bool;
 
+/// The first damage that an export has met. It goes on, since it is how the rest of a damaged journal is saved.
+#[derive(Default)]
+struct Damage(Option<String>);
+
+impl Damage {
+    fn pass<T>(&mut self, read: Result<T, Fault>) -> Result<Option<T>, Fault> {
+        match read {
+            Err(Fault::Damaged(cause)) => {
+                self.0.get_or_insert(cause);
+                Ok(None)
+            }
+            read => read.map(Some),
+        }
+    }
+}
+
 impl Reader {
+    /// On a damaged journal it writes every record that can be read, and then fails.
     pub fn export_store(&self, write: Lines) -> Result<(), Fault> {
-        let total = self.source.0.count_records();
-        let mut tip = load::store_state(&self.source)?.anchor;
-        let (anchor, mut after, mut done) = (tip.position, 0, 0);
-        loop {
-            let page = self.source.0.records(after, RECORDS_PER_PAGE).map_err(fault_of)?;
-            let Some((last, _)) = page.last() else { return Ok(()) };
-            after = *last;
+        let (total, mut damage) = (self.source.0.count_records(), Damage::default());
+        // None once the chain is not known.
+        let mut tip = damage.pass(load::store_state(&self.source))?.map(|store| store.anchor);
+        let (anchor, mut after, mut done) = (tip.map_or(0, |tip| tip.position), 0, 0);
+        while let Some(page) = self.readable_page(&mut after, &mut damage)? {
             for (position, bytes) in page {
-                let record = load::checked(position, &bytes)?;
-                let chain = (position > anchor).then(|| {
-                    tip.advance(&record.header, &record.hash);
-                    tip.chain
-                });
+                let Some(record) = damage.pass(load::checked(position, &bytes))? else { continue };
+                if position > anchor
+                    && let Some(before) = tip
+                {
+                    tip = damage.pass(advanced(before, &record))?;
+                }
+                let chain = tip.filter(|_| position > anchor).map(|tip| tip.chain);
                 done += 1;
-                if !write(&line(&record, &bytes, Some(chain))?, done, total) {
+                if !write(&line(&record, &bytes, Some(chain))?, done, total.max(done)) {
                     return Ok(());
                 }
             }
         }
+        damage.0.map_or(Ok(()), |first| {
+            Err(Fault::Damaged(format!(
+                "{first}; the export has every record that can be read, and `verify` tells what the damage touches"
+            )))
+        })
+    }
+
+    /// Moves `after` on. Where a page cannot be read whole, each of its positions is tried by itself.
+    fn readable_page(&self, after: &mut Position, damage: &mut Damage) -> Result<Option<Page>, Fault> {
+        if let Some(page) = damage.pass(self.source.page(*after))? {
+            *after = page.last().map_or(*after, |(last, _)| *last);
+            return Ok(Some(page).filter(|page| !page.is_empty()));
+        }
+        let (first, mut page) = (*after + 1, Vec::new());
+        *after = rows::tip(&self.source)?.position.min(*after + RECORDS_PER_PAGE as u64);
+        for position in first..=*after {
+            page.extend(damage.pass(self.source.record(position))?.flatten().map(|bytes| (position, bytes)));
+        }
+        Ok((first <= *after).then_some(page))
     }
 
     pub fn export_instance(&self, instance: InstanceId, write: Lines) -> Result<(), Fault> {
@@ -49,18 +83,25 @@ impl Reader {
     }
 }
 
-/// One instance's lines have no `chain`, and that of a record which has survived pruning is null.
+fn advanced(mut tip: Tip, record: &Record) -> Result<Tip, Fault> {
+    if record.header.position != tip.position + 1 {
+        return Err(Fault::Damaged(format!("record {} is missing", tip.position + 1)));
+    }
+    tip.advance(&record.header, &record.hash);
+    Ok(tip)
+}
+
+/// One instance's lines have no `chain`. It is null for a record that has survived pruning, or that follows damage.
 fn line(record: &Record, bytes: &[u8], chain: Option<Option<Hash>>) -> Result<String, Malformed> {
     let (header, parts) = (&record.header, Parts::of(bytes)?);
-    let mut data = parts.data.get(SALT_BYTES..).unwrap_or_default();
-    let reason: Option<&str> = if data.is_empty() { None } else { take(&mut data)? };
+    let (reason, data) = parts.reason_and_data()?;
     let data = String::from_utf8_lossy(data);
     let texts = data.split(|c: char| c.is_ascii_control() || c == char::REPLACEMENT_CHARACTER);
     let raw = json!({
         "header": hex(parts.header),
         "facts": hex(parts.facts),
         "data": hex(parts.data),
-        "erased": hex(parts.erased.as_ref().map_or(&[], |hash| hash)),
+        "erased": parts.erased.map(hex).unwrap_or_default(),
     });
     let fields = [
         ("position", Value::from(header.position)),
@@ -68,24 +109,15 @@ fn line(record: &Record, bytes: &[u8], chain: Option<Option<Hash>>) -> Result<St
         ("actor", header.actor.as_ref().map(|actor| &*actor.name).into()),
         ("authenticated", header.actor.as_ref().is_some_and(|actor| actor.authenticated).into()),
         ("stream", stream(header.stream).into()),
-        ("kinds", kinds(parts.facts)?.into()),
+        ("kinds", parts.kinds()?.into()),
         ("reason", reason.into()),
         ("data", texts.filter(|text| !text.is_empty()).collect()),
-        ("hash", hex(&record.hash).into()),
+        ("hash", hex(record.hash).into()),
     ];
-    let chain = chain.map(|chain| ("chain", chain.map(|chain| hex(&chain)).into()));
+    let chain = chain.map(|chain| ("chain", chain.map(hex).into()));
     let fields = fields.into_iter().chain(chain).chain([("raw", raw)]);
     let members: Vec<_> = fields.map(|(name, value)| format!("\"{name}\":{value}")).collect();
     Ok(format!("{{{}}}\n", members.join(",")))
-}
-
-fn kinds(mut facts: &[u8]) -> Result<Vec<u16>, Malformed> {
-    let mut kinds = Vec::new();
-    while !facts.is_empty() {
-        let (kind, _fields): (u16, &[u8]) = take(&mut facts)?;
-        kinds.push(kind);
-    }
-    Ok(kinds)
 }
 
 fn stream(stream: Stream) -> String {
@@ -94,16 +126,11 @@ fn stream(stream: Stream) -> String {
         Stream::Definition(id) => format!("definition {id}"),
         Stream::Instance(id) => format!("instance {id}"),
         Stream::Message(id) => format!("message {id}"),
-        Stream::Receipt(id) => format!("receipt {}", hex(&id)),
+        Stream::Receipt(id) => format!("receipt {}", hex(id)),
     }
 }
 
 pub(crate) fn time(wall_ms: i64) -> String {
     jiff::Timestamp::from_millisecond(wall_ms)
         .map_or_else(|_| wall_ms.to_string(), |time| format!("{time:.3}"))
-}
-
-fn hex(bytes: &[u8]) -> String {
-    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 15]);
-    digits.map(|digit| char::from(b"0123456789abcdef"[usize::from(digit)])).collect()
 }

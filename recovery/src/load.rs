@@ -136,6 +136,12 @@ pub(crate) fn checked(position: Position, bytes: &[u8]) -> Result<Record, Fault>
     Record::read(position, bytes).map_err(|cause| Fault::Damaged(format!("record {position}: {cause}")))
 }
 
+/// Of whatever stream, and after the anchor, where there are no gaps.
+pub(crate) fn at(source: &dyn Source, position: Position) -> Result<Record, Fault> {
+    let missing = || Fault::Damaged(format!("record {position} is missing"));
+    checked(position, &source.record(position)?.ok_or_else(missing)?)
+}
+
 pub(crate) fn read(source: &dyn Source, stream: Stream, position: Position) -> Result<Record, Fault> {
     let damaged = |cause: &str| Fault::Damaged(format!("record {position}, of {stream}: {cause}"));
     let bytes = source.record(position)?.ok_or_else(|| damaged("it is missing"))?;

@@ -2,6 +2,9 @@
 //!
 //! A finished stream goes when its last record is passed, and what a restatement stands for when that is. All other
 //! records up to the anchor survive, under one digest. So a slice costs the same however many have survived.
+//!
+//! The anchor cannot pass a record that does not read, since the chain needs its hash. A stream that is damaged behind
+//! the anchor survives, and holds nothing up.
 
 use std::collections::BTreeMap;
 
@@ -14,6 +17,9 @@ use crate::{Removal, Source, TableOf, load, rows};
 /// More than a batch adds, so that retention keeps up, and few enough that other commands hardly wait.
 const RECORDS_PER_SLICE: usize = 16_384;
 const BYTES_PER_SLICE: u64 = 16 << 20;
+
+const PAST_DAMAGE: &str = "pruning has come up to it, and cannot pass it. Restore a backup that `verify` passes, \
+    or let this store's instances finish and start new ones in another";
 
 struct Slice<'a, 't> {
     source: &'a dyn Source,
@@ -81,10 +87,12 @@ fn old_records(
         if records.len() >= RECORDS_PER_SLICE || bytes >= BYTES_PER_SLICE {
             return Ok((records, true));
         }
-        let stored = source
-            .record(position)?
-            .ok_or_else(|| Fault::Damaged(format!("record {position} is missing")))?;
-        let record = load::checked(position, &stored)?;
+        let record = match load::at(source, position) {
+            // What lies before it goes first, and the next slice tells of it.
+            Err(Fault::Damaged(_)) if !records.is_empty() => return Ok((records, true)),
+            Err(Fault::Damaged(cause)) => return Err(Fault::Damaged(format!("{cause}; {PAST_DAMAGE}"))),
+            read => read?,
+        };
         if record.header.time.elapsed_ms > horizon.written_by_ms {
             break;
         }
@@ -100,9 +108,9 @@ impl Slice<'_, '_> {
         let Header { stream, position, previous, .. } = record.header;
         match (stream, previous) {
             (Stream::Store | Stream::Definition(_), Some(link)) if record.restates() => {
-                for earlier in
-                    load::walk_back(self.source, load::follow(self.source, stream, link)?, 0, |_| Ok(true))?
-                {
+                let restated = load::follow(self.source, stream, link)
+                    .and_then(|last| load::walk_back(self.source, last, 0, |_| Ok(true)));
+                for earlier in unless_damaged(restated)?.unwrap_or_default() {
                     if !is_deployment(&earlier)? {
                         self.removed.insert(earlier.header.position, earlier.hash);
                     }
@@ -116,13 +124,17 @@ impl Slice<'_, '_> {
     }
 
     fn remove_if_finished(&mut self, stream: Stream, last: Record) -> Result<bool, Fault> {
-        let state = load::load_at(self.source, stream, last.header.position, self.table_of)?.state;
-        if !state.is_finished(self.horizon.now_ms)
+        let loaded = load::load_at(self.source, stream, last.header.position, self.table_of);
+        if loaded.as_ref().is_ok_and(|loaded| !loaded.state.is_finished(self.horizon.now_ms))
             || self.horizon.request.map(Stream::Receipt) == Some(stream)
         {
             return Ok(false);
         }
-        let records = load::records_up_to(self.source, last, 0)?;
+        // Only damage to its own records lets it survive. One in the index can be mended, and it would then stay for ever.
+        let Some(records) = unless_damaged(load::records_up_to(self.source, last, 0))? else {
+            return Ok(false);
+        };
+        let state = loaded?.state;
         self.removed.extend(records.iter().map(|record| (record.header.position, record.hash)));
         self.removal.rows.extend(state.rows().iter().map(Row::key).chain([rows::head_row(stream, 0).0]));
         if rows::may_have_snapshots(records.len()) {
@@ -140,13 +152,19 @@ impl Slice<'_, '_> {
             rows.iter().take_while(|row| row.without_tail(2).last().cast_signed() <= horizon.written_by_ms);
         let mut seen = 0;
         for stream in expired.map(|row| Stream::Receipt(row.to_receipt())) {
-            if let Some(head) = rows::head(self.source, stream)?.filter(|head| *head <= anchor) {
-                self.remove_if_finished(stream, load::read(self.source, stream, head)?)?;
+            if let Some(head) = rows::head(self.source, stream)?.filter(|head| *head <= anchor)
+                && let Some(last) = unless_damaged(load::read(self.source, stream, head))?
+            {
+                self.remove_if_finished(stream, last)?;
             }
             seen += 1;
         }
         Ok(seen < RECORDS_PER_SLICE || self.removed.len() == before)
     }
+}
+
+fn unless_damaged<T>(read: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    if let Err(Fault::Damaged(_)) = read { Ok(None) } else { read.map(Some) }
 }
 
 fn is_deployment(record: &Record) -> Result<bool, Fault> {

@@ -10,7 +10,6 @@ use perdure_store::{Batch, RowValue, Snapshot, Store};
 use crate::reader::Tables;
 use crate::{Committed, derive, fault_of, load, rows};
 
-const RECORDS_PER_PAGE: usize = 256;
 const BYTES_PER_COMMIT: usize = 8 << 20;
 
 /// Rows on their way into the store.
@@ -88,7 +87,7 @@ fn each_record(
 ) -> Result<(), Fault> {
     let mut after = 0;
     loop {
-        let page = source.0.records(after, RECORDS_PER_PAGE).map_err(fault_of)?;
+        let page = source.page(after)?;
         let Some((last, _)) = page.last() else { return Ok(()) };
         after = *last;
         page.iter().try_for_each(|(position, bytes)| visit(load::checked(*position, bytes)?))?;

@@ -4,7 +4,6 @@ use perdure_graph::index::{Key, prefix, query};
 use perdure_graph::{Fault, State};
 use perdure_journal::codec::{from_bytes, put, take, to_bytes};
 use perdure_journal::{Hash, Link, Position, Stream, Tip};
-
 use perdure_store::RowValue;
 
 use crate::Source;

@@ -7,6 +7,10 @@ use perdure_graph::{Fault, Index};
 use perdure_journal::Position;
 use perdure_store::{Error, Snapshot};
 
+pub(crate) const RECORDS_PER_PAGE: usize = 256;
+
+pub(crate) type Page = Vec<(Position, Vec<u8>)>;
+
 /// A commit of the store, or one with a writer's staged changes over it.
 pub trait Source: Index {
     fn record(&self, position: Position) -> Result<Option<Vec<u8>>, Fault>;
@@ -17,6 +21,13 @@ pub trait Source: Index {
 }
 
 pub struct Committed(pub Snapshot);
+
+impl Committed {
+    /// The next records after a position. Whoever goes through the whole journal holds only so many at a time.
+    pub(crate) fn page(&self, after: Position) -> Result<Page, Fault> {
+        self.0.records(after, RECORDS_PER_PAGE).map_err(fault_of)
+    }
+}
 
 pub fn fault_of(error: Error) -> Fault {
     match error {

@@ -5,16 +5,13 @@ use std::ops::ControlFlow;
 
 use perdure_graph::Fault;
 use perdure_graph::index::Key;
-
 use perdure_journal::{Digest, Hash, Header, Position, Record, StoreState, Stream, Tip};
 
 use crate::reader::Tables;
-
 use crate::{Committed, Reader, Source, derive, fault_of, load, rows};
 
 /// One damaged page can fail thousands of checks, and the first say all there is to say.
 const MOST_PROBLEMS: usize = 100;
-const RECORDS_PER_PAGE: usize = 256;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Verification {
@@ -142,7 +139,7 @@ impl Check<'_> {
         self.noted_head(noted);
         let mut after = 0;
         loop {
-            let page = self.source.0.records(after, RECORDS_PER_PAGE).map_err(fault_of)?;
+            let page = self.source.page(after)?;
             if page.is_empty() {
                 break;
             }
