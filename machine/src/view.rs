@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use perdure_graph::index::{Key, Place, query};
 use perdure_graph::{Fault, Horizon, Index, Instance, Offer, Past, State, Template, View};
 use perdure_journal::{DefinitionId, InstanceId, Link, Position, Pruned, StoreState, Stream, Text, WorkId};
-use perdure_recovery::rows::Growth;
+use perdure_recovery::Growth;
 use perdure_recovery::{Loaded, Removal, deployment, erase, fault_of, load, past, prune, replay_whole};
 use perdure_store::Snapshot;
 

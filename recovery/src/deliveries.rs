@@ -6,7 +6,7 @@ use perdure_journal::{
     Time,
 };
 
-use crate::{Reader, Source, load, rows};
+use crate::{Reader, Source, records, rows};
 
 #[derive(Clone, Debug)]
 pub struct RecordedDelivery {
@@ -46,7 +46,7 @@ impl Reader {
             let is_oldest = record.restates() && record.header.position <= anchor;
             let link = record.header.previous.filter(|_| !is_oldest);
             next = match link {
-                Some(link) if link.position > anchor => Some(load::follow(&self.source, stream, link)?),
+                Some(link) if link.position > anchor => Some(records::follow(&self.source, stream, link)?),
                 Some(link) => self.record_if_of(stream, link.position)?,
                 None => None,
             };
@@ -56,7 +56,7 @@ impl Reader {
 
     fn record_if_of(&self, stream: Stream, position: Position) -> Result<Option<Record>, Fault> {
         let record =
-            self.source.record(position)?.map(|bytes| load::checked(position, &bytes)).transpose()?;
+            self.source.record(position)?.map(|bytes| records::checked(position, &bytes)).transpose()?;
         Ok(record.filter(|record| record.header.stream == stream))
     }
 

@@ -4,8 +4,7 @@ use perdure_graph::index::{Key, Row};
 use perdure_graph::{Fault, State};
 use perdure_journal::{Counters, InstanceEvent, Record, Stream};
 
-use crate::rows::Growth;
-use crate::{Source, TableOf, load};
+use crate::{Growth, Source, TableOf, load, records};
 
 pub(crate) struct Derived {
     pub rows: Vec<Row>,
@@ -17,7 +16,7 @@ pub(crate) struct Derived {
 /// Replays a stream from its start.
 pub(crate) fn stream(source: &dyn Source, newest: Record, table_of: TableOf) -> Result<Derived, Fault> {
     let stream = newest.header.stream;
-    let records = load::records_up_to(source, newest, 0)?;
+    let records = records::records_up_to(source, newest, 0)?;
     let (mut state, mut growth, mut snapshots) = (State::blank(stream), Growth::default(), Vec::new());
     for record in &records {
         load::replay(&mut state, record, table_of)?;

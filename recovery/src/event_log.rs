@@ -17,14 +17,8 @@ impl Reader {
         // By token or, in a run, by step.
         let mut workers = HashMap::<u64, Option<Text>>::new();
         let (mut rows, mut logged) = (Vec::new(), HashSet::new());
-        self.trace(id, Position::MAX, &mut |Moment {
-                                                instance,
-                                                event,
-                                                header,
-                                                definition,
-                                                table,
-                                                is_copied,
-                                            }| {
+        self.trace(id, Position::MAX, &mut |moment| {
+            let Moment { instance, event, header, definition, table, is_copied } = moment;
             let is_run = instance.progress.is_some();
             let place = |token| if is_run { instance.token(token).node.into() } else { token };
             let mut log = |node: NodeIx, resource: Option<Text>| {

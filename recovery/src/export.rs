@@ -3,11 +3,11 @@
 
 use hex::encode as hex;
 use perdure_graph::Fault;
-use perdure_journal::{Hash, InstanceId, Malformed, Parts, Position, Record, Stream, Tip};
+use perdure_journal::{Hash, InstanceId, Malformed, Parts, Position, Record, Stream};
 use serde_json::{Value, json};
 
 use crate::source::{Page, RECORDS_PER_PAGE};
-use crate::{Reader, Source, load, rows};
+use crate::{Reader, Source, load, records, rows};
 
 /// Takes a line with its line break, how much is done, and of how much. False stops the export.
 pub type Lines<'a> = &'a mut dyn FnMut(&str, u64, u64) -> bool;
@@ -37,11 +37,11 @@ impl Reader {
         let (anchor, mut after, mut done) = (tip.map_or(0, |tip| tip.position), 0, 0);
         while let Some(page) = self.readable_page(&mut after, &mut damage)? {
             for (position, bytes) in page {
-                let Some(record) = damage.pass(load::checked(position, &bytes))? else { continue };
+                let Some(record) = damage.pass(records::checked(position, &bytes))? else { continue };
                 if position > anchor
                     && let Some(before) = tip
                 {
-                    tip = damage.pass(advanced(before, &record))?;
+                    tip = damage.pass(records::advanced(before, &record))?;
                 }
                 let chain = tip.filter(|_| position > anchor).map(|tip| tip.chain);
                 done += 1;
@@ -72,7 +72,7 @@ impl Reader {
     }
 
     pub fn export_instance(&self, instance: InstanceId, write: Lines) -> Result<(), Fault> {
-        let records = load::all_records(&self.source, Stream::Instance(instance))?;
+        let records = records::all_records(&self.source, Stream::Instance(instance))?;
         for (done, record) in (1..).zip(&records) {
             let bytes = self.source.record(record.header.position)?.unwrap_or_default();
             if !write(&line(record, &bytes, None)?, done, records.len() as u64) {
@@ -81,14 +81,6 @@ impl Reader {
         }
         Ok(())
     }
-}
-
-fn advanced(mut tip: Tip, record: &Record) -> Result<Tip, Fault> {
-    if record.header.position != tip.position + 1 {
-        return Err(Fault::Damaged(format!("record {} is missing", tip.position + 1)));
-    }
-    tip.advance(&record.header, &record.hash);
-    Ok(tip)
 }
 
 /// One instance's lines have no `chain`. It is null for a record that has survived pruning, or that follows damage.

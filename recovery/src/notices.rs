@@ -5,7 +5,7 @@ use perdure_journal::{
     IncidentKind, InstanceEvent, InstanceId, InstanceState, Position, Stream, TaskAction, Text, WorkId,
 };
 
-use crate::{Reader, fault_of, load};
+use crate::{Reader, fault_of, records};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Notice {
@@ -33,9 +33,9 @@ impl Reader {
     ) -> Result<(Vec<Notice>, Position), Fault> {
         let mut notices = Vec::new();
         for (position, bytes) in self.source.0.records(after, most_records).map_err(fault_of)? {
-            let record = load::checked(position, &bytes)?;
+            let record = records::checked(position, &bytes)?;
             if let Stream::Instance(instance) = record.header.stream {
-                let kinds = load::own_events(&record)?.into_iter().filter_map(kind_of);
+                let kinds = records::own_events(&record)?.into_iter().filter_map(kind_of);
                 notices.extend(kinds.map(|kind| Notice { position, instance, kind }));
             }
             after = position;

@@ -1,5 +1,7 @@
 //! Human tasks, and each person's lists. A page reads its own rows and no others.
 
+use std::collections::BTreeMap;
+
 use perdure_graph::Fault;
 use perdure_graph::index::{Key, Place, Row, prefix, query};
 use perdure_journal::{InstanceId, WorkId};
@@ -41,6 +43,31 @@ impl Reader {
         limit: usize,
     ) -> Result<Vec<(WorkId, InstanceId)>, Fault> {
         self.merged(&[prefix::done_tasks(user)], after, limit, |row| row.tail::<2>().into())
+    }
+
+    /// Tasks above `after` with their instances, rising. For a user they are those that may be theirs.
+    pub fn select_tasks(
+        &mut self,
+        user: Option<&str>,
+        open: bool,
+        done: bool,
+        after: WorkId,
+        limit: usize,
+    ) -> Result<Vec<(WorkId, InstanceId)>, Fault> {
+        let mut found = BTreeMap::new();
+        if open {
+            let on_offer = match user {
+                Some(user) => self.tasks_for(user, after, limit)?,
+                None => self.tasks(after, limit)?,
+            };
+            let halted = self.merged(&[prefix::halted_tasks()], after, limit, Key::to_place)?;
+            found.extend(on_offer.into_iter().chain(halted).map(|place| (place.id, place.instance)));
+        }
+        if done {
+            let group = user.map_or_else(prefix::all_done_tasks, prefix::done_tasks);
+            found.extend(self.merged(&[group], after, limit, |row| <(u64, u64)>::from(row.tail::<2>()))?);
+        }
+        Ok(found.into_iter().take(limit).collect())
     }
 
     pub fn copies(

@@ -12,7 +12,7 @@ use perdure_graph::index::{Row, prefix};
 use perdure_graph::{Fault, Horizon};
 use perdure_journal::{DefinitionEvent, Hash, Header, Position, Pruned, Record, StoreState, Stream};
 
-use crate::{Removal, Source, TableOf, load, rows};
+use crate::{Removal, Source, TableOf, load, records, rows, snapshots};
 
 /// More than a batch adds, so that retention keeps up, and few enough that other commands hardly wait.
 const RECORDS_PER_SLICE: usize = 16_384;
@@ -87,7 +87,7 @@ fn old_records(
         if records.len() >= RECORDS_PER_SLICE || bytes >= BYTES_PER_SLICE {
             return Ok((records, true));
         }
-        let record = match load::at(source, position) {
+        let record = match records::at(source, position) {
             // What lies before it goes first, and the next slice tells of it.
             Err(Fault::Damaged(_)) if !records.is_empty() => return Ok((records, true)),
             Err(Fault::Damaged(cause)) => return Err(Fault::Damaged(format!("{cause}; {PAST_DAMAGE}"))),
@@ -108,8 +108,8 @@ impl Slice<'_, '_> {
         let Header { stream, position, previous, .. } = record.header;
         match (stream, previous) {
             (Stream::Store | Stream::Definition(_), Some(link)) if record.restates() => {
-                let restated = load::follow(self.source, stream, link)
-                    .and_then(|last| load::walk_back(self.source, last, 0, |_| Ok(true)));
+                let restated = records::follow(self.source, stream, link)
+                    .and_then(|last| records::walk_back(self.source, last, 0, |_| Ok(true)));
                 for earlier in unless_damaged(restated)?.unwrap_or_default() {
                     if !is_deployment(&earlier)? {
                         self.removed.insert(earlier.header.position, earlier.hash);
@@ -131,13 +131,13 @@ impl Slice<'_, '_> {
             return Ok(false);
         }
         // Only damage to its own records lets it survive. One in the index can be mended, and it would then stay for ever.
-        let Some(records) = unless_damaged(load::records_up_to(self.source, last, 0))? else {
+        let Some(records) = unless_damaged(records::records_up_to(self.source, last, 0))? else {
             return Ok(false);
         };
         let state = loaded?.state;
         self.removed.extend(records.iter().map(|record| (record.header.position, record.hash)));
         self.removal.rows.extend(state.rows().iter().map(Row::key).chain([rows::head_row(stream, 0).0]));
-        if rows::may_have_snapshots(records.len()) {
+        if snapshots::are_possible_in(records.len()) {
             self.removal.add_snapshots(self.source, stream)?;
         }
         self.removal.streams.push(stream);
@@ -153,7 +153,7 @@ impl Slice<'_, '_> {
         let mut seen = 0;
         for stream in expired.map(|row| Stream::Receipt(row.to_receipt())) {
             if let Some(head) = rows::head(self.source, stream)?.filter(|head| *head <= anchor)
-                && let Some(last) = unless_damaged(load::read(self.source, stream, head))?
+                && let Some(last) = unless_damaged(records::read(self.source, stream, head))?
             {
                 self.remove_if_finished(stream, last)?;
             }

@@ -7,8 +7,8 @@ use perdure_graph::index::{Key, Row};
 use perdure_journal::{DefinitionEvent, Digest, Record, StoreEvent, Stream, Tip};
 use perdure_store::{Batch, RowValue, Snapshot, Store};
 
-use crate::reader::Tables;
-use crate::{Committed, derive, fault_of, load, rows};
+use crate::tables::Tables;
+use crate::{Committed, derive, fault_of, load, records, rows};
 
 const BYTES_PER_COMMIT: usize = 8 << 20;
 
@@ -53,10 +53,9 @@ pub fn rebuild(old: Snapshot, fresh: &Store, progress: &mut dyn FnMut(u64)) -> R
     let (mut tip, mut survivors) = (store.anchor, Digest::default());
     each_record(&source, progress, |record| {
         let (stream, position) = (record.header.stream, record.header.position);
-        match position {
-            _ if position <= anchor => survivors.add(&record.hash),
-            _ if position == tip.position + 1 => tip.advance(&record.header, &record.hash),
-            _ => return Err(Fault::Damaged(format!("record {} is missing", tip.position + 1))),
+        match position <= anchor {
+            true => survivors.add(&record.hash),
+            false => tip = records::advanced(tip, &record)?,
         }
         derive::count_ids(&mut tip.counters, &record)?;
         if rows::head(&source, stream)? == Some(position) {
@@ -90,7 +89,7 @@ fn each_record(
         let page = source.page(after)?;
         let Some((last, _)) = page.last() else { return Ok(()) };
         after = *last;
-        page.iter().try_for_each(|(position, bytes)| visit(load::checked(*position, bytes)?))?;
+        page.iter().try_for_each(|(position, bytes)| visit(records::checked(*position, bytes)?))?;
         progress(page.len() as u64);
     }
 }

@@ -6,7 +6,7 @@ use perdure_graph::index::Key;
 use perdure_graph::{Fault, State};
 use perdure_journal::{Parts, Position, Stream};
 
-use crate::{Source, TableOf, load, rows};
+use crate::{Source, TableOf, load, records, snapshots};
 
 #[derive(Default)]
 pub struct Removal {
@@ -19,8 +19,8 @@ pub struct Removal {
 
 impl Removal {
     pub(crate) fn add_snapshots(&mut self, source: &dyn Source, stream: Stream) -> Result<(), Fault> {
-        let positions = rows::snapshot_positions(source, stream)?;
-        self.rows.extend(positions.into_iter().map(|position| rows::snapshot_key(stream, position)));
+        let positions = snapshots::positions(source, stream)?;
+        self.rows.extend(positions.into_iter().map(|position| snapshots::key_at(stream, position)));
         Ok(())
     }
 }
@@ -33,7 +33,7 @@ pub fn erase(
     removal: &mut Removal,
 ) -> Result<State, Fault> {
     let mut state = State::blank(stream);
-    for record in load::all_records(source, stream)? {
+    for record in records::all_records(source, stream)? {
         let position = record.header.position;
         if let Some(erased) = Parts::of(&source.record(position)?.unwrap_or_default())?.to_erased() {
             removal.records.insert(position, Some(erased));

@@ -45,10 +45,4 @@ impl Reader {
         }
         self.ids(&prefix::crowded(definition, version))
     }
-
-    pub(crate) fn ids(&self, prefix: &Key) -> Result<Vec<InstanceId>, Fault> {
-        let mut ids = Vec::new();
-        self.each_row(prefix, |row| ids.push(Key::from(row).last()))?;
-        Ok(ids)
-    }
 }

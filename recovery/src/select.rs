@@ -6,6 +6,16 @@ use perdure_journal::{DefinitionId, InstanceId, InstanceState, Stream, Text};
 
 use crate::{Reader, Source};
 
+/// The common conditions of a [`Selection`].
+#[derive(Clone, Debug, Default)]
+pub struct Filter {
+    pub state: Option<InstanceState>,
+    pub definition: Option<Text>,
+    pub key: Option<Text>,
+    /// Called instances are not their initiator's own.
+    pub initiator: Option<Text>,
+}
+
 /// Which instances are wanted. All that it says is in the index.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
@@ -35,6 +45,23 @@ struct Plan<'s> {
 }
 
 impl Reader {
+    /// The ids above `after`, rising.
+    pub fn instances(
+        &mut self,
+        filter: Filter,
+        after: InstanceId,
+        limit: usize,
+    ) -> Result<Vec<InstanceId>, Fault> {
+        let Filter { state, definition, key, initiator } = filter;
+        let states = state.map(|state| vec![state]);
+        self.select(
+            &Selection { definition, states, key, initiator, ..Selection::default() },
+            after,
+            false,
+            limit,
+        )
+    }
+
     /// The ids past `bound`: rising or, if `falling`, falling.
     pub fn select(
         &mut self,

@@ -3,7 +3,7 @@
 use perdure_graph::{Fault, Instance, Stamp};
 use perdure_journal::{Header, InstanceEvent, InstanceId, NodeTable, Position, Stream};
 
-use crate::{Reader, load};
+use crate::{Reader, load, records};
 
 pub(crate) struct Moment<'a> {
     /// As it was before the event.
@@ -24,11 +24,10 @@ impl Reader {
         visit: &mut dyn FnMut(Moment),
     ) -> Result<(), Fault> {
         let (mut instance, mut version) = (Instance::blank(id), Default::default());
-        let records = load::all_records(&self.source, Stream::Instance(id))?;
+        let records = records::all_records(&self.source, Stream::Instance(id))?;
         for record in records.iter().take_while(|record| record.header.position <= up_to) {
             let (header, events) = (&record.header, record.events()?);
-            let copied =
-                events.iter().rposition(|event| matches!(event, InstanceEvent::Forked { .. })).unwrap_or(0);
+            let copied = records::count_copied(&events);
             load::applying(record, || {
                 for (at, event) in events.into_iter().enumerate() {
                     if let InstanceEvent::Started { definition, version: number, .. } = event {

@@ -7,8 +7,8 @@ use perdure_graph::Fault;
 use perdure_graph::index::Key;
 use perdure_journal::{Digest, Hash, Header, Position, Record, StoreState, Stream, Tip};
 
-use crate::reader::Tables;
-use crate::{Committed, Reader, Source, derive, fault_of, load, rows};
+use crate::tables::Tables;
+use crate::{Committed, Reader, Source, derive, fault_of, load, rows, snapshots};
 
 /// One damaged page can fail thousands of checks, and the first say all there is to say.
 const MOST_PROBLEMS: usize = 100;
@@ -243,7 +243,9 @@ impl Check<'_> {
     ) -> Result<(), Fault> {
         self.expected_rows.push(fingerprint(key));
         let flaw = match self.source.row(key) {
-            Ok(Some(found)) if found == value || rows::is_of_another_layout(key, &found) => return Ok(()),
+            Ok(Some(found)) if found == value || snapshots::is_of_another_layout(key, &found) => {
+                return Ok(());
+            }
             Ok(Some(_)) => "differs from what replay gives",
             Ok(None) => "is missing",
             Err(Fault::Damaged(_)) => "cannot be read",
@@ -305,7 +307,7 @@ impl Check<'_> {
         let source = self.source;
         let mut visit = |key: &[u8], value: &[u8]| {
             if self.expected_rows.binary_search(&fingerprint(key)).is_err()
-                && !rows::is_of_another_layout(key, value)
+                && !snapshots::is_of_another_layout(key, value)
             {
                 let kind = key[..key.len().min(1)].escape_ascii();
                 self.report(

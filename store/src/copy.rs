@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use perdure_journal::Position;
 use redb::ReadableTable;
 
+use crate::create::initialise;
 use crate::disk::{Unnamed, folder_of};
 use crate::error::guarded;
-use crate::open::{has_writer, initialise};
+use crate::open::has_writer;
 use crate::{BACKUP, Batch, Error, Handle, META, Options, Snapshot, Store, begin_durable};
 
 const BYTES_PER_COMMIT: usize = 16 << 20;

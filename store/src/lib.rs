@@ -5,6 +5,7 @@
 mod block;
 mod closing;
 mod copy;
+mod create;
 mod disk;
 mod error;
 mod file;

@@ -1,4 +1,4 @@
-//! Making and opening the file. A refusal leaves it as it was.
+//! Opening the file. A refusal leaves it as it was.
 
 use std::io;
 use std::ops::Bound::Unbounded;
@@ -13,11 +13,12 @@ use redb::{
 
 use crate::block::checksum;
 use crate::closing::Open;
-use crate::disk::{self, Disk, Unnamed, folder_of};
+use crate::create::create_if_missing;
+use crate::disk::{self, Disk};
 use crate::error::guarded;
 use crate::file::SharedFile;
 use crate::overlay::Overlay;
-use crate::{Error, Handle, INDEX, Identity, JOURNAL, LONG_VALUES, META, Options, Store, begin_durable};
+use crate::{Error, Handle, Identity, META, Options, Store};
 
 impl Store {
     /// Opens the file as its one writer, recovering it if the last one was killed.
@@ -230,51 +231,8 @@ fn recover_in_memory(
 }
 
 /// In this mode other processes can read a live store.
-fn builder(options: Options) -> Builder {
+pub(crate) fn builder(options: Options) -> Builder {
     let mut builder = Builder::new();
     builder.set_concurrency_mode(ConcurrencyMode::SingleWriter).set_cache_size(options.cache_bytes);
     builder
-}
-
-/// A crash while redb makes a file can leave one that never opens, so it gets its name only once it is whole.
-fn create_if_missing(disk: &Disk, path: &Path, options: Options) -> Result<(), Error> {
-    let is_blank = match disk.status(path) {
-        // As `mktemp` and `touch` leave it. Replacing it loses nothing.
-        Ok(found) if found.is_file && found.length == 0 => true,
-        Err(error) if error.kind() == io::ErrorKind::NotFound => false,
-        _ => return Ok(()),
-    };
-    let folder = folder_of(path);
-    let fresh = Unnamed::create(disk, folder, ".perdure-new-".as_ref()).map_err(|error| {
-        Error::Io(format!("no store can be made in {}: {}", folder.display(), error.kind()))
-    })?;
-    initialise(&fresh, options)?;
-
-    // Of two processes that make the store at once, one wins and the other opens the winner's file.
-    let named = if is_blank {
-        disk.rename_over_blank(&fresh.path, path)
-    } else {
-        disk.rename_to_new(&fresh.path, path)
-    };
-    match named {
-        Err(error) if error.kind() != io::ErrorKind::AlreadyExists => Err(error.into()),
-        _ => Ok(()),
-    }
-}
-
-pub(crate) fn initialise(Unnamed { disk, path }: &Unnamed, options: Options) -> Result<(), Error> {
-    let database = builder(options).create_with_backend(SharedFile::plain(disk.open(path, true)?.0))?;
-    let transaction = begin_durable(&database)?;
-    transaction.open_table(JOURNAL)?;
-    transaction.open_table(INDEX)?;
-    transaction.open_table(LONG_VALUES)?;
-    let mut meta = transaction.open_table(META)?;
-    meta.insert("format", &FORMAT_VERSION.to_be_bytes()[..])?;
-    let (id, secret) = (disk.uuid().into_bytes(), [disk.uuid().into_bytes(), disk.uuid().into_bytes()]);
-    meta.insert("id", &id[..])?;
-    meta.insert("secret", secret.as_flattened())?;
-    meta.insert("check", &checksum(&id, secret.as_flattened())[..])?;
-    drop(meta);
-    transaction.commit()?;
-    Ok(database.close()?)
 }

@@ -1,56 +1,17 @@
 //! An instance's events in words.
 
-use perdure_graph::{Instance, NodeState, ROOT_TOKEN, Role};
-use perdure_journal::{
-    Awaits, Cause, Due, FlowIx, InstanceEvent, NodeIx, NodeTable, StepStatus, TaskAction, Text, Time,
-    TokenId, WaiterId, WorkId,
-};
+use perdure_graph::{NodeState, ROOT_TOKEN, Role};
+use perdure_journal::{Awaits, Cause, Due, InstanceEvent, StepStatus, TaskAction, Text, WorkId};
 
+use super::teller::Teller;
 use super::told::{Told, brief, due_time, listed, texts, told};
-
-pub(super) struct Teller<'a> {
-    /// As it is before the event.
-    pub instance: &'a Instance,
-    pub name: &'a str,
-    pub table: &'a NodeTable,
-    /// How many flows leave each node.
-    pub ways_out: &'a [usize],
-    pub time: Time,
-}
 
 impl Teller<'_> {
     pub fn tell(&self, event: &InstanceEvent) -> Told {
         use InstanceEvent::*;
         match event {
             Started { version, cause, key, initiator, .. } => {
-                let keyed = key.as_ref().map(|key| format!(" with key `{key}`")).unwrap_or_default();
-                let text = format!("started `{}` version {version}{keyed}", self.name);
-                let started = match *cause {
-                    Cause::Explicit => told("started", text).with("cause", "explicit"),
-                    Cause::Webhook => {
-                        told("started", format!("{text}, by its webhook")).with("cause", "webhook")
-                    }
-                    Cause::Fork { instance, position } => {
-                        let started = told(
-                            "started",
-                            format!("{text}, as a fork of instance {instance} at position {position}"),
-                        );
-                        started
-                            .with("cause", "fork")
-                            .with("forked_from", instance)
-                            .with("forked_at", position)
-                    }
-                    Cause::Starter { node, message, .. } => {
-                        let started = told("started", text).at_row(self.table.node(node));
-                        started.with("cause", "starter").with("message_id", message)
-                    }
-                    Cause::Call { instance, .. } => {
-                        let started = told("started", format!("{text}, called by instance {instance}"));
-                        started.with("cause", "call").with("parent", instance)
-                    }
-                };
-                let started = started.with("definition", self.name).with("version", *version);
-                started.with("key", key.as_deref()).with("initiator", initiator.as_deref())
+                self.started(*version, *cause, key.as_deref()).with("initiator", initiator.as_deref())
             }
             Ended { state } => {
                 told("ended", format!("the instance is {}", state.name())).with("state", state.name())
@@ -115,6 +76,21 @@ impl Teller<'_> {
                 self.token(*token, "scope-entered", "entered").bookkeeping_if(*token == ROOT_TOKEN)
             }
             ScopeInterrupted { token } => self.token(*token, "scope-interrupted", "the scope is interrupted"),
+            EscalationKept { token, code, .. } => self
+                .token(*token, "escalation-kept", format!("keeps the escalation `{code}`"))
+                .with("code", &**code),
+            EscalationsReleased {} => {
+                told("escalations-released", "the kept escalations climb on").bookkeeping()
+            }
+            Toiled { nodes } => told("toiled", format!("repeats work worth {nodes} nodes")).bookkeeping(),
+            RanAway {} => told("ran-away", "it is halted as a runaway").bookkeeping(),
+            HeldBack { token, until } => {
+                let other = self.called(self.instance.token(*until).node);
+                self.token(*token, "held-back", format!("waits for {other} to end"))
+            }
+            TokenArrived { flow, .. } => told("token-arrived", "a token is put back")
+                .at_row(self.table.node(self.table.flow(*flow).target))
+                .bookkeeping(),
 
             TokenParked { token } => self.token(*token, "token-parked", "a token waits at the join"),
             Joined { token, consumed, .. } => {
@@ -200,6 +176,7 @@ impl Teller<'_> {
             JobRenewed { token } => {
                 self.work(*token, "job-renewed", "is offered again, with all its attempts")
             }
+            JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
             AttemptsSet { token, attempts } => self
                 .work(*token, "attempts-set", &format!("has its attempts set to {attempts} in all"))
                 .with("max_attempts", *attempts),
@@ -313,28 +290,9 @@ impl Teller<'_> {
                 self.token(*token, "undo-began", "compensates one completion").with("by_handler", *by_handler)
             }
 
-            EscalationKept { token, code, .. } => self
-                .token(*token, "escalation-kept", format!("keeps the escalation `{code}`"))
-                .with("code", &**code),
-            Toiled { nodes } => told("toiled", format!("repeats work worth {nodes} nodes")).bookkeeping(),
-            HeldBack { token, until } => {
-                let other = self.called(self.instance.token(*until).node);
-                self.token(*token, "held-back", format!("waits for {other} to end"))
-            }
-            TokenArrived { flow, .. } => told("token-arrived", "a token is put back")
-                .at_row(self.table.node(self.table.flow(*flow).target))
-                .bookkeeping(),
-            RanAway {} => told("ran-away", "it is halted as a runaway").bookkeeping(),
-            EscalationsReleased {} => {
-                told("escalations-released", "the kept escalations climb on").bookkeeping()
-            }
-            CallInterrupted { token } => {
-                self.token(*token, "call-interrupted", "its outcome is unknown, so it is not called again")
-            }
-            JobSuspended { token } => self.token(*token, "job-suspended", "its handler has suspended it"),
             Delivered { delivery, sources, id } => {
                 let mut text = format!("it came as delivery {delivery}");
-                text.extend(id.as_ref().map(|id| format!(", with the id `{}`", super::told::brief(id))));
+                text.extend(id.as_ref().map(|id| format!(", with the id `{}`", brief(id))));
                 text.extend(sources.last().map(|source| format!(", a replay of that of instance {source}")));
                 told("delivered", text)
                     .with("delivery", *delivery)
@@ -366,6 +324,9 @@ impl Teller<'_> {
             AttemptFailed { token, message } => self
                 .token(*token, "attempt-failed", format!("an attempt failed: {message}"))
                 .with("message", &**message),
+            CallInterrupted { token } => {
+                self.token(*token, "call-interrupted", "its outcome is unknown, so it is not called again")
+            }
             RunReopened {} => told("run-reopened", "the run is retried"),
             Spent { node, cost, tokens } => {
                 let text = format!("has cost {} and {tokens} tokens so far", cost.as_deref().unwrap_or("0"));
@@ -383,95 +344,29 @@ impl Teller<'_> {
         }
     }
 
-    /// A node's id, with its name if that says more.
-    fn called(&self, node: NodeIx) -> String {
-        let row = self.table.node(node);
-        called(&row.id, &row.name)
-    }
-
-    fn targets(&self, flows: &[FlowIx]) -> String {
-        flows.iter().map(|flow| self.called(self.table.flow(*flow).target)).collect::<Vec<_>>().join(", ")
-    }
-
-    /// Where a node had a choice, it names the flows that it chose.
-    fn onward(&self, token: TokenId, taken: &[FlowIx]) -> String {
-        if taken.is_empty() {
-            return "completed".into();
-        }
-        let node = self.instance.token(token).node;
-        if self.ways_out[node as usize] <= taken.len() {
-            return format!("completed, on to {}", self.targets(taken));
-        }
-        let chosen = taken.iter().map(|flow| self.table.flow(*flow));
-        let chosen = chosen
-            .map(|flow| format!("flow {} to {}", called(&flow.id, &flow.name), self.called(flow.target)));
-        format!("chose {}", chosen.collect::<Vec<_>>().join(", "))
-    }
-
-    fn node(&self, node: NodeIx) -> Option<Text> {
-        Some(self.table.node(node).id.clone())
-    }
-
-    fn token(&self, id: TokenId, kind: &'static str, text: impl Into<String>) -> Told {
-        if id == ROOT_TOKEN {
-            return told(kind, text);
-        }
-        let token = self.instance.token(id);
-        let iteration = if let Role::Iteration(index) = token.role { Some(index) } else { None };
-        let text = match iteration {
-            Some(index) => format!("#{} {}", index + 1, text.into()),
-            None => text.into(),
-        };
-        told(kind, text).at_row(self.table.node(token.node)).with("token", id).with("iteration", iteration)
-    }
-
-    /// A pipeline's step has waiters for several purposes, which stand in the place of a trigger's number.
-    fn purpose(&self, trigger: u32) -> &'static str {
-        match (self.instance.progress.is_some(), trigger) {
-            (true, 1) => " its suspension's",
-            (true, 2) => " its time limit's",
-            (true, 3) => " its backoff's",
-            _ => "",
-        }
-    }
-
-    fn attempt(&self, token: TokenId, backoff_until_ms: Option<i64>) -> String {
-        let next =
-            backoff_until_ms.map(|at| format!(" (the next is at {})", due_time(Due::Elapsed(at), self.time)));
-        match &self.instance.token(token).state {
-            NodeState::Job(job) if job.attempts > 1 => {
-                format!(" in attempt {} of {}{}", job.failures + 1, job.attempts, next.unwrap_or_default())
+    fn started(&self, version: u32, cause: Cause, key: Option<&str>) -> Told {
+        let keyed = key.map(|key| format!(" with key `{key}`")).unwrap_or_default();
+        let text = format!("started `{}` version {version}{keyed}", self.name);
+        let started = match cause {
+            Cause::Explicit => told("started", text).with("cause", "explicit"),
+            Cause::Webhook => told("started", format!("{text}, by its webhook")).with("cause", "webhook"),
+            Cause::Fork { instance, position } => {
+                let started = told(
+                    "started",
+                    format!("{text}, as a fork of instance {instance} at position {position}"),
+                );
+                started.with("cause", "fork").with("forked_from", instance).with("forked_at", position)
             }
-            _ => String::new(),
-        }
-    }
-
-    /// Of the token's job or task.
-    fn work(&self, token: TokenId, kind: &'static str, what: &str) -> Told {
-        let (noun, id) = match &self.instance.token(token).state {
-            NodeState::Job(job) => ("job", job.id),
-            NodeState::Task(task) => ("task", task.id),
-            _ => return self.token(token, kind, format!("its work {what}")),
+            Cause::Starter { node, message, .. } => {
+                let started = told("started", text).at_row(self.table.node(node));
+                started.with("cause", "starter").with("message_id", message)
+            }
+            Cause::Call { instance, .. } => {
+                let started = told("started", format!("{text}, called by instance {instance}"));
+                started.with("cause", "call").with("parent", instance)
+            }
         };
-        self.token(token, kind, format!("{noun} {id} {what}")).with(noun, id)
-    }
-
-    fn until(&self, token: TokenId, kind: &'static str, what: &str, elapsed_ms: i64) -> Told {
-        let until = due_time(Due::Elapsed(elapsed_ms), self.time);
-        self.work(token, kind, &format!("{what} until {until}")).with("until", until)
-    }
-
-    fn waiter(&self, id: WaiterId, kind: &'static str, lead: &str, next: Option<Awaits>) -> Told {
-        let waiter = &self.instance.waiters[&id];
-        let told = told(kind, format!("{lead}{}", self.purpose(waiter.trigger)))
-            .at_row(self.table.node(waiter.node))
-            .with("waiter", id);
-        told.with_trigger(
-            next.unwrap_or(waiter.awaits),
-            waiter.name.as_deref(),
-            waiter.key.as_deref(),
-            self.time,
-        )
+        started.with("definition", self.name).with("version", version).with("key", key)
     }
 }
 
@@ -492,12 +387,5 @@ fn deed(action: TaskAction, task: WorkId, to: &str) -> String {
         TaskAction::RemoveActor => format!("removed `{to}` at task {task}"),
         TaskAction::Claim => format!("claimed task {task}"),
         TaskAction::Release => format!("released task {task}"),
-    }
-}
-
-fn called(id: &str, name: &Option<Text>) -> String {
-    match name.as_deref().filter(|name| *name != id) {
-        Some(name) => format!("`{id}` ({})", name.split_whitespace().collect::<Vec<_>>().join(" ")),
-        None => format!("`{id}`"),
     }
 }

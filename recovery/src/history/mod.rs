@@ -6,12 +6,13 @@ mod instance;
 mod others;
 mod raw;
 mod story;
+mod teller;
 mod told;
 
 use perdure_graph::{Fault, Stamp, State};
 use perdure_journal::{Actor, InstanceEvent, InstanceId, Position, Record, Stream, Text, Time};
 
-use crate::{At, Reader, Source, load, rows};
+use crate::{At, Reader, Source, load, records, rows, snapshots};
 
 pub use told::Told;
 
@@ -72,11 +73,11 @@ impl Reader {
         limit: usize,
     ) -> Result<Vec<Entry>, Fault> {
         let Some(last) = self.last_record(stream, At::Position(before))? else { return Ok(Vec::new()) };
-        let (mut next, mut oldest, mut count) = (Some(load::read(&self.source, stream, last)?), last, 0);
+        let (mut next, mut oldest, mut count) = (Some(records::read(&self.source, stream, last)?), last, 0);
         while let Some(record) = next.filter(|_| count < limit) {
             oldest = record.header.position;
             count += usize::from(oldest < before);
-            next = load::previous(&self.source, &record)?;
+            next = records::previous(&self.source, &record)?;
         }
         Ok(self.history(stream, oldest - 1, count)?.into_iter().rev().collect())
     }
@@ -84,11 +85,11 @@ impl Reader {
     /// Links lead only backwards, so it reads from one snapshot's record back to the one before, and so on.
     fn records_after(&self, stream: Stream, mut after: Position, limit: usize) -> Result<Vec<Record>, Fault> {
         let source = &self.source;
-        let snapshots = rows::snapshot_positions(source, stream).unwrap_or_default();
+        let snapshots = snapshots::positions(source, stream).unwrap_or_default();
         let mut records = Vec::new();
         for end in snapshots.into_iter().rev().chain(rows::head(source, stream)?) {
             if end > after && records.len() < limit {
-                records.extend(load::records_up_to(source, load::read(source, stream, end)?, after)?);
+                records.extend(records::records_up_to(source, records::read(source, stream, end)?, after)?);
                 after = end;
             }
         }
@@ -102,9 +103,9 @@ impl Reader {
             return Ok(None);
         }
         let first = match self.source.record(header.command)? {
-            Some(bytes) => load::checked(header.command, &bytes)?,
+            Some(bytes) => records::checked(header.command, &bytes)?,
             None if header.command <= rows::anchor(&self.source)? => return Ok(None),
-            None => return Err(Fault::Damaged(format!("record {} is missing", header.command))),
+            None => return Err(records::missing(header.command)),
         };
         let Stream::Instance(other) = first.header.stream else { return Ok(None) };
         // One message or signal from outside may reach several instances, none of which caused it.
@@ -113,7 +114,6 @@ impl Reader {
             InstanceEvent::ChildStarted { child, .. } => header.stream == Stream::Instance(*child),
             _ => false,
         };
-
         Ok(first.events()?.iter().any(reaches_out).then_some(other))
     }
 

@@ -3,17 +3,17 @@
 use perdure_graph::Fault;
 use perdure_journal::{Header, Position, Record, Stream};
 
-use crate::{Reader, Source, load};
+use crate::{Reader, Source, records};
 
 impl Reader {
     /// All the records that a stream still has, oldest first.
     pub fn records_of(&self, stream: Stream) -> Result<Vec<Record>, Fault> {
-        load::all_records(&self.source, stream)
+        records::all_records(&self.source, stream)
     }
 
     /// One that pruning keeps whatever its age, such as a deployment.
     pub fn record(&self, stream: Stream, position: Position) -> Result<Record, Fault> {
-        load::read(&self.source, stream, position)
+        records::read(&self.source, stream, position)
     }
 
     /// The records that the command of `header` wrote, in any stream, but for those that are gone or damaged.
@@ -27,6 +27,12 @@ impl Reader {
             }
         }
         Ok(records)
+    }
+
+    /// The position and the stream of each of the next records.
+    pub fn streams_after(&self, after: Position, limit: usize) -> Result<Vec<(Position, Stream)>, Fault> {
+        let records = self.source.0.records(after, limit).map_err(crate::fault_of)?;
+        records.iter().map(|(at, bytes)| Ok((*at, records::checked(*at, bytes)?.header.stream))).collect()
     }
 
     /// Damage to another stream is no reason to keep this one's history back.

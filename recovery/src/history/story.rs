@@ -7,8 +7,8 @@ use perdure_journal::{
 };
 
 use super::Told;
-use super::instance::Teller;
-use crate::{Reader, load};
+use super::teller::Teller;
+use crate::{Reader, records};
 
 impl Reader {
     pub(super) fn tell_of_instance(
@@ -90,7 +90,7 @@ impl Reader {
                 _ => None,
             }))
         };
-        if let Some(starter) = opened_in(&load::read(&self.source, stream, row.last())?)? {
+        if let Some(starter) = opened_in(&records::read(&self.source, stream, row.last())?)? {
             return Ok(Some(starter));
         }
         // It was deployed while the definition was disabled.
