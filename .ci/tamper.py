@@ -2,6 +2,7 @@
 
 import contextlib
 import copy
+import gzip
 import io
 import itertools
 import json
@@ -122,6 +123,11 @@ def main() -> None:
         Path("export").write_text(text, encoding="utf-8")
         ran = subprocess.run([sys.executable, CHECKER, "export", "--head", head()], capture_output=True, check=False)
         assert ran.returncode == status and ran.stderr.startswith(b"position") == bool(status), ran
+
+    # These have every kind of event.
+    for frozen in sorted(CHECKER.parent.parent.glob("tests/format/*/store.db.gz")):
+        Path("perdure.db").write_bytes(gzip.decompress(frozen.read_bytes()))
+        assert (found := flaw(export(), "--head", head())) is None, (frozen, found)
     print(f"the checker has found all of {tried} edits, and every drop, swap and cut")
 
 

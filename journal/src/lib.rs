@@ -1,7 +1,7 @@
 //! The stored format: events, the records that hold them, and the hashes that chain the records.
 //!
-//! The encoding is positional, so a released type is frozen: a change is a new event kind. No stored type
-//! holds a `usize`, a `HashMap` or an untagged enum.
+//! The encoding is positional, so every type here is frozen: a change is a new kind of event, and a new format version
+//! (docs/format.md). No stored type holds a `usize`, a `HashMap` or an untagged enum.
 
 pub mod codec;
 mod digest;
@@ -21,7 +21,7 @@ pub use events::message::*;
 pub use events::receipt::*;
 pub use events::store::*;
 pub use events::task::*;
-pub use events::{Awaits, Due, Event, Occurrence};
+pub use events::{Awaits, Due, Event, Layout, Occurrence};
 pub use record::{Actor, Draft, Hash, Header, Link, Parts, Record};
 pub use table::{FlowRow, NodeRow, NodeTable};
 pub use tip::{Counters, Time, Tip};

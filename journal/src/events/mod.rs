@@ -4,6 +4,7 @@
 //! hold what a person typed or a program passed, and all that is computed from that. They are stored apart,
 //! under a salted hash, and read as defaults when they are absent. Kind numbers are never reused.
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::Malformed;
@@ -15,6 +16,17 @@ pub trait Event: Sized {
     fn encode(&self, facts: &mut Vec<u8>, data: &mut Vec<u8>) -> bool;
 
     fn decode(kind: u16, facts: &[u8], data: Option<&mut &[u8]>) -> Result<Self, Malformed>;
+
+    fn describe(layout: &mut impl Layout);
+}
+
+/// Is told each kind of event, and after it its fields in their stored order. The tests hold that against the frozen format.
+pub trait Layout {
+    fn kind(&mut self, number: u16, name: &'static str);
+
+    fn fact<T: DeserializeOwned>(&mut self, name: &'static str);
+
+    fn datum<T: DeserializeOwned>(&mut self, name: &'static str);
 }
 
 macro_rules! events {
@@ -56,9 +68,17 @@ macro_rules! events {
                         $($fact: $crate::codec::take(&mut facts)?,)*
                         $($($datum: data.as_deref_mut().map($crate::codec::take).transpose()?.unwrap_or_default(),)*)?
                     }),)*
-                    _ => Err($crate::Malformed(format!("it holds an event of the unknown kind {kind}"))),
+                    _ => Err($crate::Malformed(format!(
+                        "it holds an event of the kind {kind}, which only a newer release can have written"
+                    ))),
                 }
             }
+
+            fn describe(layout: &mut impl $crate::Layout) {$(
+                layout.kind($kind, stringify!($variant));
+                $(layout.fact::<$fact_type>(stringify!($fact));)*
+                $($(layout.datum::<$datum_type>(stringify!($datum));)*)?
+            )*}
         }
     };
 }
