@@ -74,7 +74,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     engine.deploy(include_str!("expense.json")).await?;
     let id = engine.start("expense").actor("u1").variables(&Expense { amount: 4_200 }).await?;
-    engine.copy(id, ["u2"]).actor("u1").await?;
+    engine.send_copies(id, ["u2"]).actor("u1").await?;
     for user in ["u1", "manager", "auditor1", "auditor2"] {
         approve(&engine, user).await?;
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use perdure::process::Script;
+use perdure::Script;
 use perdure::{Builder, Engine, Job, JobError, Json};
 use perdure_server::api::Instance;
 

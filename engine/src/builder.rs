@@ -36,7 +36,8 @@ impl Builder {
         Self { config, handlers: Handlers::default(), hooks: Hooks::default() }
     }
 
-    /// Runs each job of this type as a tokio task. A later handler for the same type replaces this one.
+    /// Runs each job of this [type](Job::job_type) as a tokio task. A later handler for the same type replaces this one.
+    /// A job whose type has no handler waits, for an outside worker or for a later engine.
     ///
     /// The result must serialize as an object, whose fields become variables, or as null, as `()` does.
     /// A panic or any other result is a failed attempt; but a non-idempotent job may have taken effect by then,

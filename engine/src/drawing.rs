@@ -34,7 +34,9 @@ impl Reading {
     ) -> Result<Result<String>, Failure> {
         let (id, version) = self.version(name, version)?;
         let mut marks = Marks { caption: Some(format!("{name}, version {version}")), ..Marks::default() };
-        for NodeLoad { node, tokens, incidents } in self.load(name, Some(version))? {
+        for NodeLoad { node, token_count: tokens, incident_count: incidents } in
+            self.load(name, Some(version))?
+        {
             if incidents > 0 {
                 marks.incidents.insert(node.clone(), format!("open incidents: {incidents}"));
             }

@@ -48,6 +48,7 @@ struct Inner {
     writer: Option<WriterHandle>,
 }
 
+/// # Opening, waiting and closing
 impl Engine {
     /// The way to an engine.
     pub fn builder() -> Builder {
@@ -59,7 +60,13 @@ impl Engine {
         self.inner.file.path()
     }
 
-    /// Waits until an instance has ended, in whatever way. One that has an incident has not.
+    /// The limits that it was opened with.
+    pub fn limits(&self) -> crate::Limits {
+        crate::Limits::of(self.inner_limits())
+    }
+
+    /// Waits until an instance has ended, in whatever way. One that has an incident has not, so put a timeout round
+    /// this where nobody is there to repair it.
     pub async fn ended(&self, instance: u64) -> Result<Instance> {
         loop {
             // Listening first, so that an end just after the read is not missed.
@@ -170,7 +177,7 @@ impl Engine {
         &self.inner.file
     }
 
-    pub(crate) fn limits(&self) -> &Limits {
+    pub(crate) fn inner_limits(&self) -> &Limits {
         &self.inner.limits
     }
 

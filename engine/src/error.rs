@@ -23,11 +23,11 @@ pub struct Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// There is no such definition, instance, job or task.
+    /// There is no such definition, instance, job, task or node.
     NotFound,
-    /// The request makes no sense, whatever the state.
+    /// The input makes no sense, whatever the state. Or JSON does not fit the type that it is read as.
     Invalid,
-    /// The state does not allow it.
+    /// The state does not allow it: a key is in use, say, or the instance has ended.
     Conflict,
     /// The actor may not do it, or the store must not be changed without its hooks.
     Forbidden,

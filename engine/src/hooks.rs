@@ -8,7 +8,7 @@ use perdure_journal::{HookKinds, Text};
 use serde::de::DeserializeOwned;
 
 use crate::error::panic_text;
-use crate::job::shortened;
+use crate::job_error::shortened;
 use crate::{Incident, IncidentKind, Json, Result, json};
 
 /// Wraps the entering of every node. It runs on the engine's one thread, so it must be quick, and must not wait

@@ -45,9 +45,39 @@
 //! # }
 //! ```
 //!
-//! Begin at [`Engine::builder`]. An engine needs a tokio runtime with its timers on.
+//! `source` is a model as a BPMN tool exports it. In this one, the message `order placed` starts a process with one
+//! service task, whose job type is `charge`.
+//!
+//! # Where to look
+//!
+//! | to | see |
+//! |---|---|
+//! | open a store, with handlers and settings | [`Engine::builder`] and [`Builder`]. It needs a tokio runtime with its timers on |
+//! | write a handler | [`Builder::handler`], [`Job`] and [`JobError`] |
+//! | deploy, start, send and repair | the methods of [`Engine`] that give a [`Request`], such as [`start`](Engine::start) |
+//! | look at the present or the past | those that give a [`Query`], such as [`instance`](Engine::instance) |
+//! | act for people | [`Engine::tasks`], [`Engine::act`] and [`Directory`] |
+//! | hear of what happens | [`Builder::named_listener`] |
+//! | tell errors apart | [`ErrorKind`] |
+//! | stop | [`Engine::shutdown`] |
+//!
+//! # Cargo features
+//!
+//! None is on by default.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `scenarios` | the module `scenario`, which tests a model on a virtual clock, and `Engine::as_scenario` |
+//! | `draw` | diagrams as SVG: `draw`, `Engine::draw` and `Engine::draw_definition` |
+//! | `http` | the body `http` of pipelines, and with it an HTTP client: `Builder::allow_http` |
+//!
+//! # What stays
+//!
+//! All that is documented here is kept by later releases. Structs may gain fields and enums variants; the words of
+//! messages and of `Debug` may change. It shows no other crate's types, and needs only `serde`'s traits. The crates
+//! `perdure-…` that it depends on are its own parts, and promise nothing.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unnameable_types, clippy::exhaustive_enums, clippy::exhaustive_structs)]
 
 mod activity;
 mod bodies;
@@ -63,11 +93,11 @@ mod hooks;
 mod host;
 mod input;
 mod job;
+mod job_error;
 mod json;
 mod limits;
 mod metrics;
 mod names;
-pub mod process;
 mod profile;
 mod progress;
 pub mod query;
@@ -76,6 +106,7 @@ pub mod request;
 mod runtime;
 #[cfg(feature = "scenarios")]
 pub mod scenario;
+mod script;
 mod signature;
 mod standalone;
 mod step;
@@ -90,31 +121,37 @@ pub use drawing::draw;
 pub use engine::{Engine, Handled};
 pub use error::{Error, ErrorKind, Finding, Result};
 pub use hooks::{Interceptor, Visit};
-pub use job::{Job, JobError, Lease};
+pub use job::{Job, Lease};
+pub use job_error::JobError;
 pub use json::Json;
 pub use limits::Limits;
 pub use metrics::{DefinitionMetrics, Histogram, Metrics};
 pub use names::{
-    DeliveryOutcome, HoldCause, IncidentKind, InstanceState, JobStatus, Outcome, StepStatus, TaskAction,
+    DefinitionKind, DeliveryOutcome, HoldCause, IncidentKind, InstanceState, JobStatus, Outcome, StarterKind,
+    StepStatus, TaskAction, TriggerKind,
 };
 pub use profile::Profile;
 pub use progress::Progress;
 pub use query::Query;
-pub use read::audit::{Event, Head, Problem, Record, Verification};
 pub use read::definition::{Definition, Starter};
 pub use read::diff::{Change, Diff, LocalName, Moment};
+pub use read::history::{Event, Record};
 pub use read::instance::{Incident, Instance, Locals, Subscription, Summary, Timer};
-pub use read::journal::Entry;
+pub use read::journal::JournalEntry;
 pub use read::load::{NodeLoad, Unfinished};
 pub use read::message::{HeldMessage, Hold};
 pub use read::notice::{Notice, NoticeKind};
+pub use read::outline::{IncidentEntry, Outline, Variable};
 pub use read::people::{CarbonCopy, DoneTask, Task};
 pub use read::pipeline::{Run, Step, Trigger};
-pub use read::survey::{IncidentEntry, Outline, TaskEntry, Variable, Version};
+pub use read::task_entry::TaskEntry;
+pub use read::verification::{Head, Problem, Verification};
+pub use read::version::Version;
 pub use read::webhook::{Delivery, Webhook};
 pub use read::work::OpenJob;
 pub use request::Request;
 pub use request::answers::{Delivered, Deployed, Deployment, Erased, Pruned, Published};
+pub use script::Script;
 pub use standalone::{Checked, check, evaluate, parse_duration, pipeline_schema};
 pub use step::StepOutput;
 pub use upkeep::copy::{Copied, Rewrite, compact, rebuild};

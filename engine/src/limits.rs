@@ -22,13 +22,6 @@ macro_rules! limits {
             }
         }
 
-        impl crate::Engine {
-            /// Those that it was opened with.
-            pub fn limits_in_force(&self) -> Limits {
-                Limits::of(self.limits())
-            }
-        }
-
         impl Limits {
             /// The name of each field.
             pub const NAMES: &[&str] = &[$(stringify!($name)),*];

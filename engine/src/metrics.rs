@@ -132,6 +132,7 @@ fn add_one<K: PartialEq>(counts: &mut Vec<(K, u64)>, key: K) {
     }
 }
 
+/// # Monitoring
 impl Engine {
     /// Figures for monitoring. It reads an index row for each unfinished instance, waiting job and held message,
     /// and each unfinished instance that has an incident.

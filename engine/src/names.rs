@@ -68,6 +68,46 @@ macro_rules! named {
 }
 
 named! {
+    /// What a definition is written as.
+    DefinitionKind {
+        /// BPMN 2.0.
+        Process "process",
+        /// Steps in YAML or JSON. Its instances are called runs.
+        Pipeline "pipeline",
+        /// An approval flow in JSON.
+        Approval "approval",
+    }
+}
+
+named! {
+    /// What a [`Starter`](crate::Starter) waits for.
+    StarterKind {
+        /// A message.
+        Message "message",
+        /// A signal, as a pipeline's `event` trigger does.
+        Signal "signal",
+        /// A date, a duration or a cycle, as a pipeline's schedule does.
+        Timer "timer",
+        /// A condition.
+        Condition "condition",
+    }
+}
+
+named! {
+    /// What sets a [`Trigger`](crate::Trigger) off.
+    TriggerKind {
+        /// An explicit [start](crate::Engine::start).
+        Manual "manual",
+        /// A [signal](crate::Engine::signal).
+        Event "event",
+        /// Its `schedule` or `every`.
+        Schedule "schedule",
+        /// A [delivery](crate::Engine::deliver).
+        Webhook "webhook",
+    }
+}
+
+named! {
     /// Where an instance is in its life.
     InstanceState from perdure_journal::InstanceState {
         /// It waits for something outside the engine, or has an incident.
@@ -195,7 +235,7 @@ named! {
         NoActor "no-actor",
         /// There is nothing to call.
         Call "call",
-        /// A step is not allowed to run.
+        /// An [`Interceptor`](crate::Interceptor) has refused the node.
         Blocked "blocked",
         /// The token can never move.
         Stuck "stuck",

@@ -1,6 +1,6 @@
 //! How far long work has come.
 
-/// Told to the function that is given to a `progress` method, which should return quickly.
+/// How far some work has come. The function that is given to a `progress` method is told this, and should return quickly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {

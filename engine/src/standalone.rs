@@ -6,16 +6,16 @@ use perdure_expr::{Environment, Expression};
 use perdure_graph::Locals;
 use serde::Serialize;
 
-use crate::{Error, ErrorKind, Finding, Json, Limits, Result, input, runtime, time};
+use crate::{DefinitionKind, Error, ErrorKind, Finding, Json, Limits, Result, input, runtime, time};
 
 /// What [`check`] found in a file.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Checked {
     /// The ids of the definitions that it would deploy: none, if it has any error.
     pub definitions: Vec<String>,
-    /// Whether it would deploy a pipeline.
-    pub is_pipeline: bool,
+    /// What they are written as, if there are any.
+    pub kind: Option<DefinitionKind>,
     /// Why it would be refused, in line order.
     pub errors: Vec<Finding>,
     /// What in it would not act as its author may expect, in line order.
@@ -28,10 +28,15 @@ pub struct Checked {
 /// let checked = perdure::check("<definitions>", &Default::default());
 /// assert_eq!(checked.errors[0].line, 1);
 /// ```
+#[must_use]
 pub fn check(source: impl AsRef<[u8]>, limits: &Limits) -> Checked {
     let reading = perdure_model::read(source.as_ref(), limits.inner().for_reading());
     Checked {
-        is_pipeline: reading.definitions.iter().any(|definition| definition.pipeline.is_some()),
+        kind: reading.definitions.first().map(|first| match (&first.pipeline, first.is_approval_flow) {
+            (Some(_), _) => DefinitionKind::Pipeline,
+            (None, true) => DefinitionKind::Approval,
+            (None, false) => DefinitionKind::Process,
+        }),
         definitions: reading.definitions.into_iter().map(|definition| definition.id).collect(),
         errors: Finding::all(reading.errors),
         warnings: Finding::all(reading.warnings),

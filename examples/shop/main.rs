@@ -75,7 +75,7 @@ async fn fill(engine: &Engine) -> perdure::Result<()> {
     }
     let refund = json!({"order": key(3), "amount": 11.8, "complaint": "The packet was torn"});
     let refund = engine.start("refund").key(key(3)).variables(&refund).actor("support").await?;
-    engine.copy(refund, ["accountant"]).actor("support").await?;
+    engine.send_copies(refund, ["accountant"]).actor("support").await?;
     for task in engine.tasks().for_user("support").await? {
         engine.approve(task.id).comment("The photo shows the tear").actor("support").await?;
     }

@@ -150,7 +150,8 @@ declare namespace Api {
     error: string | null;
     cost: unknown;
     tokens: number;
-    items?: [number, number];
+    item_count: number | null;
+    done_count: number | null;
   }
 
   interface Entry {

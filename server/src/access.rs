@@ -8,7 +8,6 @@ use axum::extract::{Request, State};
 use axum::http::uri::Authority;
 use axum::http::{StatusCode, header};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::{Problem, Server, Tokens};
 
@@ -39,7 +38,7 @@ impl Access {
 }
 
 /// What a token may do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Role {
@@ -51,6 +50,10 @@ pub enum Role {
     User,
     /// Does everything.
     Operator,
+}
+
+impl Role {
+    pub(crate) const ALL: [Self; 4] = [Self::Reader, Self::Worker, Self::User, Self::Operator];
 }
 
 impl fmt::Display for Role {

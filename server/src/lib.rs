@@ -19,10 +19,17 @@
 //! # Ok(())
 //! # }
 //! ```
+//!
+//! # What stays
+//!
+//! All that is documented here is kept by later releases, and so are the routes and their JSON. [`Server::router`] gives
+//! a router of axum 0.8, so a move to an incompatible axum is a new major version of this crate, and of this crate alone.
+//! What it exports besides, undocumented, is for the `perdure` command, and may change in any release.
 
 #![warn(missing_docs)]
 
 mod access;
+#[doc(hidden)]
 pub mod api;
 mod caller;
 mod camunda;
@@ -39,6 +46,7 @@ mod webhooks;
 
 pub use access::{Access, Role};
 pub use limits::Limits;
+#[doc(hidden)]
 pub use problem::Problem;
 pub use server::Server;
 pub use tokens::Tokens;

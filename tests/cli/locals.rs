@@ -58,8 +58,8 @@ fn of_several_tokens_one_must_be_named() {
 async fn a_write_to_two_scopes_and_the_resolution_of_one_incident_are_repeated() {
     let s = with_kinds(json!([1, 2]));
     let engine = Engine::builder().open(s.path("perdure.db")).await.unwrap();
-    engine.set_variables_at(1, 4, false, &json!({"item": {"kind": "mended"}, "own": 1})).await.unwrap();
-    engine.resolve(1, 2).await.unwrap();
+    engine.set_variables(1, &json!({"item": {"kind": "mended"}, "own": 1})).at_token(4).await.unwrap();
+    engine.resolve_incident(1, 2).await.unwrap();
     engine.shutdown().await.unwrap();
     let scenario = repeated(&s, "1");
     for step in

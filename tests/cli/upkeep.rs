@@ -228,8 +228,8 @@ async fn a_full_store_refuses_new_work_until_it_is_pruned() {
     let watched = Arc::clone(&told);
     let pruned =
         engine.prune(Duration::ZERO).progress(move |now| watched.store(now.done, SeqCst)).await.unwrap();
-    assert_eq!(pruned.instances, started.len() as u64);
-    assert!(told.load(SeqCst) >= pruned.records);
+    assert_eq!(pruned.instance_count, started.len() as u64);
+    assert!(told.load(SeqCst) >= pruned.record_count);
     engine.start("p").await.unwrap();
     engine.shutdown().await.unwrap();
     s.start(&["--max-size", "1MiB"]);

@@ -163,3 +163,16 @@ fn aliases_and_nesting_are_bounded() {
 fn an_engine_that_is_never_idle_is_a_failure() {
     fails(&after_a_start("- signal: again\n- expect: {held: 0}"), 4, "never idle");
 }
+
+#[test]
+fn asserting_panics_with_the_place_of_a_failure_and_where_there_is_nothing_to_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let panic_of = |path: &std::path::Path| {
+        let panic = std::panic::catch_unwind(|| scenario::assert_passes(path, &Options::default()));
+        *panic.unwrap_err().downcast::<String>().unwrap()
+    };
+    assert!(panic_of(folder.path()).contains("there is no *.scenario.yaml"));
+    assert!(panic_of(&folder.path().join("absent")).contains("cannot read"));
+    fs::write(folder.path().join("a.scenario.yaml"), "steps:\n  - expect: {instances: 1}").unwrap();
+    assert!(panic_of(folder.path()).contains("a.scenario.yaml:2: "));
+}

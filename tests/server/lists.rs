@@ -96,8 +96,8 @@ async fn tokens_are_counted_in_instances_of_every_size_as_they_shrink() {
     rig.engine.take("work").limit(5).await.unwrap();
     for (done, job) in (1..).zip(rig.engine.jobs().await.unwrap()).take(42) {
         rig.engine.complete(job.id).await.unwrap();
-        let load = rig.engine.load("fan", None).await.unwrap();
-        let load: Vec<_> = load.iter().map(|load| (&*load.node, load.tokens)).collect();
+        let load = rig.engine.node_loads("fan", None).await.unwrap();
+        let load: Vec<_> = load.iter().map(|load| (&*load.node, load.token_count)).collect();
         assert_eq!(load, [("jobs", 43 - done), ("pauses", 43)]);
     }
     assert_eq!(instances(&rig, "definition=fan&node=jobs").await, [2]);

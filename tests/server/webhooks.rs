@@ -375,7 +375,7 @@ async fn the_token_the_secret_and_the_ids_outlast_a_restart_and_all_upkeep() {
         (listed, after) = (listed + page.len(), last.number);
     }
     assert_eq!((listed, after), (301, first));
-    assert_eq!(engine.prune(Duration::ZERO).await.unwrap().instances, 1);
+    assert_eq!(engine.prune(Duration::ZERO).await.unwrap().instance_count, 1);
     assert!((1..100).contains(&outcomes(&engine).await.len()));
     assert_eq!(engine.replay_delivery("ci").number(first).await.unwrap_err().kind(), ErrorKind::NotFound);
     engine.backup(&backup).await.unwrap();

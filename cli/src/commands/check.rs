@@ -24,7 +24,7 @@ impl Source {
         let checked = perdure::check(&bytes, &global.limits.engine);
         Ok(Self {
             name: path.display().to_string(),
-            is_pipeline: checked.is_pipeline,
+            is_pipeline: checked.kind == Some(perdure::DefinitionKind::Pipeline),
             checked: checked.into(),
             bytes,
         })

@@ -1,7 +1,7 @@
 //! `deploy`, `definitions`, `undeploy`, `enable` and `disable`.
 
 use anyhow::{Context, Result};
-use perdure::Engine;
+use perdure::{Engine, StarterKind};
 use perdure_server::api::{
     self, Definition, Deployed, ListDefinitions, Operation, ShowDefinition, Starter, Switched,
 };
@@ -58,11 +58,11 @@ pub async fn deploy_all(
 }
 
 fn way_to_start(definition: &Definition) -> String {
-    match definition.starters.first().map(|starter| (&*starter.kind, &starter.name)) {
+    match definition.starters.first().map(|starter| (starter.kind, &starter.name)) {
         _ if !definition.enabled => format!("enable {}", quote(&definition.id)),
         None => format!("start {}", quote(&definition.id)),
-        Some(("message", Some(name))) => format!("publish {}", quote(name)),
-        Some(("signal", Some(name))) => format!("signal {}", quote(name)),
+        Some((StarterKind::Message, Some(name))) => format!("publish {}", quote(name)),
+        Some((StarterKind::Signal, Some(name))) => format!("signal {}", quote(name)),
         Some(_) => "definitions".into(),
     }
 }

@@ -96,7 +96,7 @@ fn describe_step(step: Step) -> String {
     let facts = [
         Some(step.status.to_string()),
         steps::attempt(&step).filter(|_| step.attempts > 1),
-        step.items.map(|(done, count)| format!("{done} of {count} items")),
+        steps::items(&step),
         steps::cost(&step.cost).map(|cost| format!("cost {cost}")),
         (step.tokens > 0).then(|| format!("{} tokens", step.tokens)),
         step.error.as_deref().map(|error| shorten(steps::last_line(error))),

@@ -36,7 +36,7 @@ pub fn row(instance: &Instance, step: &Step) -> [Cell; 7] {
         styled(style, status),
         cell(attempt(step).unwrap_or_default()),
         cell(duration(instance, step).unwrap_or_default()),
-        cell(step.items.map(|(done, count)| format!("{done} of {count} items")).unwrap_or_default()),
+        cell(items(step).unwrap_or_default()),
         cell(cost(&step.cost).map(|cost| format!("cost {cost}")).unwrap_or_default()),
         cell(tokens.unwrap_or_default()),
     ]
@@ -68,6 +68,10 @@ pub fn status(instance: &Instance, step: &Step) -> (Style, &'static str) {
 pub fn attempt(step: &Step) -> Option<String> {
     (step.attempts > 0 && !matches!(&*step.kind, "trigger" | "terminal"))
         .then(|| format!("attempt {}", step.attempts))
+}
+
+pub fn items(step: &Step) -> Option<String> {
+    Some(format!("{} of {} items", step.done_count?, step.item_count?))
 }
 
 pub fn duration(instance: &Instance, step: &Step) -> Option<String> {

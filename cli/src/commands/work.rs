@@ -1,7 +1,7 @@
 //! `work`: executes the jobs that the store holds.
 
 use anyhow::Result;
-use perdure::{Engine, Handled, InstanceState, JobStatus};
+use perdure::{DefinitionKind, Engine, Handled, InstanceState, JobStatus};
 use perdure_server::api::{Instance, ListInstances, ListJobs, OpenJob, Paged};
 
 use super::follow::follow;
@@ -71,7 +71,9 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
 /// The oldest of those that nothing has called.
 async fn active_runs(engine: &Engine) -> Result<Vec<Instance>> {
     let mut runs = Vec::new();
-    for definition in engine.definitions().await?.iter().filter(|definition| definition.is_pipeline) {
+    for definition in
+        engine.definitions().await?.iter().filter(|definition| definition.kind == DefinitionKind::Pipeline)
+    {
         for summary in engine
             .instances()
             .definition(&definition.id)

@@ -7,6 +7,7 @@ use perdure_journal::{Awaits, DefinitionId};
 
 use super::Reading;
 use crate::time::due_time;
+use crate::{DefinitionKind, StarterKind};
 
 /// A definition, as of its latest version.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,10 +17,8 @@ pub struct Definition {
     pub id: String,
     /// The name that its latest version has, for people.
     pub name: Option<String>,
-    /// Whether its latest version is a pipeline.
-    pub is_pipeline: bool,
-    /// Whether its latest version is an approval flow.
-    pub is_approval_flow: bool,
+    /// What its latest version is written as.
+    pub kind: DefinitionKind,
     /// Its latest, counted from 1.
     pub version: u32,
     /// False from [`undeploy`](crate::Engine::undeploy) until the next deployment.
@@ -38,8 +37,8 @@ pub struct Definition {
 pub struct Starter {
     /// The node's id.
     pub node: String,
-    /// What it waits for: `message`, `signal`, `timer` or `condition`.
-    pub kind: &'static str,
+    /// What it waits for.
+    pub kind: StarterKind,
     /// A message's or signal's name, or the text of a cycle.
     pub name: Option<String>,
     /// When a timer fires next.
@@ -79,10 +78,10 @@ impl Reading {
         let table = self.reader.table(stored.id, version)?;
         let starters = stored.starters.values().map(|starter| {
             let (kind, due) = match starter.awaits {
-                Awaits::Message => ("message", None),
-                Awaits::Signal => ("signal", None),
-                Awaits::Timer(next) => ("timer", Some(due_time(next.due, self.time))),
-                Awaits::Condition => ("condition", None),
+                Awaits::Message => (StarterKind::Message, None),
+                Awaits::Signal => (StarterKind::Signal, None),
+                Awaits::Timer(next) => (StarterKind::Timer, Some(due_time(next.due, self.time))),
+                Awaits::Condition => (StarterKind::Condition, None),
             };
             let name = starter.name.as_deref().map(str::to_owned);
             Starter { node: table.node(starter.node).id.to_string(), kind, name, due }
@@ -90,8 +89,11 @@ impl Reading {
         Ok(Definition {
             id: stored.name.to_string(),
             name: table.node(perdure_model::ROOT).name.as_deref().map(str::to_owned),
-            is_pipeline: &*table.node(perdure_model::ROOT).element == "pipeline",
-            is_approval_flow: &*table.node(perdure_model::ROOT).element == "flow",
+            kind: match &*table.node(perdure_model::ROOT).element {
+                "pipeline" => DefinitionKind::Pipeline,
+                "flow" => DefinitionKind::Approval,
+                _ => DefinitionKind::Process,
+            },
             version,
             deployed: stored.deployed,
             enabled: stored.enabled,

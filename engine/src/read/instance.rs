@@ -10,7 +10,7 @@ use super::{Reading, people, pipeline};
 use crate::time::{due_time, system_time};
 use crate::{CarbonCopy, DoneTask, IncidentKind, InstanceState, Json, OpenJob, Run, Task};
 
-/// An instance, as a list shows it.
+/// An instance, as a list shows it. A field that [`Instance`] has too means the same there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Summary {
@@ -30,9 +30,12 @@ pub struct Summary {
     pub ended: Option<SystemTime>,
     /// Who started it.
     pub initiator: Option<String>,
-    /// How many incidents it has.
-    pub incidents: usize,
-    /// The first three nodes where it has tokens, each by its name or else its id.
+    /// The instance that called it.
+    pub parent: Option<u64>,
+    /// How many [incidents](Instance::incidents) it has.
+    pub incident_count: usize,
+    /// For people: the first three nodes where it has tokens, each by its name or else its id. A program wants
+    /// [`Instance::waiting`].
     pub at: Vec<String>,
     /// Its steps and totals, if it is a run of a pipeline.
     pub run: Option<Run>,
@@ -60,7 +63,7 @@ pub struct Instance {
     pub ended: Option<SystemTime>,
     /// Who started it.
     pub initiator: Option<String>,
-    /// Of its last record.
+    /// The journal position of its last record.
     pub position: u64,
     /// Its own, as one object. Those local to a node or subprocess are not among them.
     pub variables: Json,
@@ -84,8 +87,10 @@ pub struct Instance {
     pub copies: Vec<CarbonCopy>,
     /// The instance that called it.
     pub parent: Option<u64>,
-    /// If it is a fork: its source, and the position of the source's last record that it has copied.
-    pub forked_from: Option<(u64, u64)>,
+    /// If it is a fork, its source.
+    pub forked_from: Option<u64>,
+    /// If it is a fork, the position of the source's last record that it has copied.
+    pub forked_at: Option<u64>,
     /// The unfinished instances that it has called.
     pub children: Vec<u64>,
     /// The id of each node that has completed, and how often it has.
@@ -102,7 +107,7 @@ pub struct Instance {
 pub struct Locals {
     /// Where the token is.
     pub node: String,
-    /// Its number, which [`Engine::set_locals`](crate::Engine::set_locals) takes.
+    /// Its number, which [`Request::at_token`](crate::Request::at_token) takes.
     pub token: u64,
     /// Which of a loop's iterations it is, from 0.
     pub iteration: Option<u64>,
@@ -170,7 +175,8 @@ pub(super) fn summary(seen: &Seen) -> Summary {
         started: system_time(instance.started_ms),
         ended: instance.ended_ms.map(system_time),
         initiator: instance.initiator.as_deref().map(str::to_owned),
-        incidents: instance.tokens.values().filter(|token| token.incident.is_some()).count(),
+        parent: if let Cause::Call { instance, .. } = instance.cause { Some(instance) } else { None },
+        incident_count: instance.tokens.values().filter(|token| token.incident.is_some()).count(),
         erased: instance.erased_at.is_some(),
     }
 }
@@ -190,8 +196,20 @@ impl Reading {
     }
 
     pub(super) fn in_full(&self, seen: &Seen) -> Instance {
-        let Summary { id, definition, version, state, key, started, ended, initiator, erased, run, .. } =
-            summary(seen);
+        let Summary {
+            id,
+            definition,
+            version,
+            state,
+            key,
+            started,
+            ended,
+            initiator,
+            parent,
+            erased,
+            run,
+            ..
+        } = summary(seen);
         let Seen { instance, table, position, .. } = seen;
         let name = |node: NodeIx| table.node(node).id.to_string();
         let tokens = || instance.tokens.values();
@@ -227,6 +245,10 @@ impl Reading {
             NodeState::Call { child } => child,
             _ => None,
         });
+        let (forked_from, forked_at) = match instance.cause {
+            Cause::Fork { instance, position } => (Some(instance), Some(position)),
+            _ => (None, None),
+        };
         Instance {
             id,
             definition,
@@ -247,11 +269,9 @@ impl Reading {
             tasks: tokens().filter_map(|token| people::open_task(seen, token)).collect(),
             done_tasks: instance.done.iter().map(|done| people::done_task(seen, done)).collect(),
             copies: instance.copies.iter().map(|(user, copy)| people::copy(seen, user, copy)).collect(),
-            parent: if let Cause::Call { instance, .. } = instance.cause { Some(instance) } else { None },
-            forked_from: match instance.cause {
-                Cause::Fork { instance, position } => Some((instance, position)),
-                _ => None,
-            },
+            parent,
+            forked_from,
+            forked_at,
             children: children.collect(),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
             run,

@@ -16,9 +16,9 @@ pub struct NodeLoad {
     /// The node's id.
     pub node: String,
     /// A subprocess or loop is counted by the tokens inside it.
-    pub tokens: u64,
+    pub token_count: u64,
     /// How many incidents are open there.
-    pub incidents: u64,
+    pub incident_count: u64,
 }
 
 /// How many unfinished instances one version of a definition has.
@@ -46,11 +46,11 @@ impl Reading {
         let mut nodes: Vec<_> = empty.collect();
         self.resting(id, version, |Resting { node, tokens, incidents, .. }| {
             if let Some(load) = nodes.get_mut(node as usize) {
-                load.tokens += tokens;
-                load.incidents += incidents;
+                load.token_count += tokens;
+                load.incident_count += incidents;
             }
         })?;
-        nodes.retain(|load| load.tokens + load.incidents > 0);
+        nodes.retain(|load| load.token_count + load.incident_count > 0);
         Ok(nodes)
     }
 

@@ -1,17 +1,20 @@
 //! Turns what the store holds into the public types, on a thread that may block.
 
-pub(crate) mod audit;
 pub(crate) mod definition;
 pub(crate) mod diff;
+pub(crate) mod history;
 pub(crate) mod instance;
 pub(crate) mod journal;
 pub(crate) mod list;
 pub(crate) mod load;
 pub(crate) mod message;
 pub(crate) mod notice;
+pub(crate) mod outline;
 pub(crate) mod people;
 pub(crate) mod pipeline;
-pub(crate) mod survey;
+pub(crate) mod task_entry;
+pub(crate) mod verification;
+pub(crate) mod version;
 pub(crate) mod webhook;
 pub(crate) mod work;
 
@@ -20,7 +23,7 @@ use std::sync::Arc;
 
 use perdure_graph::index::Place;
 use perdure_graph::{Error as Failure, Fault, Token};
-use perdure_journal::{InstanceId, Time};
+use perdure_journal::{InstanceId, Text, Time};
 use perdure_recovery::{At, Reader, Seen, fault_of};
 
 use crate::{Engine, Error, Result, runtime};
@@ -147,6 +150,10 @@ impl Reading {
         let seen = self.reader.instance(id, At::Latest)?;
         seen.ok_or_else(|| Fault::Damaged(format!("the index names instance {id}, which has no records")))
     }
+}
+
+fn owned(text: &Option<Text>) -> Option<String> {
+    text.as_deref().map(str::to_owned)
 }
 
 /// So that each instance is loaded once, however many rows of a page are in it.

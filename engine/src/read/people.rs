@@ -7,7 +7,7 @@ use perdure_graph::{CopyOf, Error as Failure, NodeState, Phase, Refusal, Token};
 use perdure_journal::Text;
 use perdure_recovery::{Reader, Seen};
 
-use super::{Page, Reading, by_instance};
+use super::{Page, Reading, by_instance, owned};
 use crate::time::system_time;
 use crate::{InstanceState, TaskAction};
 
@@ -85,10 +85,6 @@ pub struct CarbonCopy {
     pub read: bool,
     /// When it was sent.
     pub sent: SystemTime,
-}
-
-fn owned(text: &Option<Text>) -> Option<String> {
-    text.as_deref().map(str::to_owned)
 }
 
 pub(super) fn open_task(seen: &Seen, token: &Token) -> Option<Task> {

@@ -11,7 +11,7 @@ use perdure_recovery::Seen;
 
 use super::Reading;
 use crate::time::{due_time, system_time};
-use crate::{Json, StepStatus};
+use crate::{Json, Progress, StepStatus, TriggerKind};
 
 /// What an instance of a pipeline has beyond that of a process.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,14 +31,14 @@ pub struct Run {
 pub struct Step {
     /// As in the file.
     pub id: String,
-    /// `trigger`, `listen`, `router`, `forEach`, `join` or `terminal`.
+    /// As in the file: `trigger`, `listen`, `router`, `forEach`, `join` or `terminal`.
     pub kind: String,
     /// How far it has come.
     pub status: StepStatus,
     /// How many have begun since the run began or was retried. A `forEach` has one, and one more for each repeat of an item.
     pub attempts: u32,
     /// While a `forEach` runs: how many of its items are done, and how many it has.
-    pub items: Option<(u64, u64)>,
+    pub items: Option<Progress>,
     /// When it began, if it has.
     pub started: Option<SystemTime>,
     /// When it ended, if it began and has.
@@ -57,8 +57,8 @@ pub struct Step {
 pub struct Trigger {
     /// As in the file.
     pub id: String,
-    /// `manual`, `event`, `schedule` or `webhook`.
-    pub kind: &'static str,
+    /// What sets it off.
+    pub kind: TriggerKind,
     /// An event's name, or the text of a schedule.
     pub name: Option<String>,
     /// Its own switch. Its [definition](crate::Definition::enabled) has another.
@@ -75,8 +75,8 @@ pub(super) fn run(Seen { instance, table, .. }: &Seen) -> Option<Run> {
     let backing_off: BTreeSet<_> = backing_off.map(|token| token.node).collect();
     let loops = instance.tokens.values().filter_map(|token| {
         let NodeState::MultiInstance(each) = &token.state else { return None };
-        let (begun, count) = each.counts();
-        Some((token.node, (begun.saturating_sub(token.children.len() as u64), count)))
+        let (begun, total) = each.counts();
+        Some((token.node, Progress { done: begun.saturating_sub(token.children.len() as u64), total }))
     });
     let items: BTreeMap<_, _> = loops.collect();
     let steps = progress.steps.iter().map(|(node, step)| {
@@ -111,13 +111,13 @@ impl Reading {
         let triggers = template.model.nodes.iter().zip(0..).filter_map(|(node, index)| {
             let Kind::RunTrigger(trigger) = &node.kind else { return None };
             let (kind, name) = match &trigger.source {
-                Source::Manual => ("manual", None),
-                Source::Event { name, .. } => ("event", Some(name.clone())),
+                Source::Manual => (TriggerKind::Manual, None),
+                Source::Event { name, .. } => (TriggerKind::Event, Some(name.clone())),
                 Source::Schedule { cycle, .. } => {
                     // `every` is read as an endless cycle.
-                    ("schedule", Some(cycle.strip_prefix("R/").unwrap_or(cycle).into()))
+                    (TriggerKind::Schedule, Some(cycle.strip_prefix("R/").unwrap_or(cycle).into()))
                 }
-                Source::Webhook { .. } => ("webhook", None),
+                Source::Webhook { .. } => (TriggerKind::Webhook, None),
             };
             let due = stored.starters.values().find_map(|starter| match starter.awaits {
                 Awaits::Timer(next) if starter.node == index => Some(due_time(next.due, self.time)),

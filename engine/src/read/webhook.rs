@@ -24,7 +24,7 @@ pub struct Webhook {
     /// If not, the token's text is the secret.
     pub has_own_secret: bool,
     /// Why it starts no run now, such as `the trigger is disabled`.
-    pub why_off: Option<&'static str>,
+    pub why_off: Option<String>,
 }
 
 impl fmt::Debug for Webhook {
@@ -80,7 +80,7 @@ impl Reading {
             trigger: trigger.id.to_string(),
             token: webhook::token(store_secret, &stored.seed),
             has_own_secret: stored.secret.is_some(),
-            why_off: trigger.why_off(&definition),
+            why_off: trigger.why_off(&definition).map(str::to_owned),
         })
     }
 

@@ -27,7 +27,7 @@ pub struct OpenJob {
     /// How many of its attempts have failed.
     pub failures: u32,
     /// How many it has in all.
-    pub attempts: u32,
+    pub max_attempts: u32,
     /// Whether it is simply offered again after a crash.
     pub idempotent: bool,
     /// When its backoff or lease ends.
@@ -71,7 +71,7 @@ impl Reading {
             instance: seen.instance.id,
             status,
             failures: job.failures,
-            attempts: job.attempts,
+            max_attempts: job.attempts,
             idempotent: job.idempotent,
             until: until_ms.map(|at| due_time(Due::Elapsed(at), self.time)),
         })

@@ -3,7 +3,7 @@
 use crate::{DeliveryOutcome, Finding, Outcome};
 
 /// What deploying a file did.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Deployment {
     /// In the order of the file.
@@ -16,7 +16,7 @@ pub struct Deployment {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Deployed {
-    /// The id of its process.
+    /// The id of its process, pipeline or flow.
     pub id: String,
     /// Counted from 1.
     pub version: u32,
@@ -55,7 +55,7 @@ pub struct Erased {
     /// Their ids, rising.
     pub instances: Vec<u64>,
     /// How many messages.
-    pub messages: u64,
+    pub message_count: u64,
 }
 
 /// What a pruning has removed.
@@ -63,9 +63,9 @@ pub struct Erased {
 #[non_exhaustive]
 pub struct Pruned {
     /// How many instances.
-    pub instances: u64,
+    pub instance_count: u64,
     /// How many records, of these and of messages, receipts and definitions.
-    pub records: u64,
+    pub record_count: u64,
     /// The [named listener](crate::Builder::named_listener) that has yet to hear of what comes next.
     pub held_by: Option<String>,
 }

@@ -9,6 +9,7 @@ use perdure_journal::{Answer, DeployOptions, Rate, Text};
 use super::{Plain, Request, text};
 use crate::{BoxFuture, Deployed, Deployment, Engine, Finding, Result, input, runtime, time};
 
+/// # Deploying
 impl Engine {
     /// Deploys all the definitions in a file, or none. The same bytes with the same options change nothing.
     ///
@@ -126,7 +127,8 @@ impl IntoFuture for Request<Deploy> {
         let engine = self.envelope.engine.clone();
         Box::pin(async move {
             let reading = runtime::unblocked(move || {
-                let (command, warnings) = input::deployment(source, file_name, options, engine.limits())?;
+                let (command, warnings) =
+                    input::deployment(source, file_name, options, engine.inner_limits())?;
                 let warnings = engine.host().admit(&command, warnings)?;
                 Ok((command, warnings))
             });
@@ -149,8 +151,12 @@ impl IntoFuture for Request<DeployTogether> {
             let reading = runtime::unblocked(move || {
                 let (mut files, mut all_warnings) = (Vec::new(), Vec::new());
                 for (name, source) in self.kind.0 {
-                    let (command, warnings) =
-                        input::deployment(source, Some(name), DeployOptions::default(), engine.limits())?;
+                    let (command, warnings) = input::deployment(
+                        source,
+                        Some(name),
+                        DeployOptions::default(),
+                        engine.inner_limits(),
+                    )?;
                     all_warnings.extend(engine.host().admit(&command, warnings)?);
                     if let Command::Deploy { source, file_name, definitions, .. } = command {
                         files.push(File { source, name: file_name, definitions });

@@ -1,4 +1,4 @@
-//! Requests that start instances, send them things, and repair them.
+//! Requests that start instances and send them things.
 
 use std::time::Duration;
 
@@ -6,12 +6,16 @@ use perdure_graph::Command;
 use perdure_journal::{Answer, Text};
 use serde::Serialize;
 
-use super::{Given, Plain, Request, started, text};
-use crate::{BoxFuture, Engine, Outcome, Published, Result, input, time};
+use super::{Given, Request, started, text};
+use crate::{BoxFuture, Engine, Outcome, Published, Result, time};
 
+/// # Starting and reaching instances
 impl Engine {
     /// Starts an instance of a definition's latest version, and gives its id.
     /// The request's [actor](Request::actor) is its initiator.
+    ///
+    /// A [key](Request::key) that is in use is a [`Conflict`](crate::ErrorKind::Conflict), and a definition that was
+    /// never deployed is [`NotFound`](crate::ErrorKind::NotFound).
     pub fn start(&self, definition: impl AsRef<str>) -> Request<Start> {
         self.request(
             "start",
@@ -34,83 +38,6 @@ impl Engine {
     /// Sends a signal to all that wait for it now, and gives the instances that it reached or started.
     pub fn signal(&self, name: impl AsRef<str>) -> Request<Signal> {
         self.request("signal", Signal { name: text(name), variables: Ok(Vec::new()) })
-    }
-
-    /// Writes an object's fields as variables of an instance.
-    pub fn set_variables(&self, instance: u64, variables: &(impl Serialize + ?Sized)) -> Request<Plain> {
-        let variables = input::serialized(variables, self.limits());
-        self.request("set", Plain(variables.map(|variables| Command::SetVariables { instance, variables })))
-    }
-
-    /// Writes variables from where a [token](crate::Job::token) is: each to the nearest scope that has its name, else
-    /// to the instance. With `is_local`, they become that token's own.
-    pub fn set_variables_at(
-        &self,
-        instance: u64,
-        token: u64,
-        is_local: bool,
-        variables: &(impl Serialize + ?Sized),
-    ) -> Request<Plain> {
-        let variables = input::serialized(variables, self.limits());
-        self.request(
-            "set",
-            Plain(variables.map(|variables| Command::SetVariablesAt {
-                instance,
-                token,
-                is_local,
-                variables,
-            })),
-        )
-    }
-
-    /// Resolves one incident, by its [number](crate::IncidentEntry::number). A job goes on with the attempts that it
-    /// has left, so one that has used them up must first be [given more](Self::set_attempts).
-    pub fn resolve(&self, instance: u64, incident: u64) -> Request<Plain> {
-        self.plain("resolve", Command::Resolve { instance, incident })
-    }
-
-    /// Resolves all of an instance's incidents: each token goes on at the part that failed.
-    /// A failed run of a pipeline becomes active again, and its completed steps stand.
-    pub fn retry(&self, instance: u64) -> Request<Plain> {
-        self.plain("retry", Command::Retry(instance))
-    }
-
-    /// Ends an instance and those that it called. Their running handlers are [told](crate::Job::cancelled).
-    pub fn cancel(&self, instance: u64) -> Request<Plain> {
-        self.plain("cancel", Command::Cancel(instance))
-    }
-
-    /// Stops an instance from doing anything until it is resumed.
-    pub fn suspend(&self, instance: u64) -> Request<Plain> {
-        self.plain("suspend", Command::Suspend(instance))
-    }
-
-    /// Lets a suspended instance go on.
-    pub fn resume(&self, instance: u64) -> Request<Plain> {
-        self.plain("resume", Command::Resume(instance))
-    }
-
-    /// Cancels the token at the node `from`, and enters the node `to` in its place.
-    pub fn move_token(&self, instance: u64, from: impl AsRef<str>, to: impl AsRef<str>) -> Request<Plain> {
-        self.plain("move", Command::Move { instance, from: text(from), to: text(to) })
-    }
-
-    /// Starts a new instance from another's state at a position of the journal, and gives its id.
-    /// It is suspended and has no key. The original does not change.
-    pub fn fork(&self, instance: u64, position: u64) -> Request<Fork> {
-        self.request("fork", Fork(Command::Fork { instance, at: position }))
-    }
-}
-
-/// See [`Engine::fork`].
-pub struct Fork(Command);
-
-impl IntoFuture for Request<Fork> {
-    type Output = Result<u64>;
-    type IntoFuture = BoxFuture<Self::Output>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        self.envelope.send(Ok(self.kind.0), started)
     }
 }
 

@@ -3,10 +3,11 @@
 pub(crate) mod answers;
 mod definitions;
 mod instances;
-pub(crate) mod locals;
 mod people;
+mod repair;
 mod take;
 mod upkeep;
+pub(crate) mod variables;
 mod webhooks;
 mod work;
 
@@ -18,13 +19,14 @@ use perdure_machine::Reply;
 use tracing::Instrument;
 
 pub use definitions::{Deploy, DeployTogether};
-pub use instances::{Fork, Publish, Signal, Start};
-pub use locals::SetLocals;
+pub use instances::{Publish, Signal, Start};
 pub use people::{Act, Assign};
+pub use repair::Fork;
 pub use take::Take;
 pub use upkeep::{Erase, Prune};
+pub use variables::SetVariables;
 pub use webhooks::{Deliver, Replay};
-pub use work::{Complete, Extend, Fail, SetAttempts, Throw};
+pub use work::{Complete, ExtendLease, Fail, SetAttempts, Throw};
 
 use crate::{BoxFuture, Engine, Error, ErrorKind, Result};
 
@@ -87,7 +89,7 @@ impl<K> Request<K> {
     }
 
     fn given(&self, variables: &(impl serde::Serialize + ?Sized)) -> Given {
-        crate::input::serialized(variables, self.envelope.engine.limits())
+        crate::input::serialized(variables, self.envelope.engine.inner_limits())
     }
 }
 

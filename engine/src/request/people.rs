@@ -7,6 +7,7 @@ use serde::Serialize;
 use super::{Given, Plain, Request, text, worked};
 use crate::{BoxFuture, Engine, Result, TaskAction};
 
+/// # Acting for people
 impl Engine {
     /// Acts on a human task as the request's [actor](Request::actor), and gives its instance.
     ///
@@ -55,7 +56,7 @@ impl Engine {
     }
 
     /// Sends each user a copy (CC) of an instance. Blanks and those who have one are left out.
-    pub fn copy(&self, instance: u64, to: impl IntoIterator<Item: AsRef<str>>) -> Request<Plain> {
+    pub fn send_copies(&self, instance: u64, to: impl IntoIterator<Item: AsRef<str>>) -> Request<Plain> {
         self.plain("copy", Command::Copy { instance, to: to.into_iter().map(text).collect() })
     }
 
@@ -64,6 +65,25 @@ impl Engine {
         self.plain("mark-read", Command::ReadCopy(instance))
     }
 }
+
+macro_rules! by_a_person {
+    ($($kind:ident),*) => {$(
+        impl Request<$kind> {
+            /// What the actor has to say, for the journal.
+            pub fn comment(mut self, comment: impl AsRef<str>) -> Self {
+                self.kind.comment = Some(text(comment));
+                self
+            }
+
+            /// With this, the actor need not be one of the task's, and the journal says so.
+            pub fn as_operator(mut self, as_operator: bool) -> Self {
+                self.kind.as_operator = as_operator;
+                self
+            }
+        }
+    )*};
+}
+by_a_person!(Act, Assign);
 
 /// See [`Engine::act`].
 pub struct Act {
@@ -85,18 +105,6 @@ impl Request<Act> {
     /// An object, whose fields become variables.
     pub fn variables(mut self, variables: &(impl Serialize + ?Sized)) -> Self {
         self.kind.variables = self.given(variables);
-        self
-    }
-
-    /// What the actor has to say, for the journal.
-    pub fn comment(mut self, comment: impl AsRef<str>) -> Self {
-        self.kind.comment = Some(text(comment));
-        self
-    }
-
-    /// With this, the actor need not be one of the task's, and the journal says so.
-    pub fn as_operator(mut self, as_operator: bool) -> Self {
-        self.kind.as_operator = as_operator;
         self
     }
 }
@@ -130,21 +138,9 @@ pub struct Assign {
 }
 
 impl Request<Assign> {
-    /// Without this, it is refused if someone else is the task's only actor.
+    /// Whether it may take the task from someone else who is its only actor, as by default it may.
     pub fn may_replace(mut self, may_replace: bool) -> Self {
         self.kind.may_replace = may_replace;
-        self
-    }
-
-    /// What the actor has to say, for the journal.
-    pub fn comment(mut self, comment: impl AsRef<str>) -> Self {
-        self.kind.comment = Some(text(comment));
-        self
-    }
-
-    /// With this, the actor need not be one of the task's, and the journal says so.
-    pub fn as_operator(mut self, as_operator: bool) -> Self {
-        self.kind.as_operator = as_operator;
         self
     }
 }

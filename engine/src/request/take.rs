@@ -11,6 +11,7 @@ use crate::{BoxFuture, Engine, Job, Lease, Result, time};
 
 const DEFAULT_LEASE: Duration = Duration::from_secs(300);
 
+/// # Taking jobs, as an outside worker
 impl Engine {
     /// Leases the oldest jobs of a type that are on offer now, which may be none. A lease outlives a restart.
     ///

@@ -7,8 +7,9 @@ use perdure_journal::{Answer, Position};
 
 use super::{Envelope, Request, text};
 use crate::progress::Watcher;
-use crate::{BoxFuture, Engine, Erased, Progress, Pruned, Result, time};
+use crate::{BoxFuture, Engine, Erased, ErrorKind, Progress, Pruned, Result, time};
 
+/// # Removing data
 impl Engine {
     /// Removes the data of an ended instance, and of its children, forks, replays and messages. The shape of what happened
     /// and its actors stay, and the chain verifies. The bytes leave the file at the next [`compact`](crate::compact).
@@ -16,7 +17,8 @@ impl Engine {
         self.request("erase", Erase(Command::Erase(instance)))
     }
 
-    /// As [`erase`](Self::erase), for every instance and message that has this key.
+    /// As [`erase`](Self::erase), for every instance and message that has this key. It is no error if nothing
+    /// has: an erasure leaves nothing with its key, and is safe to repeat.
     pub fn erase_key(&self, key: impl AsRef<str>) -> Request<Erase> {
         self.request("erase", Erase(Command::EraseKey(text(key))))
     }
@@ -38,9 +40,18 @@ impl IntoFuture for Request<Erase> {
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        self.envelope.send(Ok(self.kind.0), |reply| match reply.answer {
-            Answer::Erased { instances, messages } => Some(Erased { instances, messages }),
+        let is_by_key = matches!(self.kind.0, Command::EraseKey(_));
+        let erasing = self.envelope.send(Ok(self.kind.0), |reply| match reply.answer {
+            Answer::Erased { instances, messages } => Some(Erased { instances, message_count: messages }),
             _ => None,
+        });
+        Box::pin(async move {
+            match erasing.await {
+                Err(error) if is_by_key && error.kind() == ErrorKind::NotFound => {
+                    Ok(Erased { instances: Vec::new(), message_count: 0 })
+                }
+                erased => erased,
+            }
         })
     }
 }
@@ -68,7 +79,8 @@ impl IntoFuture for Request<Prune> {
             (self.envelope, self.kind);
         let has_receipt = origin.request_id.as_ref().is_some_and(|id| !id.is_empty());
         Box::pin(async move {
-            let (mut total, mut up_to) = (Pruned { instances: 0, records: 0, held_by: None }, Position::MAX);
+            let (mut total, mut up_to) =
+                (Pruned { instance_count: 0, record_count: 0, held_by: None }, Position::MAX);
             loop {
                 let envelope = Envelope { engine: engine.clone(), origin: origin.clone(), name };
                 let command = Command::Prune { older_than_ms, up_to, is_automatic: false };
@@ -78,8 +90,9 @@ impl IntoFuture for Request<Prune> {
                 });
                 let slice = slice.await?;
                 // A receipt adds up the slices itself.
-                let earlier = if has_receipt { (0, 0) } else { (total.instances, total.records) };
-                (total.instances, total.records) = (earlier.0 + slice.instances, earlier.1 + slice.records);
+                let earlier = if has_receipt { (0, 0) } else { (total.instance_count, total.record_count) };
+                (total.instance_count, total.record_count) =
+                    (earlier.0 + slice.instances, earlier.1 + slice.records);
                 up_to = slice.up_to;
                 watcher.tell(slice.reached, up_to);
                 if slice.is_done {

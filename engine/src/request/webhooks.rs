@@ -11,6 +11,7 @@ use perdure_machine::Reply;
 use super::{Plain, Request, text};
 use crate::{BoxFuture, Delivered, DeliveryOutcome, Engine, Error, Result, runtime, signature};
 
+/// # Serving webhooks
 impl Engine {
     /// Hands a request's raw body to the webhook that has this token. It is for a host with an HTTP server of its own.
     ///
@@ -103,7 +104,7 @@ impl IntoFuture for Request<Deliver> {
         let Deliver { token, body, signature, id } = self.kind;
         let engine = self.envelope.engine.clone();
         Box::pin(async move {
-            let (file, limits, wanted) = (Arc::clone(engine.file()), *engine.limits(), token.clone());
+            let (file, limits, wanted) = (Arc::clone(engine.file()), *engine.inner_limits(), token.clone());
             let credentials = engine.read(move |reading| reading.credentials(&wanted)).await?;
             let credentials = credentials.ok_or_else(|| Error::refused(webhook::unknown_token()))?;
             let checking = runtime::unblocked(move || {

@@ -5,18 +5,18 @@ use std::time::Duration;
 
 use perdure_graph::{Command, JobResult, Refusal, Worker};
 use perdure_journal::Text;
-
 use serde::Serialize;
 
 use super::{Given, Request, done, text, worked};
-use crate::job::shortened;
+use crate::job_error::shortened;
 use crate::step::Spending;
 use crate::{BoxFuture, Engine, Json, Lease, Result, input, time};
 
+/// # Reporting on jobs, as an outside worker or an operator
 impl Engine {
     /// Lets a job's lease last this long from now.
-    pub fn extend(&self, job: u64, lease: Duration) -> Request<Extend> {
-        self.request("extend", Extend { job, worker: Worker::Anyone, lease })
+    pub fn extend_lease(&self, job: u64, lease: Duration) -> Request<ExtendLease> {
+        self.request("extend", ExtendLease { job, worker: Worker::Anyone, lease })
     }
 
     /// Completes a job, and gives its instance.
@@ -46,7 +46,7 @@ impl Engine {
     }
 
     /// Sets how many attempts a job has left, with the one under way, and gives its instance. An incident stays until
-    /// it is [resolved](Self::resolve).
+    /// it is [resolved](Self::resolve_incident).
     pub fn set_attempts(&self, job: u64, left: u32) -> Request<SetAttempts> {
         self.request("set-attempts", SetAttempts { job, worker: Worker::Anyone, left })
     }
@@ -79,7 +79,7 @@ macro_rules! under_lease {
         }
     )*};
 }
-under_lease!(SetAttempts, Extend, Complete, Fail, Throw);
+under_lease!(SetAttempts, ExtendLease, Complete, Fail, Throw);
 
 macro_rules! with_spending {
     ($($kind:ident),*) => {$(
@@ -117,19 +117,19 @@ impl IntoFuture for Request<SetAttempts> {
     }
 }
 
-/// See [`Engine::extend`].
-pub struct Extend {
+/// See [`Engine::extend_lease`].
+pub struct ExtendLease {
     job: u64,
     worker: Worker,
     lease: Duration,
 }
 
-impl IntoFuture for Request<Extend> {
+impl IntoFuture for Request<ExtendLease> {
     type Output = Result<()>;
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Extend { job, worker, lease } = self.kind;
+        let ExtendLease { job, worker, lease } = self.kind;
         self.envelope.send(Ok(Command::ExtendLease { job, worker, lease_ms: time::span_ms(lease) }), done)
     }
 }
@@ -147,7 +147,7 @@ pub struct Complete {
 impl Request<Complete> {
     /// In place of variables: a step's output, which is any JSON; a task's actors; or the id of a gateway's flow.
     pub fn output(mut self, output: &(impl Serialize + ?Sized)) -> Self {
-        let limits = self.envelope.engine.limits();
+        let limits = self.envelope.engine.inner_limits();
         self.kind.output = Some(input::to_json(output).and_then(|json| input::output(&json, limits)));
         self
     }

@@ -19,7 +19,7 @@ use super::mailbox::Cue;
 use super::{Handlers, Shared, caught};
 use crate::Job;
 use crate::error::panic_text;
-use crate::job::shortened;
+use crate::job_error::shortened;
 
 /// What a commit has for the handlers.
 #[expect(clippy::large_enum_variant, reason = "nearly all are the large one")]

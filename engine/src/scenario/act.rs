@@ -13,7 +13,7 @@ use super::expect::all_tables;
 use super::rig::{Rig, Stop};
 use super::script::{Action, Target};
 use crate::input;
-use crate::request::locals;
+use crate::request::variables;
 
 /// What a step can do with an open job or task.
 #[derive(Clone, Copy, PartialEq)]
@@ -248,7 +248,7 @@ fn token(
 ) -> Result<(TokenId, Token), Stop> {
     let seen =
         rig.instance(instance)?.ok_or_else(|| Stop::Refused(format!("there is no instance {instance}")))?;
-    let ids = locals::tokens_named(&seen, &at.node).map_err(|refusal| Stop::Refused(refusal.message))?;
+    let ids = variables::tokens_named(&seen, &at.node).map_err(|refusal| Stop::Refused(refusal.message))?;
     let fitting = ids.into_iter().map(|id| (id, seen.instance.token(id))).filter(|(_, token)| fits(token));
     let found = fitting.zip(1..).find(|(_, nth)| *nth == at.nth).map(|((id, token), _)| (id, token.clone()));
     found.ok_or_else(|| Stop::Refused(format!("there is no {what} number {} at `{}`", at.nth, at.node)))

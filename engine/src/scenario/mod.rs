@@ -1,13 +1,18 @@
 //! Runs scenarios: YAML files that test a definition against the real engine and store, on a virtual clock.
 //!
-//! ```no_run
+//! It needs the cargo feature `scenarios`. In a `#[test]`, which cargo runs in the folder of your `Cargo.toml`:
+//!
+//! ```
 //! use perdure::scenario::{self, Options};
 //!
-//! for file in scenario::find("processes".as_ref())? {
-//!     for outcome in scenario::run_file(&file, &Options::default()) {
-//!         assert_eq!(outcome.failure, None, "{}: {}", file.display(), outcome.name);
-//!     }
-//! }
+//! # let folder = tempfile::tempdir()?;
+//! # std::env::set_current_dir(&folder)?;
+//! # std::fs::create_dir("processes")?;
+//! # std::fs::write("processes/order.bpmn", include_str!("../../tests/engine/order.bpmn"))?;
+//! # let steps = "steps: [deploy: order.bpmn, start: order, expect: {waiting: [charge]}]";
+//! # std::fs::write("processes/order.scenario.yaml", steps)?;
+//! scenario::assert_passes("processes", &Options::default());
+//! scenario::assert_passes("processes", &Options::default().restart_each_step(true));
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
@@ -36,7 +41,6 @@ const YAML_LIMITS: yaml::Limits = yaml::Limits { bytes: 32 << 20, depth: 160 };
 
 /// How scenarios are run.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Options {
     restart_each_step: bool,
     check_history: bool,
@@ -110,8 +114,32 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
+/// Runs the file at `path`, or else the `*.scenario.yaml` files under that folder.
+///
+/// # Panics
+///
+/// If any scenario fails, with the file, line and cause of each; and if there is none.
+#[track_caller]
+pub fn assert_passes(path: impl AsRef<Path>, options: &Options) {
+    let path = path.as_ref();
+    let files = match find(path) {
+        Ok(files) => files,
+        Err(error) => panic!("cannot read {}: {error}", path.display()),
+    };
+    assert!(!files.is_empty(), "there is no *.scenario.yaml under {}", path.display());
+    let mut failures = Vec::new();
+    for file in files {
+        for Outcome { name, failure, .. } in run_file(&file, options) {
+            let told = |Failure { line, message }| format!("{}:{line}: {name}\n{message}", file.display());
+            failures.extend(failure.map(told));
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
 /// The file at `path`, or else the `*.scenario.yaml` files under that folder, sorted.
-pub fn find(path: &Path) -> io::Result<Vec<PathBuf>> {
+pub fn find(path: impl AsRef<Path>) -> io::Result<Vec<PathBuf>> {
+    let path = path.as_ref();
     if !fs::metadata(path)?.is_dir() {
         return Ok(vec![path.to_owned()]);
     }
@@ -142,7 +170,9 @@ fn read_bounded(path: &Path) -> io::Result<Vec<u8>> {
 }
 
 /// Runs each YAML document of a file, on a store of its own. An unreadable or empty file is one failure.
-pub fn run_file(path: &Path, options: &Options) -> Vec<Outcome> {
+#[must_use = "a scenario that fails says so in its outcome; `assert_passes` panics instead"]
+pub fn run_file(path: impl AsRef<Path>, options: &Options) -> Vec<Outcome> {
+    let path = path.as_ref();
     let file_name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
     let named = |name: &str| Outcome { name: name.into(), failure: None, repeats: Vec::new(), store: None };
     let failed = |failure| Outcome { failure: Some(failure), ..named(&file_name) };

@@ -138,3 +138,24 @@ async fn more_callers_than_the_channel_holds_are_all_served() {
     assert_eq!(engine.instances().state(InstanceState::Active).await.unwrap(), []);
     assert_eq!(engine.instances().after(9_999).await.unwrap().len(), 1);
 }
+
+#[test]
+fn any_error_that_can_be_boxed_is_a_failed_attempt_with_its_causes() {
+    #[derive(Debug)]
+    struct Unpaid(std::io::Error);
+    impl std::fmt::Display for Unpaid {
+        fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("unpaid")
+        }
+    }
+    impl std::error::Error for Unpaid {
+        fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+            Some(&self.0)
+        }
+    }
+    let unpaid = || Unpaid(std::io::Error::other("no line"));
+    let boxed: Box<dyn std::error::Error + Send + Sync> = unpaid().into();
+    for error in [JobError::from(unpaid()), boxed.into(), "unpaid: no line".into()] {
+        assert_eq!(error.to_string(), "unpaid: no line");
+    }
+}

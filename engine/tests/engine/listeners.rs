@@ -48,7 +48,7 @@ async fn all_six_notices_come_in_journal_order() {
     ];
     let engine = site.with(builder, &flow(&nodes)).await;
     let id = engine.start("p").actor("u0").variables(&json!({"clerk": []})).await.unwrap();
-    engine.copy(id, ["u8", "u9"]).await.unwrap();
+    engine.send_copies(id, ["u8", "u9"]).await.unwrap();
     let tasks = engine.tasks().await.unwrap();
     engine.approve(tasks[0].id).actor("u1").await.unwrap();
     engine.act(tasks[1].id, TaskAction::Disagree).actor("u2").await.unwrap();

@@ -142,9 +142,9 @@ async fn copies_by_hand_leave_out_blanks_and_repeats() {
     let site = Site::new();
     let engine = site.with(Engine::builder(), LEAVE).await;
     let id = engine.start("leave").await.unwrap();
-    engine.copy(id, ["u2", "", "u1", "u2"]).await.unwrap();
+    engine.send_copies(id, ["u2", "", "u1", "u2"]).await.unwrap();
     engine.mark_read(id).actor("u2").await.unwrap();
-    engine.copy(id, ["u2"]).await.unwrap();
+    engine.send_copies(id, ["u2"]).await.unwrap();
     let copies = engine.instance(id).await.unwrap().copies;
     assert_eq!(
         copies.iter().map(|copy| (&*copy.user, copy.read)).collect::<Vec<_>>(),

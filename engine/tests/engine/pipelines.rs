@@ -18,7 +18,7 @@ steps:
   - {id: pick, kind: router, bodyKey: classify, with: {n: '{{ n }}'}, outputKey: seen}
   - {id: a, after: [{step: pick, route: a}], bodyKey: list, outputKey: a}
   - {id: b, after: [{step: pick, route: b}], bodyKey: list, outputKey: b}";
-    assert!(perdure::check(source, &Default::default()).is_pipeline);
+    assert_eq!(perdure::check(source, &Default::default()).kind, Some(perdure::DefinitionKind::Pipeline));
     assert_eq!(engine.deploy(source).await.unwrap().warnings, []);
     let done = run(&engine, &json!({"n": 7, "with": 1})).await;
     assert_eq!(done.variables.as_str(), r#"{"b":[true,{}],"n":7,"seen":{"n":7},"with":1}"#);
@@ -149,7 +149,7 @@ steps:
     engine.disable_trigger("p", "pushed").await.unwrap();
     let triggers = engine.triggers("p").await.unwrap();
     let triggers: Vec<_> =
-        triggers.iter().map(|one| (&*one.id, one.kind, one.enabled, one.due.is_some())).collect();
+        triggers.iter().map(|one| (&*one.id, one.kind.name(), one.enabled, one.due.is_some())).collect();
     assert_eq!(triggers, [("pushed", "event", false, false), ("daily", "schedule", true, true)]);
     assert_eq!(engine.signal("Pushed").await.unwrap().len(), 0);
     engine.enable_trigger("p", "pushed").await.unwrap();

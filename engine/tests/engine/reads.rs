@@ -41,8 +41,8 @@ async fn history_comes_in_pages_and_each_position_shows_the_state_then() {
         let then = engine.instance(id).at(record.position).await.unwrap();
         assert_eq!((then.position, then.variables), (record.position, json(&format!(r#"{{"n":{n}}}"#))));
     }
-    assert_eq!(engine.instance(id).at_time(history[3].time).await.unwrap().position, history[3].position);
-    assert_eq!(kind(engine.instance(id).at_time(UNIX_EPOCH).await), ErrorKind::NotFound);
+    assert_eq!(engine.instance(id).at(history[3].time).await.unwrap().position, history[3].position);
+    assert_eq!(kind(engine.instance(id).at(UNIX_EPOCH).await), ErrorKind::NotFound);
     assert_eq!(kind(engine.history(id + 1).await), ErrorKind::NotFound);
     assert_eq!(kind(engine.ended(id + 1).await), ErrorKind::NotFound);
     let deployed = engine.definition_history("order").await.unwrap().remove(0);
@@ -82,4 +82,32 @@ async fn a_noted_head_holds_for_its_own_journal_only() {
     assert!(engine.verify().head(head).await.unwrap().is_ok());
     assert!(!other.with_order(Engine::builder(), true).await.verify().head(head).await.unwrap().is_ok());
     assert_eq!(kind("12:beef".parse::<Head>()), ErrorKind::Invalid);
+}
+
+#[tokio::test]
+async fn the_conditions_on_a_list_hold_together_and_for_its_count_and_its_outlines() {
+    let site = Site::new();
+    let engine = site.with(Engine::builder(), CASE).await;
+    for _ in 0..3 {
+        engine.start("case").variables(&json(r#"{"patience": "P1D", "reviewer": "ann"}"#)).await.unwrap();
+    }
+    let all = || engine.instances();
+    for (query, ids) in [
+        (
+            (|all| all.called_by([3])) as fn(perdure::Query<_>) -> perdure::Query<perdure::query::Instances>,
+            vec![4],
+        ),
+        (|all| all.called_by([5, 1, 1]), vec![2, 6]),
+        (|all| all.called_by([]), vec![]),
+        (|all| all.called_by([1, 5]).among([6, 4, 1]), vec![6]),
+        (|all| all.definition("review").at_node("decide").among([4, 3, 2]).before(9), vec![4, 2]),
+        (|all| all.definition("review").at_node("decide").called_by([1, 5]).before(6), vec![2]),
+    ] {
+        let summaries = query(all()).await.unwrap();
+        assert_eq!(summaries.iter().map(|one| one.id).collect::<Vec<_>>(), ids);
+        assert!(summaries.iter().all(|one| one.parent == Some(one.id - 1)));
+        assert_eq!(query(all()).count().await.unwrap(), ids.len());
+        let outlines = query(all()).outlines().await.unwrap();
+        assert_eq!(outlines.into_iter().map(|one| one.summary).collect::<Vec<_>>(), summaries);
+    }
 }

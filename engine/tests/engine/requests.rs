@@ -83,7 +83,7 @@ async fn a_lease_outlives_a_restart_and_is_its_holders_alone() {
     assert!(engine.take("charge").await.unwrap().is_empty());
     let first: Lease = job.lease().unwrap().to_string().parse().unwrap();
     let before = engine.jobs().await.unwrap().remove(0);
-    engine.extend(job.id(), Duration::MAX).lease(first).await.unwrap();
+    engine.extend_lease(job.id(), Duration::MAX).lease(first).await.unwrap();
     assert!(before.status == JobStatus::Leased && engine.jobs().await.unwrap()[0].until > before.until);
 
     engine.fail(job.id(), "no line").lease(first).await.unwrap();
@@ -160,7 +160,7 @@ async fn a_repeated_pruning_gives_the_total_of_its_slices_and_removes_nothing_mo
         engine.start("p").variables(&serde_json::json!({"v": "x".repeat(bytes)})).await.unwrap();
     }
     let first = engine.prune(Duration::ZERO).request_id("daily").await.unwrap();
-    assert_eq!(first.instances, 3);
+    assert_eq!(first.instance_count, 3);
     let later = engine.start("p").await.unwrap();
     assert_eq!(engine.prune(Duration::ZERO).request_id("daily").await.unwrap(), first);
     assert!(engine.instance(later).await.is_ok());

@@ -83,3 +83,16 @@ fn a_runtime_without_timers_is_refused() {
     let error = runtime.block_on(Engine::builder().open(&Site::new().path)).unwrap_err();
     assert!(error.to_string().contains("enable_time"), "{error}");
 }
+
+#[tokio::test]
+async fn erasing_a_key_is_safe_to_repeat_and_an_unknown_instance_is_not_found() {
+    let site = Site::new();
+    let engine = site.with_order(Engine::builder(), true).await;
+    let id = engine.start("order").key("42").await.unwrap();
+    assert_eq!(kind(engine.erase_key("42").await), ErrorKind::Conflict);
+    engine.cancel(id).await.unwrap();
+    assert_eq!(engine.erase_key("42").await.unwrap().instances, [id]);
+    let again = engine.erase_key("42").await.unwrap();
+    assert_eq!((again.instances, again.message_count), (vec![], 0));
+    assert_eq!(kind(engine.erase(id + 1).await), ErrorKind::NotFound);
+}

@@ -22,7 +22,8 @@ export function stepsPanel({ now, then, record }) {
     return h("svg.span", { class: status, "aria-hidden": true }, h("rect", place));
   };
   /** @param {Api.Step} step */
-  const status = ({ status, items }) => [pill(status), items && ` ${figure(items[0])} of ${figure(items[1])}`];
+  const status = ({ status, item_count: count, done_count: done }) =>
+    [pill(status), count !== null && done !== null && ` ${figure(done)} of ${figure(count)}`];
   return panel("Steps", table(then.steps, (row) => row.step, [
     ["Step", (row) => [h("strong", {}, row.step), row.error !== null && h("p.bad", {}, prose(row.error))], "lead"],
     ["Status", status, "tight corner"],

@@ -36,25 +36,19 @@ impl From<perdure::CarbonCopy> for CarbonCopy {
     }
 }
 
-/// Lists the copies that a user has been sent.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListCopies {
-    /// The caller by default.
-    #[serde(rename = "for")]
-    pub user: Option<String>,
-    /// Only those that are not marked read.
-    #[serde(default)]
-    pub unread: bool,
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
+paged! {
+    /// Lists the copies that a user has been sent.
+    ListCopies -> Page<CarbonCopy> {
+        /// The caller by default.
+        #[serde(rename = "for")]
+        pub user: Option<String>,
+        /// Only those that are not marked read.
+        #[serde(default)]
+        pub unread: bool,
+    }
 }
 
 route!(ListCopies: GET "/copies" () for [Reader, User]);
-paged!(ListCopies => CarbonCopy);
 
 impl Operation for ListCopies {
     type Answer = Page<CarbonCopy>;
@@ -94,7 +88,7 @@ impl Operation for SendCopies {
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
         let Self { instance, to } = self;
         context.must_be_concerned_with(instance).await?;
-        context.sign(context.engine().copy(instance, to)).await?;
+        context.sign(context.engine().send_copies(instance, to)).await?;
         let copies = context.engine().instance(instance).await?.copies;
         Ok(Copies { instance, users: copies.into_iter().map(|copy| copy.user).collect() })
     }

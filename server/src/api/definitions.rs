@@ -1,91 +1,13 @@
-//! Definitions: deploying, reading and switching them.
+//! Definitions: reading and switching them.
 
+use perdure::{DefinitionKind, StarterKind};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::operation::route;
 use super::page::paged;
-use super::{Context, File, Finding, Given, Operation, Page, Span, Svg, Time, each};
+use super::{Context, File, Operation, Page, Svg, Time, each, names};
 use crate::Problem;
-
-/// Deploys all the definitions in a file, or none. The same bytes with the same options change nothing. Whoever may
-/// deploy can use every body that the server allows, `shell` too.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct Deploy {
-    /// The file.
-    #[serde(skip)]
-    pub source: Vec<u8>,
-    /// What errors and history call the file.
-    pub file_name: Option<String>,
-    /// Opens no starters: an instance is started explicitly, and waits at its start nodes.
-    #[serde(default)]
-    pub manual_start: bool,
-    /// Lets whoever acts on a task steer past later approvers.
-    #[serde(default)]
-    pub open_routing: bool,
-    /// The most unfinished instances that each definition may have.
-    pub max_active: Option<u64>,
-    /// The most starts that each definition may have in any `period`.
-    pub max_starts: Option<u64>,
-    /// Of `max_starts`.
-    pub period: Option<Span>,
-    /// The types whose jobs must never run twice unasked, whatever the model says.
-    #[serde(default)]
-    pub non_idempotent: Vec<String>,
-}
-
-/// What deploying a file did.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Deployment {
-    /// In the order of the file.
-    pub definitions: Vec<Deployed>,
-    /// What in the file will not act as its author may expect.
-    pub warnings: Vec<Finding>,
-}
-
-/// One definition of a deployed file.
-#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
-pub struct Deployed {
-    /// The id of its process or pipeline.
-    #[serde(rename = "definition")]
-    pub id: String,
-    /// Counted from 1.
-    pub version: u32,
-    /// False if the same bytes were deployed already, with the same options.
-    pub changed: bool,
-}
-
-route!(Deploy: POST "/deployments" () with source for []);
-
-impl Operation for Deploy {
-    type Answer = Deployment;
-
-    async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let rate = match (self.max_starts, self.period) {
-            (None, None) => None,
-            (Some(starts @ 1..), Some(Span(period))) if !period.is_zero() => Some((starts, period)),
-            _ => {
-                return Err(Problem::invalid("expected `max_starts` and `period` together, both above zero"));
-            }
-        };
-        let request = context
-            .engine()
-            .deploy(self.source)
-            .manual_start(self.manual_start)
-            .open_routing(self.open_routing)
-            .given(self.file_name, |request, name| request.file_name(name))
-            .given(self.max_active, |request, most| request.max_active(most))
-            .given(rate, |request, (starts, period)| request.max_rate(starts, period));
-        let request = self.non_idempotent.iter().fold(request, |request, name| request.non_idempotent(name));
-        let deployment = context.sign(request).await?;
-        let deployed = |perdure::Deployed { id, version, changed, .. }| Deployed { id, version, changed };
-        Ok(Deployment {
-            definitions: deployment.definitions.into_iter().map(deployed).collect(),
-            warnings: each(deployment.warnings),
-        })
-    }
-}
 
 /// A definition, as of its latest version.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -105,8 +27,9 @@ pub struct Definition {
     pub starters: Vec<Starter>,
     /// For people.
     pub name: Option<String>,
-    /// `process`, `pipeline` or `approval`.
-    pub kind: String,
+    /// What its latest version is written as.
+    #[schema(value_type = names::DefinitionKind)]
+    pub kind: DefinitionKind,
 }
 
 /// A node that starts an instance each time it fires.
@@ -114,8 +37,9 @@ pub struct Definition {
 pub struct Starter {
     /// The node's id.
     pub node: String,
-    /// `message`, `signal`, `timer` or `condition`.
-    pub kind: String,
+    /// What it waits for.
+    #[schema(value_type = names::StarterKind)]
+    pub kind: StarterKind,
     /// A message's or signal's name, or the text of a cycle.
     pub name: Option<String>,
     /// When a timer fires next.
@@ -125,46 +49,21 @@ pub struct Starter {
 impl From<perdure::Definition> for Definition {
     fn from(definition: perdure::Definition) -> Self {
         let perdure::Definition {
-            id,
-            name,
-            is_pipeline,
-            is_approval_flow,
-            version,
-            deployed,
-            enabled,
-            manual_start,
-            starters,
-            ..
+            id, name, kind, version, deployed, enabled, manual_start, starters, ..
         } = definition;
-        let starter = |perdure::Starter { node, kind, name, due, .. }| Starter {
-            node,
-            kind: kind.into(),
-            name,
-            due: due.map(Time),
-        };
+        let starter =
+            |perdure::Starter { node, kind, name, due, .. }| Starter { node, kind, name, due: due.map(Time) };
         let starters = starters.into_iter().map(starter).collect();
-        let kind = match (is_pipeline, is_approval_flow) {
-            (true, _) => "pipeline",
-            (_, true) => "approval",
-            _ => "process",
-        };
-        Self { id, version, deployed, enabled, manual_start, starters, name, kind: kind.into() }
+        Self { id, version, deployed, enabled, manual_start, starters, name, kind }
     }
 }
 
-/// Lists every definition that has ever been deployed, by id.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListDefinitions {
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
+paged! {
+    /// Lists every definition that has ever been deployed, by id.
+    ListDefinitions -> Page<Definition> {}
 }
 
 route!(ListDefinitions: GET "/definitions" () for [Reader]);
-paged!(ListDefinitions => Definition);
 
 impl Operation for ListDefinitions {
     type Answer = Page<Definition>;
@@ -267,12 +166,12 @@ impl Operation for CountTokens {
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
         let nodes = context
-            .at_length(async move |engine| Ok(engine.load(self.definition, self.version).await?))
+            .at_length(async move |engine| Ok(engine.node_loads(self.definition, self.version).await?))
             .await?;
-        let node = |perdure::NodeLoad { node, tokens, incidents, .. }| NodeLoad {
+        let node = |perdure::NodeLoad { node, token_count, incident_count, .. }| NodeLoad {
             node,
-            token_count: tokens,
-            incident_count: incidents,
+            token_count,
+            incident_count,
         };
         Ok(Load { nodes: nodes.into_iter().map(node).collect() })
     }

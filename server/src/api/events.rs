@@ -92,7 +92,7 @@ async fn next_events(engine: &Engine, after: &mut u64) -> Result<String, Problem
     let mut text = String::new();
     // Should all that was written be gone, it is not waited for again.
     let from = std::mem::replace(after, after.saturating_add(1));
-    for perdure::Entry { instance, definition, record, .. } in
+    for perdure::JournalEntry { instance, definition, record, .. } in
         engine.journal().after(from).limit(RECORDS_PER_READ).await?
     {
         *after = record.position;

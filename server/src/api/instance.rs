@@ -64,7 +64,16 @@ impl From<perdure::Run> for RunSummary {
 impl From<perdure::Summary> for Summary {
     fn from(summary: perdure::Summary) -> Self {
         let perdure::Summary {
-            id, definition, version, state, key, initiator, incidents, erased, at, ..
+            id,
+            definition,
+            version,
+            state,
+            key,
+            initiator,
+            incident_count: incidents,
+            erased,
+            at,
+            ..
         } = summary;
         let (started, ended) = (Time(summary.started), summary.ended.map(Time));
         let run = summary.run.map(Into::into);
@@ -149,7 +158,6 @@ impl Instance {
 
 impl From<perdure::Instance> for Instance {
     fn from(instance: perdure::Instance) -> Self {
-        let (forked_from, forked_at) = instance.forked_from.unzip();
         let (steps, spent) = instance.run.map(|run| (each(run.steps), (run.cost, run.tokens))).unzip();
         let (cost, tokens) = spent.unzip();
         let timer = |perdure::Timer { node, due, .. }| Timer { node, due: Time(due) };
@@ -175,8 +183,8 @@ impl From<perdure::Instance> for Instance {
             timers: instance.timers.into_iter().map(timer).collect(),
             messages: instance.messages.into_iter().map(message).collect(),
             parent: instance.parent,
-            forked_from,
-            forked_at,
+            forked_from: instance.forked_from,
+            forked_at: instance.forked_at,
             children: instance.children,
             erased: instance.erased,
             passed: instance.passed.into_iter().collect(),
@@ -269,16 +277,17 @@ pub struct Step {
     pub cost: Json,
     /// With failed attempts and called runs included.
     pub tokens: u64,
-    /// While a `forEach` runs: how many of its items are done, and how many it has.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Vec<u64>>, min_items = 2, max_items = 2)]
-    pub items: Option<(u64, u64)>,
+    /// While a `forEach` runs, how many items it has.
+    pub item_count: Option<u64>,
+    /// How many of those are done.
+    pub done_count: Option<u64>,
 }
 
 impl From<perdure::Step> for Step {
     fn from(step: perdure::Step) -> Self {
-        let perdure::Step { id, kind, status, attempts, error, cost, tokens, items, .. } = step;
+        let perdure::Step { id, kind, status, attempts, error, cost, tokens, .. } = step;
+        let (item_count, done_count) = step.items.map(|items| (items.total, items.done)).unzip();
         let (started, ended) = (step.started.map(Time), step.ended.map(Time));
-        Self { id, kind, status, attempts, started, ended, error, cost, tokens, items }
+        Self { id, kind, status, attempts, started, ended, error, cost, tokens, item_count, done_count }
     }
 }

@@ -178,12 +178,7 @@ impl Operation for ShowInstance {
         {
             return Ok(ended.into());
         }
-        Ok(context
-            .engine()
-            .instance(self.instance)
-            .given(self.at, |query, at| query.at_moment(at.0))
-            .await?
-            .into())
+        Ok(context.engine().instance(self.instance).given(self.at, |query, at| query.at(at.0)).await?.into())
     }
 }
 

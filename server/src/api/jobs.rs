@@ -43,8 +43,9 @@ pub struct OpenJob {
 impl From<perdure::OpenJob> for OpenJob {
     fn from(job: perdure::OpenJob) -> Self {
         let (asks_directory, until) = (job.asks_directory(), job.until.map(Time));
-        let perdure::OpenJob { id, job_type, node, instance, status, failures, attempts, idempotent, .. } =
-            job;
+        let perdure::OpenJob {
+            id, job_type, node, instance, status, failures, max_attempts, idempotent, ..
+        } = job;
         Self {
             id,
             job_type,
@@ -52,7 +53,7 @@ impl From<perdure::OpenJob> for OpenJob {
             instance,
             status,
             failures,
-            max_attempts: attempts,
+            max_attempts,
             idempotent,
             until,
             asks_directory,
@@ -60,19 +61,12 @@ impl From<perdure::OpenJob> for OpenJob {
     }
 }
 
-/// Lists the open jobs, oldest first.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListJobs {
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
+paged! {
+    /// Lists the open jobs, oldest first.
+    ListJobs -> Page<OpenJob> {}
 }
 
 route!(ListJobs: GET "/jobs" () for [Reader, Worker]);
-paged!(ListJobs => OpenJob);
 
 impl Operation for ListJobs {
     type Answer = Page<OpenJob>;

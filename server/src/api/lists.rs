@@ -9,45 +9,39 @@ use super::page::paged;
 use super::{Context, Given, Operation, Page, Summary, names};
 use crate::Problem;
 
-/// Lists instances, oldest first. A user gets those that they have started.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListInstances {
-    /// Only those in this state.
-    #[schema(value_type = Option<names::InstanceState>)]
-    pub state: Option<InstanceState>,
-    /// Only those of this definition.
-    pub definition: Option<String>,
-    /// Only those on this version.
-    pub version: Option<u32>,
-    /// Only those with a token or an incident at this node of `definition`: in `version`, or else the latest.
-    pub node: Option<String>,
-    /// Only those with this key.
-    pub key: Option<String>,
-    /// Only those that this user has started.
-    pub initiator: Option<String>,
-    /// Only those that have an incident now.
-    #[serde(default)]
-    pub incident: bool,
-    /// Only the runs of pipelines.
-    #[serde(default)]
-    pub runs: bool,
-    /// Only those that this instance has called, ended or not.
-    pub parent: Option<u64>,
-    /// Only the forks of this instance and the replays of its delivery, and theirs in turn.
-    pub forked_from: Option<u64>,
-    /// Begins with the one that was started last.
-    #[serde(default)]
-    pub newest_first: bool,
-    /// The `next` of the page before, which is an instance's id.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
+paged! {
+    /// Lists instances, oldest first. A user gets those that they have started. `after` is an instance's id.
+    ListInstances -> Page<Summary> {
+        /// Only those in this state.
+        #[schema(value_type = Option<names::InstanceState>)]
+        pub state: Option<InstanceState>,
+        /// Only those of this definition.
+        pub definition: Option<String>,
+        /// Only those on this version.
+        pub version: Option<u32>,
+        /// Only those with a token or an incident at this node of `definition`: in `version`, or else the latest.
+        pub node: Option<String>,
+        /// Only those with this key.
+        pub key: Option<String>,
+        /// Only those that this user has started.
+        pub initiator: Option<String>,
+        /// Only those that have an incident now.
+        #[serde(default)]
+        pub incident: bool,
+        /// Only the runs of pipelines.
+        #[serde(default)]
+        pub runs: bool,
+        /// Only those that this instance has called, ended or not.
+        pub parent: Option<u64>,
+        /// Only the forks of this instance and the replays of its delivery, and theirs in turn.
+        pub forked_from: Option<u64>,
+        /// Begins with the one that was started last.
+        #[serde(default)]
+        pub newest_first: bool,
+    }
 }
 
 route!(ListInstances: GET "/instances" () for [Reader, User]);
-paged!(ListInstances => Summary);
 
 impl Operation for ListInstances {
     type Answer = Page<Summary>;
@@ -63,7 +57,7 @@ impl Operation for ListInstances {
             .given(self.version, |query, version| query.version(version))
             .given(self.node, |query, id| query.at_node(id))
             .given(self.key, |query, key| query.key(key))
-            .given(self.parent, |query, id| query.called_by(id))
+            .given(self.parent, |query, id| query.called_by([id]))
             .given(self.forked_from, |query, id| query.forked_from(id))
             .given(context.whose(self.initiator)?, |query, user| query.initiator(user));
         let rows = |after, before, limit| {

@@ -9,17 +9,12 @@ use super::page::paged;
 use super::{Context, Given, Operation, Page, Time, names};
 use crate::Problem;
 
-/// Lists the messages that are held or have joined an instance, oldest first, with why each waits.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListHeldMessages {
-    /// Only those of this name.
-    pub name: Option<String>,
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
+paged! {
+    /// Lists the messages that are held or have joined an instance, oldest first, with why each waits.
+    ListHeldMessages -> Page<HeldMessage> {
+        /// Only those of this name.
+        pub name: Option<String>,
+    }
 }
 
 /// A message that is kept until something takes it.
@@ -76,7 +71,6 @@ impl From<perdure::HeldMessage> for HeldMessage {
 }
 
 route!(ListHeldMessages: GET "/messages" () for [Reader]);
-paged!(ListHeldMessages => HeldMessage);
 
 impl Operation for ListHeldMessages {
     type Answer = Page<HeldMessage>;

@@ -1,11 +1,12 @@
 //! The operations of `/api/v1`. Each is a request with a typed answer, and one function that performs it on an engine.
 //!
 //! The routes, the OpenAPI document and the `perdure` command are all made of these, so a command does the same on a
-//! file as through a server, and its `--json` is the API's JSON. They follow the HTTP API, which may gain fields.
+//! file as through a server, and its `--json` is the API's JSON. They are public for that command alone, and promise nothing.
 
 mod binding;
 mod copies;
 mod definitions;
+mod deployments;
 mod diff;
 mod documents;
 mod downloads;
@@ -23,6 +24,7 @@ mod own;
 pub(crate) mod page;
 mod repair;
 mod reports;
+mod scenarios;
 mod session;
 mod signature;
 mod tasks;
@@ -34,6 +36,7 @@ mod webhooks;
 
 pub use copies::*;
 pub use definitions::*;
+pub use deployments::*;
 pub use diff::*;
 pub use documents::{File, Svg, Whole};
 pub use downloads::*;
@@ -48,6 +51,7 @@ pub use operation::{Answer, Call, Context, Operation};
 pub use page::{Page, Paged};
 pub use repair::*;
 pub use reports::*;
+pub use scenarios::*;
 pub use session::*;
 pub use signature::Signature;
 pub use tasks::*;

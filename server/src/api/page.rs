@@ -32,8 +32,21 @@ pub trait Paged: Operation<Answer = Page<Self::Item>> + Clone {
     fn page(&self, after: Option<String>) -> Self;
 }
 
+/// Declares the request for a list: its own fields, and then those of a page.
 macro_rules! paged {
-    ($($operation:ty => $item:ty),*) => {$(
+    ($(#[$doc:meta])* $operation:ident -> Page<$item:ty> { $($fields:tt)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+        #[serde(deny_unknown_fields)]
+        pub struct $operation {
+            $($fields)*
+            /// The `next` of the page before.
+            pub after: Option<String>,
+            /// The length of the page: 100 by default.
+            #[schema(minimum = 1, maximum = 1000)]
+            pub limit: Option<usize>,
+        }
+
         impl $crate::api::Paged for $operation {
             type Item = $item;
 
@@ -43,7 +56,7 @@ macro_rules! paged {
                 page
             }
         }
-    )*};
+    };
 }
 pub(crate) use paged;
 

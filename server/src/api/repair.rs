@@ -77,15 +77,16 @@ impl Operation for SetVariables {
     type Answer = Changed;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let (Self { instance, variables, node, token }, engine) = (self, context.engine());
-        match node {
-            Some(node) => {
-                let request = engine.set_locals(instance, node, &variables);
-                context.sign(request.given(token, |request, token| request.token(token))).await?
-            }
-            None if token.is_some() => return Err(Problem::invalid("expected a `node` with the `token`")),
-            None => context.sign(engine.set_variables(instance, &variables)).await?,
+        let Self { instance, variables, node, token } = self;
+        if token.is_some() && node.is_none() {
+            return Err(Problem::invalid("expected a `node` with the `token`"));
         }
+        let request = context
+            .engine()
+            .set_variables(instance, &variables)
+            .given(node, |request, node| request.at_node(node).local(true))
+            .given(token, |request, token| request.at_token(token));
+        context.sign(request).await?;
         Ok(Changed { instance })
     }
 }
@@ -143,7 +144,12 @@ impl Operation for Fork {
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
         let instance = context.sign(context.engine().fork(self.instance, self.at)).await?;
-        let source = context.engine().instance(instance).await.ok().and_then(|fork| fork.forked_from);
+        let source = context
+            .engine()
+            .instance(instance)
+            .await
+            .ok()
+            .and_then(|fork| fork.forked_from.zip(fork.forked_at));
         let (forked_from, forked_at) = source.unwrap_or((self.instance, self.at));
         Ok(Forked { instance, forked_from, forked_at })
     }

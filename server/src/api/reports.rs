@@ -212,7 +212,7 @@ impl ThrowError {
 
 impl ExtendLease {
     async fn send(self, sender: Sender<'_>) -> Result<Option<u64>, Problem> {
-        let request = sender.context.engine().extend(sender.job, self.span.0);
+        let request = sender.context.engine().extend_lease(sender.job, self.span.0);
         sender
             .send(self.lease, request.given(self.lease, |request, lease| request.lease(lease.0)))
             .await

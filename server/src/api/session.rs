@@ -18,6 +18,7 @@ pub struct Identity {
     /// The token's or, if the server has no tokens, the one that the request claims.
     pub actor: Option<String>,
     /// What they may do.
+    #[schema(value_type = super::names::Role)]
     pub role: Role,
     /// Whether a token has proved the actor.
     pub authenticated: bool,

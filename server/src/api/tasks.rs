@@ -124,37 +124,26 @@ impl From<perdure::DoneTask> for DoneTask {
     }
 }
 
-/// Lists the open human tasks, oldest first. A user gets their own.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListTasks {
-    /// Only those that this user may act on.
-    #[serde(rename = "for")]
-    pub user: Option<String>,
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
+paged! {
+    /// Lists the open human tasks, oldest first. A user gets their own.
+    ListTasks -> Page<Task> {
+        /// Only those that this user may act on.
+        #[serde(rename = "for")]
+        pub user: Option<String>,
+    }
 }
 
-/// Lists the tasks that a user has done.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListDoneTasks {
-    /// The caller by default.
-    #[serde(rename = "for")]
-    pub user: Option<String>,
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default.
-    #[schema(minimum = 1, maximum = 1000)]
-    pub limit: Option<usize>,
+paged! {
+    /// Lists the tasks that a user has done.
+    ListDoneTasks -> Page<DoneTask> {
+        /// The caller by default.
+        #[serde(rename = "for")]
+        pub user: Option<String>,
+    }
 }
 
 route!(ListTasks: GET "/tasks" () for [Reader, User]);
 route!(ListDoneTasks: GET "/done-tasks" () for [Reader, User]);
-paged!(ListTasks => Task, ListDoneTasks => DoneTask);
 
 impl Operation for ListTasks {
     type Answer = Page<Task>;

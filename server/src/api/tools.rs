@@ -62,7 +62,7 @@ impl Operation for Check {
     type Answer = Checked;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let limits = context.engine().limits_in_force();
+        let limits = context.engine().limits();
         compute(&context, move || Ok(perdure::check(self.source, &limits).into())).await
     }
 }
@@ -82,7 +82,7 @@ impl Operation for DrawFile {
     type Answer = Svg;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let limits = context.engine().limits_in_force();
+        let limits = context.engine().limits();
         compute(&context, move || perdure::draw(self.source, &limits).map(Svg)).await
     }
 }
@@ -113,7 +113,7 @@ impl Operation for Evaluate {
     type Answer = Evaluated;
 
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
-        let limits = context.engine().limits_in_force();
+        let limits = context.engine().limits();
         let value = compute(&context, move || perdure::evaluate(&self.expression, &self.variables, &limits));
         Ok(Evaluated { value: value.await? })
     }

@@ -1,10 +1,11 @@
 //! The triggers of pipelines.
 
+use perdure::TriggerKind;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::operation::route;
-use super::{Context, Operation, Time};
+use super::{Context, Operation, Time, names};
 use crate::Problem;
 
 /// Lists the triggers of a pipeline's latest version. A process has none.
@@ -29,8 +30,9 @@ pub struct Trigger {
     /// As in the file.
     #[serde(rename = "trigger")]
     pub id: String,
-    /// `manual`, `event`, `schedule` or `webhook`.
-    pub kind: String,
+    /// What sets it off.
+    #[schema(value_type = names::TriggerKind)]
+    pub kind: TriggerKind,
     /// An event's name, or the text of a schedule.
     pub name: Option<String>,
     /// Its own switch. Its definition has another.
@@ -47,7 +49,7 @@ impl Operation for ListTriggers {
     async fn perform(self, context: Context) -> Result<Self::Answer, Problem> {
         let trigger = |perdure::Trigger { id, kind, name, enabled, due, .. }| Trigger {
             id,
-            kind: kind.into(),
+            kind,
             name,
             enabled,
             due: due.map(Time),

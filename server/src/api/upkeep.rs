@@ -1,7 +1,6 @@
 //! Verifying, erasing and pruning.
 
 use axum::http::StatusCode;
-use perdure::ErrorKind;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -93,16 +92,8 @@ impl Operation for Erase {
             (None, Some(key)) => context.engine().erase_key(key),
             _ => return Err(Problem::invalid("expected either `instance` or `key`")),
         };
-        match context.sign(request).await {
-            Ok(perdure::Erased { instances, messages, .. }) => {
-                Ok(Erased { instances, message_count: messages })
-            }
-            // An erasure leaves nothing with its key, and must be safe to repeat.
-            Err(error) if error.kind() == ErrorKind::NotFound && self.instance.is_none() => {
-                Ok(Erased { instances: Vec::new(), message_count: 0 })
-            }
-            Err(error) => Err(error.into()),
-        }
+        let perdure::Erased { instances, message_count, .. } = context.sign(request).await?;
+        Ok(Erased { instances, message_count })
     }
 }
 
@@ -135,8 +126,8 @@ impl Operation for Prune {
         let request = request.given(context.progress.take(), |request, watch| request.progress(watch));
         tokio::select! {
             pruned = request.into_future() => {
-                let perdure::Pruned { instances, records, held_by, .. } = pruned?;
-                Ok(Pruned { instance_count: instances, record_count: records, held_by })
+                let perdure::Pruned { instance_count, record_count, held_by, .. } = pruned?;
+                Ok(Pruned { instance_count, record_count, held_by })
             }
             () = context.server.stopped() => {
                 let detail = "the server is stopping, or the caller has hung up; what has been pruned stays so, and a repeat goes on from there";

@@ -40,15 +40,7 @@ async fn show(context: &Context, definition: String) -> Result<Webhook, Problem>
     let perdure::Webhook { trigger, token, has_own_secret, why_off, .. } =
         context.engine().webhook(&definition).await?;
     let (path, enabled) = (format!("/webhooks/{token}"), why_off.is_none());
-    Ok(Webhook {
-        definition,
-        trigger,
-        token,
-        path,
-        has_own_secret,
-        enabled,
-        message: why_off.map(str::to_owned),
-    })
+    Ok(Webhook { definition, trigger, token, path, has_own_secret, enabled, message: why_off })
 }
 
 /// Gives a pipeline's webhook, with its token.
@@ -139,17 +131,13 @@ impl Operation for ClearWebhookSecret {
     }
 }
 
-/// Lists the deliveries to a webhook that are on record, newest first.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ListDeliveries {
-    /// The pipeline's id.
-    #[serde(skip)]
-    pub definition: String,
-    /// The `next` of the page before.
-    pub after: Option<String>,
-    /// The length of the page: 100 by default, and at most 1,000.
-    pub limit: Option<usize>,
+paged! {
+    /// Lists the deliveries to a webhook that are on record, newest first.
+    ListDeliveries -> Page<Delivery> {
+        /// The pipeline's id.
+        #[serde(skip)]
+        pub definition: String,
+    }
 }
 
 /// A delivery that is on record. If it was accepted, its payload is its run's variable `trigger`.
@@ -184,7 +172,6 @@ impl From<perdure::Delivery> for Delivery {
 }
 
 route!(ListDeliveries: GET "/definitions/{definition}/webhook/deliveries" (definition: String) for [Reader]);
-paged!(ListDeliveries => Delivery);
 
 impl Operation for ListDeliveries {
     type Answer = Page<Delivery>;

@@ -55,7 +55,7 @@ fn row(version: &Version) -> Row {
         group: version.definition_number.into(),
         key,
         shown,
-        hidden: json!({"isLatestVersion": version.is_latest}),
+        hidden: json!({"isLatestVersion": version.latest}),
     }
 }
 

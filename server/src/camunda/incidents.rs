@@ -34,7 +34,7 @@ const ERROR_TYPES: &[&str] = &[
 pub(super) async fn resolve(call: Call) -> Answer {
     call.json(&[], |context, Bare { operation_reference }| async move {
         let (instance, number) = context.key(Incidents::NAME, Key::incident)?;
-        context.sign(context.engine().resolve(instance, number), operation_reference).await?;
+        context.sign(context.engine().resolve_incident(instance, number), operation_reference).await?;
         no_content()
     })
     .await
@@ -62,7 +62,7 @@ impl Subject for Incidents {
     ];
 
     async fn batch(Search { context, filter, .. }: &Search<'_>, stretch: Stretch) -> Result<Batch, Problem> {
-        let mut query = context.engine().outlines().troubled(true).with_incidents(true);
+        let mut query = context.engine().instances().with_incident_ever(true);
         let instances = (filter.leads("incidentKey", |key| Some(key.incident()?.0)))
             .or_else(|| filter.leads("elementInstanceKey", |key| Some(key.element()?.0)))
             .or_else(|| filter.leads("processInstanceKey", Key::id));
@@ -79,7 +79,7 @@ impl Subject for Incidents {
             instance.incidents.iter().map(|incident| row(instance, incident)).collect::<Vec<_>>()
         };
         Ok(Batch::of(
-            query.after(stretch.bound).limit(stretch.limit).await?,
+            query.after(stretch.bound).limit(stretch.limit).outlines().include_incidents(true).await?,
             stretch,
             |instance| instance.summary.id,
             rows,
@@ -102,7 +102,7 @@ fn row(instance: &Outline, incident: &IncidentEntry) -> Row {
         "errorType": error_type(incident.kind),
         "errorMessage": incident.message,
         "creationTime": date(incident.raised),
-        "state": if incident.is_open { "ACTIVE" } else { "RESOLVED" },
+        "state": if incident.open { "ACTIVE" } else { "RESOLVED" },
         "tenantId": TENANT,
     });
     Row::new(id, key, shown)

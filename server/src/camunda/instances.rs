@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use axum::http::StatusCode;
-use perdure::query::Outlines;
+use perdure::query::Instances as Listed;
 use perdure::{ErrorKind, InstanceState, Json, Outline, Query};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -72,7 +72,7 @@ pub(super) async fn start(call: Call) -> Answer {
             .map(|wait| context.server.patience(wait))
             .transpose()?;
         let id = context.sign(request, start.operation_reference).await?;
-        let instance = context.engine().outlines().among([id]).await?.pop();
+        let instance = context.engine().instances().among([id]).outlines().await?.pop();
         let instance = instance.ok_or_else(|| {
             Problem::not_found(format_args!("instance {id} was started, and has been pruned"))
         })?;
@@ -208,11 +208,9 @@ impl Subject for Instances {
     const CAN_FALL: bool = true;
 
     async fn batch(search: &Search<'_>, stretch: Stretch) -> Result<Batch, Problem> {
-        let query = candidates(search)
-            .await?
-            .with_variables(search.filter.mentions("variables"))
-            .limit(stretch.limit);
+        let query = candidates(search).await?.limit(stretch.limit);
         let query = if stretch.is_falling { query.before(stretch.bound) } else { query.after(stretch.bound) };
+        let query = query.outlines().include_variables(search.filter.mentions("variables"));
         Ok(Batch::of(query.await?, stretch, |instance| instance.summary.id, |instance| [row(instance)]))
     }
 
@@ -224,9 +222,9 @@ impl Subject for Instances {
     }
 }
 
-async fn candidates(Search { context, filter, .. }: &Search<'_>) -> Result<Query<Outlines>, Problem> {
+async fn candidates(Search { context, filter, .. }: &Search<'_>) -> Result<Query<Listed>, Problem> {
     let is_troubled = filter.demands("hasIncident");
-    let mut query = context.engine().outlines().troubled(is_troubled);
+    let mut query = context.engine().instances().with_incident_ever(is_troubled);
     if is_troubled || filter.mentions("state") {
         let may_match =
             |own: &InstanceState| filter.allows("state", state(*own)) && !(is_troubled && own.has_ended());
@@ -235,7 +233,7 @@ async fn candidates(Search { context, filter, .. }: &Search<'_>) -> Result<Query
     if let Some(ids) = filter.leads("processInstanceKey", Key::id) {
         query = query.among(ids);
     } else if let Some(callers) = filter.leads("parentProcessInstanceKey", Key::id) {
-        query = query.among(context.engine().called_by(callers).await?);
+        query = query.called_by(callers);
     }
     if let Some(id) = definitions::named_by(context, filter).await? {
         query = query.definition(id);
@@ -268,12 +266,12 @@ fn row(instance: &Outline) -> Row {
         "processDefinitionVersion": summary.version,
         "processDefinitionVersionTag": null,
         "state": state(summary.state),
-        "hasIncident": summary.incidents > 0,
+        "hasIncident": summary.incident_count > 0,
         "startDate": date(summary.started),
         "endDate": summary.ended.map(date),
         "suspendedDate": instance.suspended.map(date),
-        "parentProcessInstanceKey": instance.caller.map(|(caller, _)| Key::of_id(caller)),
-        "parentElementInstanceKey": instance.caller.map(|(caller, token)| Key::of_element(caller, token)),
+        "parentProcessInstanceKey": summary.parent.map(Key::of_id),
+        "parentElementInstanceKey": summary.parent.zip(instance.parent_token).map(|(parent, token)| Key::of_element(parent, token)),
         "rootProcessInstanceKey": instance.root.map(Key::of_id),
         "businessId": business_id(summary.key.as_deref()),
         "tags": [],

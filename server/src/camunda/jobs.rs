@@ -112,7 +112,7 @@ async fn roots(context: &Context, jobs: &[Job]) -> BTreeMap<u64, u64> {
     if called.is_empty() {
         return BTreeMap::new();
     }
-    let instances = context.engine().outlines().among(called).await.unwrap_or_default();
+    let instances = context.engine().instances().among(called).outlines().await.unwrap_or_default();
     instances.iter().filter_map(|instance| Some((instance.summary.id, instance.root?))).collect()
 }
 
@@ -293,7 +293,7 @@ pub(super) async fn update(call: Call) -> Answer {
         // The lease goes first: it may be refused where the retries would not be.
         if let Some(timeout) = changeset.timeout {
             // A timeout of 0 is how a worker lets a job go.
-            let request = engine.extend(job, Duration::from_millis(timeout.max(1)));
+            let request = engine.extend_lease(job, Duration::from_millis(timeout.max(1)));
             context
                 .sign_part("/timeout", fenced!(request, job_lease_token, Some(hand_out)), operation_reference)
                 .await?;

@@ -95,7 +95,7 @@ impl Subject for Tasks {
 
     async fn batch(Search { context, filter, .. }: &Search<'_>, stretch: Stretch) -> Result<Batch, Problem> {
         let (open, done) = (filter.allows("state", "CREATED"), filter.allows("state", "COMPLETED"));
-        let mut query = context.engine().task_entries().open(open).done(done);
+        let mut query = context.engine().task_entries().include_open(open).include_done(done);
         if let Some(user) = context.caller.confined_to().or(filter.text("assignee")) {
             query = query.for_user(user);
         }

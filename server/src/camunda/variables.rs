@@ -29,7 +29,8 @@ pub(super) async fn set(call: Call) -> Answer {
         if !variables.as_str().starts_with('{') {
             return Err(Problem::invalid("expected `variables` as a JSON object"));
         }
-        let request = context.engine().set_variables_at(instance, token, local == Some(true), &variables);
+        let request =
+            context.engine().set_variables(instance, &variables).at_token(token).local(local == Some(true));
         context.sign(request, operation_reference).await?;
         no_content()
     })
@@ -57,7 +58,7 @@ impl Subject for Variables {
         stretch: Stretch,
     ) -> Result<Batch, Problem> {
         let stretch = Stretch { limit: stretch.limit.min(INSTANCES_AT_ONCE), ..stretch };
-        let mut query = context.engine().outlines().with_variables(true);
+        let mut query = context.engine().instances();
         let instances = (filter.leads("variableKey", Key::instance_of_variable))
             .or_else(|| filter.leads("scopeKey", |key| Some(key.element()?.0)))
             .or_else(|| filter.leads("processInstanceKey", Key::id));
@@ -73,7 +74,7 @@ impl Subject for Variables {
                 .collect::<Vec<_>>()
         };
         Ok(Batch::of(
-            query.after(stretch.bound).limit(stretch.limit).await?,
+            query.after(stretch.bound).limit(stretch.limit).outlines().include_variables(true).await?,
             stretch,
             |instance| instance.summary.id,
             rows,

@@ -1,14 +1,11 @@
 //! From one command's events back to what had been asked of the engine.
 
-use std::collections::BTreeSet;
-
-use perdure_expr::Value;
-use perdure_graph::{JobStatus, ROOT_TOKEN};
+use perdure_graph::JobStatus;
 use perdure_journal::{
     Awaits, Cause as Birth, IncidentKind, InstanceEvent, InstanceId, InstanceState, NodeIx, Stream,
     TaskAction, Text, Time, Variables,
 };
-use perdure_model::{Kind, ROOT};
+use perdure_model::Kind;
 
 use super::clock::Timer;
 use super::facts::{Fact, Met, Numbers, Work};
@@ -39,14 +36,6 @@ pub(super) struct Beat<'a> {
     pub numbers: &'a Numbers,
     /// Some instance had tokens left to move, so the engine may have gone on by itself.
     pub was_busy: bool,
-}
-
-/// A message or signal that was taken at once, and so is on record only where it came.
-pub(super) struct Arrival {
-    pub is_signal: bool,
-    pub name: Text,
-    key: Option<Text>,
-    variables: Variables,
 }
 
 /// What no scenario can do.
@@ -262,158 +251,6 @@ impl Beat<'_> {
             _ => Cause::Asked(report),
         }
     }
-
-    /// The facts of the instance that the fact at `index` is of, after that one.
-    fn after(&self, index: usize) -> impl Iterator<Item = &Fact> {
-        let instance = self.facts[index].instance;
-        self.facts[index + 1..].iter().take_while(move |fact| fact.instance == instance)
-    }
-
-    /// The explicit start that gives the instance whose first event is at `index`.
-    pub fn start(&self, index: usize) -> Line {
-        let fact = &self.facts[index];
-        let InstanceEvent::Started { cause, key, initiator, .. } = &fact.event else {
-            unreachable!("it is a start")
-        };
-        let (at, variables) = match cause {
-            Birth::Starter { node, .. } if fact.template.model.pipeline.is_none() => {
-                (Some(*node), self.brought(index))
-            }
-            _ => (self.start_node(index), self.first_variables(index).cloned().unwrap_or_default()),
-        };
-        Line::of("start", "definition", &fact.template.model.id)
-            .text("key", key.as_deref())
-            .text("at", at.map(|node| &*fact.template.table.node(node).id))
-            .flag("operator", fact.template.model.pipeline.is_some() && at.is_some() && !is_manual(fact, at))
-            .variables(&variables)
-            .text("actor", initiator.as_deref())
-    }
-
-    fn first_variables(&self, index: usize) -> Option<&Variables> {
-        match &self.after(index).find(|fact| !matches!(fact.event, InstanceEvent::CopyCreated { .. }))?.event
-        {
-            InstanceEvent::VariablesSet { variables, .. } => Some(variables),
-            _ => None,
-        }
-    }
-
-    /// None if a start that names no node begins there.
-    fn start_node(&self, index: usize) -> Option<NodeIx> {
-        let template = &self.facts[index].template;
-        let Kind::Scope(root) = &template.model.node(ROOT).kind else { return None };
-        let mut placed = Vec::new();
-        for fact in self.after(index) {
-            match (&fact.event, &fact.met) {
-                (InstanceEvent::RunBegan { trigger }, _) => {
-                    return trigger.filter(|_| root.starts.len() > 1 || !is_manual(fact, *trigger));
-                }
-                (InstanceEvent::TokenPlaced { scope: ROOT_TOKEN, node, .. }, _) => placed.push(*node),
-                (InstanceEvent::Triggered { .. }, Met::Node(node))
-                    if placed.len() == 1 && !root.entry.contains(&placed[0]) =>
-                {
-                    return Some(*node);
-                }
-                (InstanceEvent::ScopeEntered { token: ROOT_TOKEN }, _) => break,
-                _ => {}
-            }
-        }
-        let by_default =
-            if root.entry.is_empty() && template.options.manual_start { &root.starts } else { &root.entry };
-        placed.first().copied().filter(|_| placed != *by_default)
-    }
-
-    /// The variables of the message or signal that the fact at `index` took.
-    fn brought(&self, index: usize) -> Variables {
-        let fact = &self.facts[index];
-        let is_run = fact.template.model.pipeline.is_some();
-        let result = || {
-            self.after(index).find_map(|fact| match &fact.event {
-                InstanceEvent::Triggered { variables, .. } => Some(variables),
-                _ => None,
-            })
-        };
-        let given = match &fact.event {
-            InstanceEvent::WaiterPrimed { variables, .. } => Some(variables),
-            InstanceEvent::Started { .. } if is_run => {
-                return members(self.first_variables(index), "trigger");
-            }
-            InstanceEvent::Started { .. } => self.first_variables(index).or_else(result),
-            _ if is_run => return members(result(), "output"),
-            _ => result(),
-        };
-        given.cloned().unwrap_or_default()
-    }
-
-    /// The messages and signals that none of the cast threw. `starters` has what each start by a starter came of.
-    pub fn arrivals(&self, starters: &[(usize, Awaits, Text)]) -> Vec<Arrival> {
-        let mut arrivals = Vec::<Arrival>::new();
-        let thrown: BTreeSet<_> = self
-            .facts
-            .iter()
-            .flat_map(|fact| match &fact.event {
-                InstanceEvent::Thrown { what, .. } => &what[..],
-                _ => &[],
-            })
-            .collect();
-        // One delivery reaches only waiters that were there before it, and each of them once.
-        let mut fired = BTreeSet::new();
-        let mut has_opened = BTreeSet::new();
-        for (index, fact) in self.facts.iter().enumerate() {
-            let (awaits, name, key, is_another) = match (&fact.event, &fact.met) {
-                (InstanceEvent::WaiterOpened { token, node, trigger, .. }, _) => {
-                    has_opened.insert((fact.instance, *token, *node, *trigger));
-                    continue;
-                }
-                (
-                    InstanceEvent::WaiterFired { waiter, message: None }
-                    | InstanceEvent::WaiterPrimed { waiter, message: None, .. },
-                    Met::Waiter(met),
-                ) => {
-                    let is_new = has_opened.contains(&(fact.instance, met.token, met.node, met.trigger));
-                    (
-                        met.awaits,
-                        met.name.as_ref(),
-                        &met.key,
-                        !fired.insert((fact.instance, *waiter)) || is_new,
-                    )
-                }
-                (InstanceEvent::Started { key, .. }, _) => {
-                    match starters.iter().find(|(at, ..)| *at == index) {
-                        Some((_, awaits, name)) => (*awaits, Some(name), key, false),
-                        None => continue,
-                    }
-                }
-                _ => continue,
-            };
-            let (Awaits::Message | Awaits::Signal, Some(name)) = (awaits, name) else { continue };
-            let is_signal = awaits == Awaits::Signal;
-            if thrown.contains(name) && index > 0 {
-                continue;
-            }
-            match arrivals.iter_mut().rfind(|same| same.is_signal == is_signal && same.name == *name) {
-                Some(same) if !is_another => same.key = same.key.take().or(key.clone()),
-                _ => arrivals.push(Arrival {
-                    is_signal,
-                    name: name.clone(),
-                    key: key.clone(),
-                    variables: self.brought(index),
-                }),
-            }
-        }
-        arrivals
-    }
-}
-
-impl Arrival {
-    /// With `could_be_kept`, another definition would have a claim on it, which it was not kept for.
-    pub fn line(&self, actor: Option<&str>, could_be_kept: bool) -> Line {
-        let line = match self.is_signal {
-            true => Line::of("signal", "name", &self.name),
-            false => Line::of("publish", "name", &self.name).text("key", self.key.as_deref()),
-        };
-        let ttl = (could_be_kept && !self.is_signal).then(|| yaml::duration(0));
-        line.variables(&self.variables).with("ttl", ttl).text("actor", actor)
-    }
 }
 
 fn status(work: &Work) -> Option<JobStatus> {
@@ -422,11 +259,6 @@ fn status(work: &Work) -> Option<JobStatus> {
 
 fn ending(fact: &Fact) -> Option<InstanceState> {
     if let InstanceEvent::Ended { state } = fact.event { Some(state) } else { None }
-}
-
-fn is_manual(fact: &Fact, trigger: Option<NodeIx>) -> bool {
-    let kind = trigger.map(|node| &fact.template.model.node(node).kind);
-    matches!(kind, Some(Kind::RunTrigger(trigger)) if matches!(trigger.source, perdure_model::Source::Manual))
 }
 
 /// None if no attempt follows.
@@ -439,13 +271,6 @@ fn backoff_of_model(fact: &Fact, work: &Work) -> Option<u64> {
     })
 }
 
-fn named<'a>(variables: &'a Variables, name: &str) -> Option<&'a Text> {
+pub(super) fn named<'a>(variables: &'a Variables, name: &str) -> Option<&'a Text> {
     variables.iter().find(|(given, _)| **given == *name).map(|(_, json)| json)
-}
-
-/// A run keeps what came as one object, in the variable `name`.
-fn members(variables: Option<&Variables>, name: &str) -> Variables {
-    let object = variables.and_then(|variables| Value::from_json(named(variables, name)?, usize::MAX).ok());
-    let members = object.iter().filter_map(Value::as_object).flatten();
-    members.map(|(name, value)| (name.clone(), value.to_json().into())).collect()
 }

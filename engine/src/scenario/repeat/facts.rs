@@ -7,7 +7,7 @@ use perdure_expr::Number;
 use perdure_graph::{Instance, Job, JobStatus, NodeState, Phase, ROOT_TOKEN, Template, Token, Waiter};
 use perdure_journal::{InstanceEvent, InstanceId, NodeIx, Text, TokenId};
 
-use crate::request::locals;
+use crate::request::variables;
 
 /// The number that each instance has in the scenario.
 pub(super) struct Numbers(BTreeMap<InstanceId, u64>);
@@ -128,7 +128,7 @@ fn may_be_asked(scope: TokenId, instance: InstanceId, before: &[Fact]) -> bool {
 
 fn spot(instance: &Instance, id: TokenId, counts: impl Fn(&Token) -> bool) -> Spot {
     let node = instance.token(id).node;
-    let earlier = locals::tokens_at(instance, node).into_iter().take_while(|other| *other != id);
+    let earlier = variables::tokens_at(instance, node).into_iter().take_while(|other| *other != id);
     Spot { node, nth: earlier.filter(|other| counts(instance.token(*other))).count() + 1 }
 }
 

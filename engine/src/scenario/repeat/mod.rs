@@ -5,6 +5,8 @@
 //! in order on a clock. The expectations come from the store alone. Every draft is run before it is handed over,
 //! so a wrong inference ends in a refusal, never in a wrong scenario.
 
+mod arrival;
+mod birth;
 mod cast;
 mod cause;
 mod clock;
@@ -75,6 +77,9 @@ impl Written {
     }
 }
 
+/// # Turning history into a test
+///
+/// This needs the cargo feature `scenarios`.
 impl Engine {
     /// A scenario that repeats an instance's history, with the instances that it called. For a called instance, it
     /// begins at the outermost caller. The scenario has been run once, under this engine's limits, and has passed.
@@ -82,7 +87,7 @@ impl Engine {
     /// A history that cannot be repeated is refused as [`ErrorKind::Conflict`], with the cause: a move, a fork,
     /// random values, interceptors or erased data.
     pub async fn as_scenario(&self, instance: u64) -> Result<Written> {
-        let limits = self.limits_in_force();
+        let limits = self.limits();
         self.read(move |reading| {
             if reading.reader.instance(instance, At::Latest)?.is_none() {
                 return Err(reading.no_instance(instance)?.into());

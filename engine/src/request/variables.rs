@@ -1,4 +1,4 @@
-//! Writing the local variables of a token that is named by its node.
+//! Writing variables: of an instance, or at a token, which may be named by its node.
 
 use perdure_graph::{Command, Error as Failure, Instance, Refusal, Role};
 use perdure_journal::{NodeIx, Text, TokenId};
@@ -12,61 +12,91 @@ use crate::{BoxFuture, Engine, ErrorKind, Result, input};
 /// How many tokens a refusal names.
 const MOST_NAMED: usize = 20;
 
+/// # Writing variables
 impl Engine {
-    /// Writes an object's fields as local variables of the token at a node, where they hide the instance's own.
-    /// Of several tokens it takes the one that has an incident, and else must be told [which](Request::token).
-    pub fn set_locals(
+    /// Writes an object's fields as variables of an instance. Those that it does not name stay.
+    ///
+    /// ```
+    /// # #[tokio::main]
+    /// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// # use serde_json::json;
+    /// # let folder = tempfile::tempdir()?;
+    /// # let engine = perdure::Engine::builder().open(folder.path().join("perdure.db")).await?;
+    /// # engine.deploy(include_str!("../../tests/engine/order.bpmn")).await?;
+    /// # let id = engine.start("order").await?;
+    /// engine.set_variables(id, &json!({"total": 120})).await?;
+    /// engine.set_variables(id, &json!({"total": 90})).at_node("charge").local(true).await?;
+    ///
+    /// let order = engine.instance(id).await?;
+    /// assert_eq!(order.variables.as_str(), r#"{"total":120}"#);
+    /// assert_eq!(order.locals[0].variables.as_str(), r#"{"total":90}"#);
+    /// # Ok(())
+    /// # }
+    /// ```
+    pub fn set_variables(
         &self,
         instance: u64,
-        node: impl AsRef<str>,
         variables: &(impl Serialize + ?Sized),
-    ) -> Request<SetLocals> {
-        let variables = input::serialized(variables, self.limits());
-        self.request("set", SetLocals { instance, node: text(node), token: None, variables })
+    ) -> Request<SetVariables> {
+        let variables = input::serialized(variables, self.inner_limits());
+        self.request("set", SetVariables { instance, node: None, token: None, is_local: false, variables })
     }
 }
 
-/// See [`Engine::set_locals`].
-pub struct SetLocals {
+/// See [`Engine::set_variables`].
+pub struct SetVariables {
     instance: u64,
-    node: Text,
+    node: Option<Text>,
     token: Option<TokenId>,
+    is_local: bool,
     variables: Given,
 }
 
-impl Request<SetLocals> {
-    /// Which of the node's tokens is meant.
-    pub fn token(mut self, token: u64) -> Self {
+impl Request<SetVariables> {
+    /// Writes from where a [token](crate::Job::token) is: each variable to the nearest scope that has its name, and
+    /// else to the instance.
+    pub fn at_token(mut self, token: u64) -> Self {
         self.kind.token = Some(token);
+        self
+    }
+
+    /// As [`at_token`](Self::at_token), for the token at this node. Of several it takes the one that has an incident,
+    /// and else needs `at_token` too.
+    pub fn at_node(mut self, node: impl AsRef<str>) -> Self {
+        self.kind.node = Some(text(node));
+        self
+    }
+
+    /// With this, they become that token's own, and hide others of their names from all that is inside it.
+    pub fn local(mut self, local: bool) -> Self {
+        self.kind.is_local = local;
         self
     }
 }
 
-impl IntoFuture for Request<SetLocals> {
+impl IntoFuture for Request<SetVariables> {
     type Output = Result<()>;
     type IntoFuture = BoxFuture<Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        let Self { envelope, kind: SetLocals { instance, node, token, variables } } = self;
+        let Self { envelope, kind: SetVariables { instance, node, token, is_local, variables } } = self;
+        let at = move |token| {
+            variables.map(|variables| match token {
+                Some(token) => Command::SetVariablesAt { instance, token, is_local, variables },
+                None => Command::SetVariables { instance, variables },
+            })
+        };
+        let Some(node) = node else { return envelope.send(at(token), done) };
         Box::pin(async move {
             // A token never changes its node, and its number is not used again, so the writer can check what is found here.
-            let found = envelope.engine.read(move |reading| find(reading, instance, &node, token)).await;
-            let at = |token| {
-                variables.map(|variables| Command::SetVariablesAt {
-                    instance,
-                    token,
-                    is_local: true,
-                    variables,
-                })
-            };
-            match found {
-                Ok(token) => envelope.send(at(token), done).await,
+            match envelope.engine.read(move |reading| find(reading, instance, &node, token)).await {
+                Ok(token) => envelope.send(at(Some(token)), done).await,
                 // A repeated request has its first answer, although its token has gone since.
                 Err(error)
                     if envelope.origin.request_id.is_some()
                         && matches!(error.kind(), ErrorKind::NotFound | ErrorKind::Conflict) =>
                 {
-                    envelope.send(at(TokenId::MAX), done).await.map_err(|_| error)
+                    envelope.send(at(Some(TokenId::MAX)), done).await.map_err(|_| error)
                 }
                 Err(error) => Err(error),
             }

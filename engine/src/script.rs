@@ -1,11 +1,9 @@
 //! Runs a script under `sh -c`, so that nothing it starts can outlive it or this process.
-//!
-//! It serves the body `shell`, and any handler that runs commands. It needs Unix, and a runtime with I/O and timers on.
 
-use std::io;
 use std::path::PathBuf;
 use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
+use std::{fmt, io};
 
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
@@ -24,11 +22,14 @@ const DRAIN_TIME: Duration = Duration::from_secs(2);
 /// It outlasts the signals that a script, or a terminal that the script reads from, sends to the whole group.
 const WATCHDOG: &str = "trap '' HUP INT QUIT TERM USR1 USR2 TSTP TTIN TTOU; echo; read -r _; kill -s KILL 0";
 
-/// A script to run in a process group of its own, with this process's environment and no standard input.
+/// A script to run under `sh -c` in a process group of its own, so that nothing it starts outlives it or this process.
+/// It has this process's environment, and no standard input.
+///
+/// It serves the body `shell`, and any handler that runs commands. It needs Unix, and a runtime with I/O and timers on.
 ///
 /// ```
 /// async fn greet(job: perdure::Job) -> Result<Option<String>, perdure::JobError> {
-///     let script = perdure::process::Script::new(r#"echo "hello $PERDURE_NODE""#, 1024).job(&job);
+///     let script = perdure::Script::new(r#"echo "hello $PERDURE_NODE""#, 1024).job(&job);
 ///     let printed = script.run_until(job.cancelled()).await?;
 ///     Ok(printed.map(String::from_utf8).transpose()?)
 /// }
@@ -81,7 +82,7 @@ impl Script {
     }
 
     /// The folder that it runs in.
-    pub fn cwd(self, folder: impl Into<PathBuf>) -> Self {
+    pub fn current_dir(self, folder: impl Into<PathBuf>) -> Self {
         Self { folder: Some(folder.into()), ..self }
     }
 
@@ -183,6 +184,13 @@ impl Script {
             )));
         }
         Ok(())
+    }
+}
+
+/// Shows neither its text nor its environment, so that it is safe in a log.
+impl fmt::Debug for Script {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Script").field("most_bytes", &self.most_bytes).finish_non_exhaustive()
     }
 }
 
