@@ -16,6 +16,7 @@ mod reads;
 mod requests;
 #[cfg(unix)]
 mod shell;
+mod traits;
 mod upkeep;
 
 use std::fmt::Debug;

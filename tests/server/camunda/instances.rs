@@ -8,7 +8,7 @@ use super::{ORDER, REVIEW, key};
 use crate::rig::{Call, Rig, one_job};
 
 impl Rig {
-    fn upload(&self, files: &[(&str, &str)]) -> RequestBuilder {
+    pub fn upload(&self, files: &[(&str, &str)]) -> RequestBuilder {
         let part = |(name, source): &(&str, &str)| {
             format!(
                 "--cut\r\nContent-Disposition: form-data; name=\"resources\"; filename=\"{name}\"\r\n\r\n{source}\r\n"

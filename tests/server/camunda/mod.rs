@@ -4,6 +4,7 @@ mod instances;
 mod jobs;
 mod routes;
 mod search;
+mod snapshot;
 mod tasks;
 
 use reqwest::RequestBuilder;

@@ -7,7 +7,7 @@ use super::{ORDER, REVIEW, key};
 use crate::rig::{Call, Rig, tokens};
 
 /// Each route, the roles beside the operator that may call it, and a body with every field that it honours.
-fn routes() -> Vec<(&'static str, &'static str, Value)> {
+pub(super) fn routes() -> Vec<(&'static str, &'static str, Value)> {
     let search = json!({"filter": {"tenantId": "<default>"}, "sort": [{"field": "tenantId"}], "page": {"from": 0, "limit": 1}});
     let start = json!({
         "processDefinitionId": "order", "processDefinitionVersion": 1, "variables": {}, "businessId": "b", "tenantId": "",

@@ -19,7 +19,7 @@ fn snapshot_of_routes() {
     for (name, schema) in members(&document["components"]["schemas"]) {
         lines.push(format!("{name}: {}", shape(schema, 1)));
     }
-    expect_test::expect_file!["../snapshots/routes.txt"].assert_eq(&(lines.join("\n") + "\n"));
+    expect_test::expect_file!["../../snapshots/routes.txt"].assert_eq(&(lines.join("\n") + "\n"));
 }
 
 fn describe_route(route: &Value, lines: &mut Vec<String>) {
