@@ -1,46 +1,99 @@
 //! The engine inside a program: `cargo run --example embed`.
 //!
-//! It places two orders with the model beside this file. The second one's card is declined.
+//! It books two seats with the model `booking.bpmn` beside this file: it prices them, waits for the customer's
+//! message, and charges a card, which must not happen twice.
+
+use std::path::Path;
+use std::sync::Arc;
 
 use perdure::{Engine, Job, JobError};
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 #[derive(Serialize, Deserialize)]
-struct Order {
-    card: String,
+struct Booking {
+    seats: u64,
 }
 
 #[derive(Serialize)]
-struct Receipt {
+struct Price {
+    cents: u64,
+}
+
+#[derive(Deserialize)]
+struct Payment {
+    cents: u64,
+    card: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Paid {
     receipt: String,
 }
 
-/// The model marks this job as not idempotent: after a crash in here, it is not run again unasked.
-async fn charge(job: Job) -> Result<Receipt, JobError> {
-    let order: Order = job.variables()?;
-    if order.card == "expired" {
-        return Err(JobError::throw("DECLINED"));
+async fn price(job: Job) -> Result<Price, JobError> {
+    let booking: Booking = job.variables()?; // reads the variables that it has fields for
+    Ok(Price { cents: booking.seats * 1200 }) // and each of these fields becomes one
+}
+
+async fn charge(bank: Arc<Bank>, job: Job) -> Result<Paid, JobError> {
+    match bank.charge(&job.variables()?, job.idempotency_key()).await {
+        Ok(receipt) => Ok(Paid { receipt }),
+        Err(BankError::Declined) => Err(JobError::throw("DECLINED")), // the model catches this
+        Err(BankError::NoAnswer) => Err(JobError::interrupted("the bank did not answer")), // it may have paid
     }
-    Ok(Receipt { receipt: format!("paid-{}", job.idempotency_key()) })
+}
+
+async fn book(store: &Path, bank: Arc<Bank>) -> perdure::Result<Paid> {
+    let engine = Engine::builder()
+        .handler("price", price)
+        .handler("charge", move |job| charge(Arc::clone(&bank), job))
+        .open(store)
+        .await?;
+    engine.deploy(include_str!("booking.bpmn")).await?; // at every start: the same bytes change nothing
+
+    let id = engine.start("booking").key("42").variables(&Booking { seats: 2 }).await?;
+    engine.publish("confirmed").key("42").variables(&json!({"card": "valid"})).await?; // held if it is early
+    let booking = engine.ended(id).await?;
+
+    engine.shutdown().await?;
+    booking.variables.to()
+}
+
+/// Stands for the client of a payment service.
+struct Bank;
+
+enum BankError {
+    Declined,
+    NoAnswer,
+}
+
+impl Bank {
+    async fn charge(&self, payment: &Payment, idempotency_key: &str) -> Result<String, BankError> {
+        match payment.card.as_str() {
+            "valid" => Ok(format!("{} cents, as {idempotency_key}", payment.cents)),
+            "expired" => Err(BankError::Declined),
+            _ => Err(BankError::NoAnswer),
+        }
+    }
 }
 
 #[tokio::main]
 async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = tempfile::tempdir()?;
-    let engine = Engine::builder()
-        .handler("charge", charge)
-        .fallback_handler(|job: Job| async move {
-            println!("order {}: {} the goods", job.instance(), job.job_type());
-            Ok(())
-        })
-        .open(folder.path().join("perdure.db"))
-        .await?;
+    let paid = book(&folder.path().join("perdure.db"), Arc::new(Bank)).await?;
+    println!("paid {}", paid.receipt);
+    Ok(())
+}
 
-    engine.deploy(include_str!("order.bpmn")).await?;
-    for card in ["valid", "expired"] {
-        let id = engine.start("order").variables(&Order { card: card.into() }).await?;
-        let order = engine.ended(id).await?;
-        println!("order {id}: {} with {}", order.state, order.variables);
-    }
-    Ok(engine.shutdown().await?)
+#[test]
+fn the_model_does_as_its_scenario_says() {
+    perdure::scenario::assert_passes("examples/booking.scenario.yaml", &Default::default());
+}
+
+#[tokio::test]
+async fn two_seats_are_paid_for() {
+    let folder = tempfile::tempdir().unwrap();
+    let paid = book(&folder.path().join("perdure.db"), Arc::new(Bank)).await.unwrap();
+    assert!(paid.receipt.starts_with("2400 cents"), "{}", paid.receipt);
 }

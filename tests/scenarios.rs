@@ -1,5 +1,8 @@
 //! Every scenario under `tests/scenarios/` and `examples/`, as written, with the check of its history, and again with a crash after each step.
 
+#[expect(dead_code, reason = "its `main`")]
+#[path = "../examples/embed.rs"]
+mod embed;
 #[path = "scenarios/runner.rs"]
 mod runner;
 

@@ -9,6 +9,7 @@ mod http;
 mod lifecycle;
 mod limits;
 mod listeners;
+mod manual;
 mod overload;
 mod people;
 mod pipelines;
