@@ -9,6 +9,7 @@ mod http;
 mod lifecycle;
 mod limits;
 mod listeners;
+mod manual;
 mod overload;
 mod people;
 mod pipelines;
@@ -16,6 +17,7 @@ mod reads;
 mod requests;
 #[cfg(unix)]
 mod shell;
+mod traits;
 mod upkeep;
 
 use std::fmt::Debug;
