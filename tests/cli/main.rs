@@ -13,6 +13,8 @@ mod history;
 mod json;
 mod limits;
 mod locals;
+#[cfg(unix)]
+mod manual;
 mod output;
 mod pipelines;
 mod repair;
