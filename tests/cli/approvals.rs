@@ -1,7 +1,7 @@
 use perdure::{Engine, Interceptor};
 use serde_json::json;
 
-use crate::sandbox::{Sandbox, assert_has};
+use crate::sandbox::{Sandbox, assert_has, chain};
 
 const EXPENSE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/expense.json");
 const PEOPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/directory.yaml");
@@ -113,4 +113,15 @@ async fn a_store_with_hooks_is_read_freely_and_changed_only_when_told() {
     s.ok(&["cancel", "1", "--without-hooks"]);
     s.ok(&["work", "--without-hooks"]);
     assert_eq!(s.show("1")["state"], "cancelled");
+}
+
+#[test]
+fn a_missing_initiator_is_blamed_only_by_a_task_that_needs_one() {
+    for (assignee, is_blamed) in [("applicant", true), ("${nobody}", false)] {
+        let s =
+            Sandbox::deployed(&chain(&[&format!(r#"<userTask id="sign" camunda:assignee="{assignee}"/>"#)]));
+        let shown = s.show(&s.start(&["--var", "nobody=[]"]));
+        assert_eq!(shown["incidents"][0]["kind"], "no-actor");
+        assert_eq!(shown["incidents"][0]["message"].to_string().contains("initiator"), is_blamed);
+    }
 }

@@ -105,12 +105,15 @@ fn fallback(run: &Run, site: Site) -> StepResult<Assignment> {
 
 /// Each once, in order, and at least one.
 fn to(run: &Run, token: TokenId, mut actors: Vec<Text>, source: &str) -> StepResult<Assignment> {
-    let excludes = config(&run.template, run.token(token).node).is_some_and(|human| human.exclude_initiator);
+    let human = config(&run.template, run.token(token).node);
+    let excludes = human.is_some_and(|human| human.exclude_initiator);
     let mut seen: BTreeSet<_> = run.instance().initiator.iter().filter(|_| excludes).cloned().collect();
     let but = match (actors.is_empty(), &run.instance().initiator) {
         (false, _) => " but the initiator, who is excluded",
-        (true, None) => "; the instance has no initiator, since it was started with no actor",
-        (true, Some(_)) => "",
+        (true, None) if human.is_none_or(needs_initiator) => {
+            "; the instance has no initiator, since it was started with no actor"
+        }
+        (true, _) => "",
     };
     actors.retain(|actor| seen.insert(actor.clone()));
     if actors.is_empty() {
@@ -120,6 +123,11 @@ fn to(run: &Run, token: TokenId, mut actors: Vec<Text>, source: &str) -> StepRes
         ));
     }
     Ok(Assignment::To(actors))
+}
+
+fn needs_initiator(human: &Human) -> bool {
+    human.users.iter().any(|user| matches!(user, Assignee::Initiator))
+        || human.handler.as_deref().is_some_and(|name| name == "initiator" || name.starts_with("applicant"))
 }
 
 fn resolve(run: &mut Run, site: Site, assignees: &[Assignee]) -> StepResult<Vec<Text>> {
