@@ -17,6 +17,9 @@ fn large() -> Value {
 
 #[test]
 fn the_command_says_why_and_reads_go_on() {
+    if lacks("prlimit", file!()) {
+        return;
+    }
     let s = Sandbox::deployed(&chain(&[JOB]));
     s.start(&[]);
     s.write("large.json", large().to_string());
@@ -43,6 +46,9 @@ fn a_host_lives_and_goes_on_once_there_is_room() {
     const IS_HOST: &str = "PERDURE_TEST_IS_HOST";
     if std::env::var_os(IS_HOST).is_some() {
         return [JOB, CHARGE].into_iter().for_each(host);
+    }
+    if lacks("prlimit", file!()) {
+        return;
     }
     let host = Command::new("sh")
         .args([

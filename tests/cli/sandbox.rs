@@ -1,5 +1,6 @@
 //! A folder of its own for each test, and short ways to write models and to call the binary in it.
 
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -88,6 +89,18 @@ impl Sandbox {
     pub fn show(&self, instance: &str) -> Value {
         self.json(&["show", instance])
     }
+}
+
+/// `cargo test` needs only Rust, so a test leaves out what needs another program, and says so. `.ci/run` allows no gap.
+pub fn lacks(tool: &str, place: &str) -> bool {
+    let found = std::process::Command::new("sh").args(["-c", &format!("command -v {tool}")]).output();
+    let is_missing = !found.unwrap().status.success();
+    if is_missing {
+        assert!(std::env::var_os("EXPECT_EVERY_TOOL").is_none(), "{place} needs `{tool}`");
+        #[expect(clippy::explicit_write, reason = "the harness would hide an `eprintln!`")]
+        writeln!(std::io::stderr(), "{place}: no `{tool}`, so the rest is not run").unwrap();
+    }
+    is_missing
 }
 
 pub fn parse(json: &str) -> Value {

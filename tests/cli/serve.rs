@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::Value;
 
 use crate::exec::send;
-use crate::sandbox::{JOB, ORDER, Sandbox, assert_has, chain, parse};
+use crate::sandbox::{JOB, ORDER, Sandbox, assert_has, chain, lacks, parse};
 
 pub struct Serving {
     child: Child,
@@ -122,12 +122,15 @@ fn what_is_unsafe_or_wrong_is_refused_before_a_store_is_made() {
 fn the_manuals_python_worker_ships_an_order() {
     let worker = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/worker.py");
     assert_has(include_str!("../../docs/server.md"), &std::fs::read_to_string(worker).unwrap());
+    if lacks("python3", "examples/worker.py") {
+        return;
+    }
     let s = Sandbox::new();
     let serving = Serving::start(&s, &[ORDER, "--exec", "charge=true", "--exec", "ship=true"]);
     let mut python = Command::new("python3");
     python.arg(worker).env("PERDURE_URL", &serving.url).env("no_proxy", "*");
     python.stdout(Stdio::null()).stderr(Stdio::null());
-    let _worker = Serving { child: python.spawn().expect("python3 is installed"), url: String::new() };
+    let _worker = Serving { child: python.spawn().unwrap(), url: String::new() };
     s.ok(&["start", "order", "--server", &serving.url]);
     let order = serving.ended(1);
     assert_eq!((&order["state"], &order["variables"]["reserved"]), (&"completed".into(), &59.97.into()));

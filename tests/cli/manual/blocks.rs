@@ -1,16 +1,14 @@
 //! Every block of code in the manual, followed page by page as a reader would.
 
-use std::io::Write;
-
 use super::page::{Block, Page, root};
 use super::shell::Shell;
 use super::transcript::{Typed, commands, fits};
-use crate::sandbox::{Sandbox, assert_has, chain};
+use crate::sandbox::{Sandbox, assert_has, chain, lacks};
 
 /// engine/tests/engine/manual.rs runs their Rust.
 const PAGES_OF_THE_LIBRARY: &[&str] = &["README.md", "docs/embedding.md"];
 
-/// `cargo test` needs only Rust, so a page ends early where it calls one of these and the system lacks it. In CI that fails.
+/// A page ends early where it calls one of these and the system lacks it.
 const TOOLS: &[&str] = &["curl", "jq", "openssl"];
 
 /// What the comments before a block say of it.
@@ -67,10 +65,10 @@ fn follow(page: &Page) {
             }
             _ if block.is_shell() => {
                 for typed in all_but(commands(block), &marks.left_out, &place) {
-                    if let Some(tool) = missing_tool(&mut shell, &typed.command) {
-                        assert!(std::env::var_os("CI").is_none(), "{place} needs `{tool}`");
-                        #[expect(clippy::explicit_write, reason = "the harness would hide an `eprintln!`")]
-                        writeln!(std::io::stderr(), "{place}: no `{tool}`, so the rest is not run").unwrap();
+                    if TOOLS
+                        .iter()
+                        .any(|tool| typed.command.contains(&format!("{tool} ")) && lacks(tool, &place))
+                    {
                         return;
                     }
                     enter(&mut shell, &typed, &place);
@@ -99,11 +97,6 @@ fn all_but(mut commands: Vec<Typed>, left_out: &[&str], place: &str) -> Vec<Type
         assert!(commands.len() < count, "{place}: no command begins with `{beginning}`");
     }
     commands
-}
-
-fn missing_tool(shell: &mut Shell, command: &str) -> Option<&'static str> {
-    let mut needed = TOOLS.iter().copied().filter(|tool| command.contains(&format!("{tool} ")));
-    needed.find(|tool| shell.run(&format!("command -v {tool}")).0 != 0)
 }
 
 fn enter(shell: &mut Shell, typed: &Typed, place: &str) {
