@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use jiff::{Span, SpanRelativeTo};
-use perdure::Profile;
+use perdure::{InstanceState, Profile};
 
 pub fn duration(text: &str) -> Result<Duration, String> {
     let span: Span = text.parse().map_err(|_| "expected a duration like 90s, 2h30m or PT5M")?;
@@ -25,12 +26,14 @@ pub fn decimal(text: &str) -> Result<String, String> {
     }
 }
 
-pub fn profile(text: &str) -> Result<Profile, String> {
-    match text {
-        "standard" => Ok(Profile::Standard),
-        "flash" => Ok(Profile::Flash),
-        _ => Err("expected standard or flash".into()),
-    }
+pub fn profile() -> impl TypedValueParser<Value = Profile> {
+    let names = PossibleValuesParser::new(["standard", "flash"]);
+    names.map(|name| if name == "flash" { Profile::Flash } else { Profile::Standard })
+}
+
+pub fn state() -> impl TypedValueParser<Value = InstanceState> {
+    PossibleValuesParser::new(InstanceState::ALL.iter().map(|state| state.name()))
+        .try_map(|name| name.parse())
 }
 
 pub fn rate(text: &str) -> Result<(u64, Duration), String> {

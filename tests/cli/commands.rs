@@ -237,10 +237,14 @@ fn an_erasure_by_key_can_be_repeated() {
 fn bash_completes_commands_and_flags() {
     let s = Sandbox::new();
     s.write("perdure.bash", s.ok(&["completions", "bash"]));
-    for (words, expected) in [("perdure undep", "undeploy"), ("perdure set --no", "--node")] {
+    for (words, expected) in [
+        ("perdure undep", "undeploy"),
+        ("perdure set --no", "--node"),
+        ("perdure list --state su", "suspended"),
+    ] {
         let script = format!(
             r#". ./perdure.bash; COMP_WORDS=({words}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1))
-            _perdure perdure "${{COMP_WORDS[COMP_CWORD]}}" ""; echo "${{COMPREPLY[@]}}""#
+            _perdure perdure "${{COMP_WORDS[COMP_CWORD]}}" "${{COMP_WORDS[COMP_CWORD - 1]}}"; echo "${{COMPREPLY[@]}}""#
         );
         let bash = std::process::Command::new("bash").args(["-c", &script]).current_dir(s.path("")).output();
         assert_eq!(String::from_utf8(bash.unwrap().stdout).unwrap().trim(), expected);

@@ -228,3 +228,10 @@ fn the_examples_compress_and_back_up_real_files() {
     let run = s.json(&["run", &format!("{examples}/backup.yaml")]);
     assert!(s.path(run["variables"]["archive"].as_str().unwrap()).exists());
 }
+
+#[test]
+fn a_deployed_webhook_leads_to_its_address() {
+    let s = Sandbox::new();
+    s.write("p.yaml", "pipeline: p\nsteps:\n  - {id: t, kind: trigger, webhook: true}\n  - {id: a, after: [t], bodyKey: work}");
+    assert_has(&s.ok(&["deploy", "p.yaml"]), "Next: perdure webhook show p");
+}

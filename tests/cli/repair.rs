@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sandbox::{AWAIT_PAID, CHARGE, JOB, Sandbox, assert_has, chain, flows};
+use crate::sandbox::{AWAIT_PAID, CHARGE, JOB, Sandbox, assert_has, chain, flows, model};
 
 const SIGNED: [&str; 4] = ["--actor", "ops", "--reason", "ticket 7"];
 
@@ -154,4 +154,20 @@ fn an_approval_is_set_moved_and_forked() {
     assert_eq!((&task["node"], &task["initiator"]), (&json!("first"), &json!("u9")));
     s.ok(&["task", "approve", &task["task"].to_string(), "--actor", "u1"]);
     assert_eq!(s.lines(&["task", "list", "--for", "u2"]).len(), 2);
+}
+
+#[test]
+fn an_incident_that_a_retry_cannot_mend_is_told_and_a_move_suggested() {
+    let thrown =
+        r#"<startEvent id="start"/><endEvent id="fail"><errorEventDefinition errorRef="E"/></endEvent>"#;
+    let s = Sandbox::deployed(&model(&(thrown.to_owned() + &flows(&["start", "fail"]))));
+    s.start(&[]);
+    assert_has(&s.ok(&["show", "1"]), "Next: perdure move 1 --from fail --to NODE");
+    assert_has(&s.ok(&["retry", "1"]), "it has an incident: uncaught-error at fail");
+
+    let s = Sandbox::deployed(&chain(&[JOB]));
+    s.start(&[]);
+    s.ok(&["job", "throw", "1", "E"]);
+    assert_has(&s.ok(&["show", "1"]), "Next: perdure retry 1");
+    assert!(!s.ok(&["retry", "1"]).contains("incident"));
 }

@@ -34,8 +34,8 @@ pub struct Global {
     /// Refuse new work while the store uses more than this, such as 500MB or 2GiB
     #[arg(long, global = true, value_name = "SIZE", env = "PERDURE_MAX_SIZE", value_parser = parse::size)]
     pub max_size: Option<u64>,
-    /// How to write the file: `standard`, or `flash` to spare an SD card
-    #[arg(long, global = true, value_name = "NAME", env = "PERDURE_PROFILE", value_parser = parse::profile)]
+    /// How to write the file; `flash` spares an SD card
+    #[arg(long, global = true, value_name = "NAME", env = "PERDURE_PROFILE", value_parser = parse::profile())]
     pub profile: Option<perdure::Profile>,
     /// Send the command to a running `serve`, with $PERDURE_TOKEN, and open no file
     #[arg(long, global = true, value_name = "URL", value_parser = parse::url)]

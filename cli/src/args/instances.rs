@@ -41,8 +41,8 @@ pub struct Publish {
 
 #[derive(Args)]
 pub struct List {
-    /// active, suspended, completed, failed, cancelled, rejected or withdrawn
-    #[arg(long)]
+    /// Only instances in this state
+    #[arg(long, value_parser = parse::state())]
     pub state: Option<perdure::InstanceState>,
     /// Only instances of this definition
     #[arg(long, value_name = "ID")]

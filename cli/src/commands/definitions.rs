@@ -1,9 +1,9 @@
 //! `deploy`, `definitions`, `undeploy`, `enable` and `disable`.
 
 use anyhow::{Context, Result};
-use perdure::{Engine, StarterKind};
+use perdure::{DefinitionKind, Engine, StarterKind, TriggerKind};
 use perdure_server::api::{
-    self, Definition, Deployed, ListDefinitions, Operation, ShowDefinition, Starter, Switched,
+    self, Definition, Deployed, ListDefinitions, ListTriggers, Operation, ShowDefinition, Starter, Switched,
 };
 
 use super::check::{self, Source};
@@ -24,8 +24,7 @@ pub async fn deploy(global: &Global, arguments: &Deploy) -> Result<()> {
             global.answer(one, sentence);
         }
         if let Some(first) = deployed.first().filter(|_| !global.json) {
-            global
-                .suggest(way_to_start(&session.call(ShowDefinition { definition: first.id.clone() }).await?));
+            global.suggest(way_to_start(session, &first.id).await?);
         }
         Ok(())
     };
@@ -57,14 +56,21 @@ pub async fn deploy_all(
     Ok(deployed)
 }
 
-fn way_to_start(definition: &Definition) -> String {
-    match definition.starters.first().map(|starter| (starter.kind, &starter.name)) {
-        _ if !definition.enabled => format!("enable {}", quote(&definition.id)),
-        None => format!("start {}", quote(&definition.id)),
+async fn way_to_start(session: &Session<'_>, id: &str) -> Result<String> {
+    let definition = session.call(ShowDefinition { definition: id.into() }).await?;
+    let triggers = match definition.kind {
+        DefinitionKind::Pipeline => session.call(ListTriggers { definition: id.into() }).await?.triggers,
+        _ => Vec::new(),
+    };
+    let has_webhook = triggers.iter().any(|trigger| trigger.kind == TriggerKind::Webhook);
+    Ok(match definition.starters.first().map(|starter| (starter.kind, &starter.name)) {
+        _ if !definition.enabled => format!("enable {}", quote(id)),
+        None if has_webhook => format!("webhook show {}", quote(id)),
+        None => format!("start {}", quote(id)),
         Some((StarterKind::Message, Some(name))) => format!("publish {}", quote(name)),
         Some((StarterKind::Signal, Some(name))) => format!("signal {}", quote(name)),
         Some(_) => "definitions".into(),
-    }
+    })
 }
 
 pub async fn list(global: &Global) -> Result<()> {

@@ -1,14 +1,13 @@
 //! `show`: one instance, what it waits for, and what would move it on.
 
 use anyhow::Result;
-use perdure::{InstanceState, JobStatus, Json};
-use perdure_server::api::{DoneTask, Instance, Locals, Moment, OpenJob, ShowInstance};
+use perdure::{IncidentKind, InstanceState, JobStatus, Json};
+use perdure_server::api::{DoneTask, Incident, Instance, Locals, Moment, OpenJob, ShowInstance};
 
 use super::{copies, instances, jobs, steps, tasks};
 use crate::args::{BUILT_IN, Global};
 use crate::json;
 use crate::output::{self, BAD, BOLD, DIM, PLAIN, escape, paint, quote};
-
 use crate::session::if_allowed;
 use crate::table::{Cell, Table, cell, styled};
 
@@ -153,7 +152,11 @@ pub async fn suggest_after_change(global: &Global, id: u64) -> Result<()> {
         match if_allowed(global.reading().await?.instance(id).await)? {
             Some(run) if run.is_run() && !run.state.has_ended() => suggest_next(global, &run),
             Some(instance) if waits_for_people(&instance) => suggest_next(global, &instance),
-            Some(_) => global.suggest(format_args!("show {id}")),
+            Some(instance) => match instance.incidents.first() {
+                Some(Incident { node, kind, .. }) => global
+                    .suggest(format_args!("show {id}   # it has an incident: {kind} at {}", quote(node))),
+                None => global.suggest(format_args!("show {id}")),
+            },
             None => {}
         }
     }
@@ -163,6 +166,15 @@ pub async fn suggest_after_change(global: &Global, id: u64) -> Result<()> {
 fn waits_for_people(instance: &Instance) -> bool {
     let is_question = |job: &OpenJob| jobs::question(job).is_some();
     instance.incidents.is_empty() && (!instance.tasks.is_empty() || instance.jobs.iter().any(is_question))
+}
+
+fn suggest_repair(global: &Global, id: u64, incident: &Incident) {
+    match incident.kind {
+        IncidentKind::Stuck => {}
+        IncidentKind::UncaughtError => global.suggest(format_args!("retry {id}   # if a job threw it")),
+        _ => return global.suggest(format_args!("retry {id}   # once the cause is mended")),
+    }
+    global.suggest(format_args!("move {id} --from {} --to NODE   # or `cancel {id}`", quote(&incident.node)));
 }
 
 pub fn suggest_next(global: &Global, instance: &Instance) {
@@ -189,8 +201,8 @@ pub fn suggest_next(global: &Global, instance: &Instance) {
     } else if let Some(job) = job_that_is(&[JobStatus::Interrupted]).or(cut_off) {
         global.suggest(format_args!("job complete {}   # if it took effect", job.id));
         global.suggest(format_args!("retry {id}   # if it did not"));
-    } else if !instance.incidents.is_empty() {
-        global.suggest(format_args!("retry {id}   # once the cause is mended"));
+    } else if let Some(incident) = instance.incidents.first() {
+        suggest_repair(global, id, incident);
     } else if let Some(job) = job_that_is(&[JobStatus::Ready, JobStatus::Abandoned]) {
         jobs::suggest_service(global, job);
     } else if let Some(task) = instance.tasks.first() {
