@@ -45,7 +45,7 @@ impl Contents {
     pub fn of(store: &Store) -> Result<Self, Error> {
         let (snapshot, mut rows) = (store.snapshot()?, BTreeMap::new());
         snapshot.scan(&[], &[], &mut |key, value| {
-            rows.insert(key.to_vec(), value.to_vec());
+            assert!(rows.insert(key.to_vec(), value.to_vec()).is_none(), "a row is served twice");
             ControlFlow::Continue(())
         })?;
         Ok(Self { records: snapshot.records(0, usize::MAX)?.into_iter().collect(), rows })

@@ -64,6 +64,7 @@ fn the_seeds_that_once_failed_pass() {
         2388, // Taking a pruned instance's job was called damage.
         7353, // A refused result let an interrupted job run again.
         3888, // A torn commit in one phase brought back one that had been rolled back.
+        4527, // A damaged branch page had records read twice.
         951,  // A check took a timer for overdue by a wall clock in 1970.
         3624, 100581, // A check counted a failure before the repeated answer that came ahead of it.
         101224, // A check took the hand-out that a fork had copied for a new one.

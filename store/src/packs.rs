@@ -105,8 +105,13 @@ pub(crate) fn scan(
     from: Position,
     mut visit: impl FnMut(Position, &[u8]) -> ControlFlow<()>,
 ) -> Result<(), Error> {
+    let mut before = None;
     for entry in journal.range(from..)? {
         let (last, bytes) = entry?;
+        // A damaged branch of redb's tree can lead to a leaf twice, and each record in that is sound.
+        if let Some(before) = before.replace(last.value()).filter(|before| *before >= last.value()) {
+            return Err(Error::Damaged(format!("the records after {before} are out of order")));
+        }
         for record in unpack(last.value(), bytes.value()) {
             let (position, bytes) = record?;
             if position >= from && visit(position, bytes).is_break() {

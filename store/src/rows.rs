@@ -5,7 +5,7 @@
 
 use std::ops::{Bound, ControlFlow};
 
-use redb::{ReadOnlyTable, ReadableTable, Table, WriteTransaction};
+use redb::{AccessGuard, ReadOnlyTable, ReadableTable, Table, WriteTransaction};
 
 use crate::block::{Reader, Value, Writer, checked, compare, end_of_kind, with_checksum};
 use crate::{Error, INDEX, LONG_VALUES, RowKey, RowValue};
@@ -121,10 +121,14 @@ pub(crate) fn scan(
     from: &[u8],
     mut visit: impl FnMut(&[u8], Value) -> Result<ControlFlow<()>, Error>,
 ) -> Result<(), Error> {
-    let from = from.max(prefix);
+    let (from, mut before) = (from.max(prefix), None::<AccessGuard<Bytes>>);
     for entry in index.range((Bound::Excluded(from), Bound::Unbounded))? {
         let (bound, stored) = entry?;
-        let bound = bound.value();
+        // A damaged branch of redb's tree can lead to a leaf twice, and each block in that is sound.
+        if before.as_ref().is_some_and(|before| before.value() >= bound.value()) {
+            return Err(Error::Damaged("the rows of its index are out of order".into()));
+        }
+        let bound = before.insert(bound).value();
         if !prefix.is_empty() && *bound > end_of_kind(prefix)[..] {
             break;
         }

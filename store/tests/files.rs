@@ -194,3 +194,28 @@ fn a_header_that_passes_the_check_of_pages_is_one_that_a_writer_takes() {
     }
     assert!(found > 0);
 }
+
+#[test]
+fn a_branch_that_leads_to_one_leaf_twice_is_damage() {
+    const BRANCH: u8 = 2;
+    let (_folder, path) = folder();
+    let records = (1..=100).map(|position| (position, vec![7; 200])).collect();
+    let rows = (0..=255).map(|key| ([b'r', key][..].into(), Some([7; 200][..].into()))).collect();
+    open(&path).unwrap().commit(&Batch { records, rows, ..Batch::default() }).unwrap();
+    let (sound, mut found) = (fs::read(&path).unwrap(), Vec::new());
+    for page in (4096..sound.len()).step_by(4096).filter(|page| sound[*page] == BRANCH) {
+        // After its header, a branch has 16 bytes of checksum for each child, and then their page numbers.
+        let first_child = page + 8 + 16 * (usize::from(sound[page + 2]) + 1);
+        let mut damaged = sound.clone();
+        damaged.copy_within(first_child..first_child + 8, first_child + 8);
+        fs::write(&path, damaged).unwrap();
+        let Ok(store) = read(&path) else { continue };
+        let snapshot = store.snapshot().unwrap();
+        found.extend(snapshot.records(0, usize::MAX).err());
+        found.extend(snapshot.scan_keys(&[], &[], |_| ControlFlow::Continue(())).err());
+    }
+    for words in ["records after", "rows of its index"] {
+        let says_so = |error: &Error| matches!(error, Error::Damaged(cause) if cause.contains(words));
+        assert!(found.iter().any(says_so), "{found:?}");
+    }
+}
