@@ -114,7 +114,7 @@ fn its_ids_and_secrets_are_known_again() {
             let again = d.try_to(once(request_id, start("one-job", "another")));
             assert!(matches!(&again, Err(Failure::Refused(it)) if it.message.contains(words)), "{again:?}");
         }
-        let take = Command::Lease { job_type: "another".into(), lease_ms: 1, most: 1, is_poll: false };
+        let take = Command::Lease { job_type: "job leased".into(), lease_ms: 1, most: 1, is_poll: false };
         assert_eq!(d.try_to(once("take job leased", take)).unwrap().offers[0].job_type, "job leased");
 
         let again = Publish { id: Some("message 1".into()), ..message("paid", "one of two triggers") };

@@ -152,6 +152,23 @@ async fn a_request_id_is_refused_for_another_kind_of_command() {
 }
 
 #[tokio::test]
+async fn a_request_id_is_refused_for_another_subject() {
+    let site = Site::new();
+    let engine = site.with(Engine::builder(), ORDER).await;
+    let ids = [engine.start("order").await.unwrap(), engine.start("order").await.unwrap()];
+    let jobs = engine.take("charge").limit(2).request_id("take").await.unwrap();
+    assert_eq!(kind(engine.take("ship").request_id("take").await), ErrorKind::Conflict);
+    engine.complete(jobs[0].id()).request_id("report").await.unwrap();
+    assert_eq!(kind(engine.complete(jobs[1].id()).request_id("report").await), ErrorKind::Conflict);
+    engine.cancel(ids[1]).request_id("once").await.unwrap();
+    let refusal = engine.cancel(ids[0]).request_id("once").await.unwrap_err();
+    assert!(refusal.to_string().contains("(cancel, instance 2)"), "{refusal}");
+    engine.disable("order").request_id("switch").await.unwrap();
+    assert_eq!(kind(engine.disable("other").request_id("switch").await), ErrorKind::Conflict);
+    engine.disable("order").request_id("switch").await.unwrap();
+}
+
+#[tokio::test]
 async fn a_repeated_pruning_gives_the_total_of_its_slices_and_removes_nothing_more() {
     let site = Site::new();
     let engine = site.with(Engine::builder(), &process(r#"<task id="a"/>"#)).await;

@@ -1,9 +1,46 @@
-//! The kinds of request, as a receipt stores them. A request id that is repeated must come with the same kind.
+//! A request as its receipt names it. An id that is repeated must come with the same kind and the same subject.
 
-use crate::{Command, JobResult, webhook};
+use crate::{Command, JobResult, Turn, webhook};
+
+/// Follows the words that are shown.
+pub(super) const DIGEST_MARK: &str = " #";
+
+impl Turn<'_> {
+    /// It has a subject wherever the answer would not show that it was for another.
+    pub(super) fn name_request(&self, command: &Command) -> String {
+        use Command::*;
+        let kind = command.kind();
+        // A name may be a caller's data, which could not be erased from here.
+        let digest = |names: &[&str]| {
+            let [a, b, c, d, ..] = self.receipt_id(&[&["subject"], names].concat());
+            format!("{kind}{DIGEST_MARK}{:08x}", u32::from_be_bytes([a, b, c, d]))
+        };
+        match command {
+            Undeploy(name) | Disable(name) | Enable(name) | Lease { job_type: name, .. } => digest(&[name]),
+            SwitchTrigger { definition, trigger, .. } => digest(&[definition, trigger]),
+            SetVariables { instance, .. }
+            | SetVariablesAt { instance, .. }
+            | Resolve { instance, .. }
+            | Retry(instance)
+            | Cancel(instance)
+            | Suspend(instance)
+            | Resume(instance)
+            | Withdraw(instance)
+            | Copy { instance, .. }
+            | ReadCopy(instance)
+            | Move { instance, .. }
+            | Fork { instance, .. } => format!("{kind}, instance {instance}"),
+            ExtendLease { job, .. } | Release { job, .. } | Report { job, .. } | SetAttempts { job, .. } => {
+                format!("{kind}, job {job}")
+            }
+            Assign { task, .. } | Act(crate::Act { task, .. }) => format!("{kind}, task {task}"),
+            _ => kind.into(),
+        }
+    }
+}
 
 impl Command {
-    pub(super) fn kind(&self) -> &'static str {
+    fn kind(&self) -> &'static str {
         use Command::*;
         match self {
             Deploy { .. } | DeployTogether(_) => "deploy",

@@ -91,12 +91,13 @@ impl Turn<'_> {
     }
 
     pub(crate) fn execute_once(&mut self, id: Nonce, command: Command) -> Result<Answer, Error> {
-        let (kind, mut earlier_slices) = (command.kind(), None);
+        let (request, mut earlier_slices) = (self.name_request(&command), None);
         if let Some(Receipt { command: first, answer: Some(answer), refusal, .. }) = self.receipt(id)? {
             match answer {
-                _ if *first != *kind => {
+                _ if *first != *request => {
+                    let first = first.split(kind::DIGEST_MARK).next().unwrap_or_default();
                     let words = format!(
-                        "the request id has been used for another kind of request ({first}); choose a new one"
+                        "the request id has been used for another request ({first}); choose a new one"
                     );
                     return Err(Refusal::conflict(words).into());
                 }
@@ -117,13 +118,13 @@ impl Turn<'_> {
         }
         match &answer {
             Ok(Answer::Leased(jobs)) if is_poll && jobs.is_empty() => {}
-            Ok(answer) => self.remember(id, kind, answer.clone(), "")?,
+            Ok(answer) => self.remember(id, &request, answer.clone(), "")?,
             Err(Error::Fault(_)) => {}
             // Or refusals would go on filling a store that is full.
             Err(Error::Refused(Refusal { kind: RefusalKind::Limit | RefusalKind::NoRoom, .. }))
                 if self.view.exceeded_size().is_some() => {}
             Err(Error::Refused(refusal)) => {
-                self.remember(id, kind, Answer::Refused(refusal.kind), &refusal.message)?;
+                self.remember(id, &request, Answer::Refused(refusal.kind), &refusal.message)?;
             }
         }
         answer

@@ -6,7 +6,7 @@ use crate::{Delivery, InstanceId, Nonce, Position, Text, TokenId, WorkId};
 
 events! {
     ReceiptEvent {
-        /// `command` is the kind of request, or empty for another id. `refusal` has the words of an answer that was one.
+        /// `command` is the kind and subject of a request, or empty for another id. `refusal` has the words of an answer that was one.
         400 Issued { lasts_ms: u64, command: Text, answer: Answer } data { refusal: Text },
         /// The words of its refusal are dropped.
         401 Erased {},
