@@ -16,6 +16,7 @@ use tokio::sync::OnceCell;
 use crate::{Job, JobError, Json, StepOutput};
 
 const CONNECT_TIME: Duration = Duration::from_secs(30);
+const FORM: &str = "application/x-www-form-urlencoded";
 
 /// How much of a refusing answer's body goes into the step's error.
 const MESSAGE_BYTES: usize = 2_000;
@@ -110,14 +111,41 @@ fn request(With { url, method, headers, body }: With) -> Result<Request, JobErro
         request.headers_mut().append(name, value);
     }
     if let Some(body) = body {
+        let declared = request.headers().get(CONTENT_TYPE).map(|value| value.as_bytes().to_ascii_lowercase());
         let (media_type, bytes) = match serde_json::from_str::<String>(body.get()) {
             Ok(text) => ("text/plain; charset=utf-8", text),
+            Err(_) if declared.is_some_and(|declared| declared.starts_with(FORM.as_bytes())) => {
+                (FORM, form(&body)?)
+            }
             Err(_) => ("application/json", body.get().to_owned()),
         };
         request.headers_mut().entry(CONTENT_TYPE).or_insert(HeaderValue::from_static(media_type));
         *request.body_mut() = Some(bytes.into());
     }
     Ok(request)
+}
+
+/// A list repeats its name, and a null is left out.
+fn form(body: &RawValue) -> Result<String, JobError> {
+    let unfit = |what: &str| JobError::new(format_args!("a form cannot carry {what}; send it as JSON"));
+    let fields: BTreeMap<String, &RawValue> =
+        serde_json::from_str(body.get()).map_err(|_| unfit("a body that is neither text nor an object"))?;
+    let mut form = form_urlencoded::Serializer::new(String::new());
+    for (name, value) in fields {
+        for item in serde_json::from_str(value.get()).unwrap_or_else(|_| vec![value]) {
+            match item.get() {
+                "null" => {}
+                json if json.starts_with(['[', '{']) => {
+                    return Err(unfit(&format!("what is nested in `{name}`")));
+                }
+                json => {
+                    _ = form
+                        .append_pair(&name, &serde_json::from_str(json).unwrap_or_else(|_| json.to_owned()))
+                }
+            }
+        }
+    }
+    Ok(form.finish())
 }
 
 fn parse_url(text: &str) -> Result<Url, JobError> {

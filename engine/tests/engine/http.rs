@@ -86,6 +86,21 @@ async fn the_output_is_status_headers_and_body_and_json_loses_no_digit() {
 }
 
 #[tokio::test]
+async fn an_object_is_sent_as_a_form_if_its_content_type_says_so() {
+    let form = "headers: {Content-Type: application/x-www-form-urlencoded}";
+    let rig =
+        Rig::new(&format!("{{url: 'http://SERVER/', {form}, body: {{k: '{{{{ v }}}}', n: 1.5}}}}")).await;
+    for (value, sent) in
+        [(json!("a&b=é"), "k=a%26b%3D%C3%A9&n=1.5"), (json!([true, null, "x"]), "k=true&k=x&n=1.5")]
+    {
+        assert_eq!(rig.exchange(json!({"v": value}), "200 OK", "").await.1.unwrap().body, sent);
+    }
+    let (failed, seen) = rig.exchange(json!({"v": {"deep": 1}}), "200 OK", "").await;
+    assert_failed(&failed, "call", "nested in `k`");
+    assert!(seen.is_none());
+}
+
+#[tokio::test]
 async fn an_endless_answer_is_cut_off() {
     let rig = Rig::new("{url: 'http://SERVER/'}").await;
     let serve = async {
