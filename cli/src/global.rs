@@ -119,7 +119,9 @@ impl Global {
         if let Some(url) = &self.server {
             return format!("perdure --server {}", output::quote(url));
         }
-        let default = std::env::var_os("PERDURE_STORE").unwrap_or_else(|| "perdure.db".into());
+        let default = std::env::var_os("PERDURE_STORE")
+            .filter(|path| !path.is_empty())
+            .unwrap_or_else(|| "perdure.db".into());
         let store = Some(&self.store).filter(|store| *store != Path::new(&default));
         let option = |name, path: Option<&PathBuf>| {
             path.map(|path| format!(" {name} {}", output::quote(&path.to_string_lossy()))).unwrap_or_default()

@@ -250,3 +250,11 @@ fn bash_completes_commands_and_flags() {
         assert_eq!(String::from_utf8(bash.unwrap().stdout).unwrap().trim(), expected);
     }
 }
+
+#[test]
+fn an_empty_environment_variable_counts_as_unset() {
+    let s = Sandbox::deployed(&chain(&[JOB]));
+    let empty = ["PERDURE_STORE", "PERDURE_PROFILE", "PERDURE_MAX_SIZE"].map(|name| (name, ""));
+    let started = s.command(&["start", "p"]).envs(empty).output().unwrap();
+    assert_has(&String::from_utf8_lossy(&started.stdout), "Next: perdure show 1");
+}

@@ -192,7 +192,11 @@ pub enum Command {
 
 impl Cli {
     pub fn grammar() -> clap::Command {
-        limits::declare(Self::command())
+        // As in a shell, a variable that is empty counts as unset.
+        let is_empty = |name: &std::ffi::OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
+        let command = Self::command()
+            .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg });
+        limits::declare(command)
     }
 
     /// Exits at all wrong usage that the arguments show by themselves.

@@ -212,7 +212,9 @@ pub fn suggest_next(global: &Global, instance: &Instance) {
             global.suggest(format_args!("task reject {} --actor {actor} --comment WHY", task.id));
         }
     } else if let Some(message) = instance.messages.first() {
-        let key = message.key.as_ref().map(|key| format!(" --key {}", quote(key))).unwrap_or_default();
+        let option =
+            |key: &String| format!(" --key{}{}", if key.starts_with('-') { '=' } else { ' ' }, quote(key));
+        let key = message.key.as_ref().map(option).unwrap_or_default();
         global.suggest(format_args!("publish {}{key}", quote(&message.name)));
     } else if let Some(child) = instance.children.first() {
         global.suggest(format_args!("show {child}"));

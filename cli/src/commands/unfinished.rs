@@ -28,6 +28,8 @@ pub async fn check(global: &Global, pipeline: &str, arguments: &Run) -> Result<(
             Some(Unfinished::CutOff(text)) if global.request_id.is_none() => {
                 bail!("{text}\nNo new run was started. To start one all the same, add --new.")
             }
+            // The start itself is refused, since that run holds the key.
+            Some(Unfinished::Waiting(_)) if arguments.start.key.is_some() => {}
             Some(Unfinished::CutOff(text) | Unfinished::Waiting(text)) => {
                 output::aside(format_args!("{} {}", paint(NOTICE, "note:"), output::escape_lines(text)))
             }
