@@ -1,10 +1,11 @@
-//! What the embedding program offers to pipelines, against which each is checked as it is deployed.
+//! What the embedding program offers and asks for, against which each file is checked as it is deployed.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use perdure_graph::Command;
 use perdure_journal::Text;
-use perdure_model::{Body, Kind, RunTrigger, Source};
+use perdure_model::{Body, Definition, Kind, RunTrigger, Source};
 
 use crate::{Error, Finding, Result};
 
@@ -18,7 +19,8 @@ pub(crate) struct Host {
 impl Host {
     /// Refuses a deployment that names an unknown event, and adds a warning for each body that nothing serves.
     pub fn admit(&self, command: &Command, mut warnings: Vec<Finding>) -> Result<Vec<Finding>> {
-        let Command::Deploy { definitions, file_name, .. } = command else { return Ok(warnings) };
+        let Command::Deploy { definitions, file_name, options, .. } = command else { return Ok(warnings) };
+        warnings.extend(unused_types(definitions, &options.non_idempotent));
         let mut errors = Vec::new();
         for definition in definitions {
             let Some(pipeline) = &definition.pipeline else { continue };
@@ -63,4 +65,29 @@ impl Host {
             ),
         })
     }
+}
+
+/// A mistyped one would let the job that it was meant for run twice.
+fn unused_types(definitions: &[Arc<Definition>], non_idempotent: &[Text]) -> Vec<Finding> {
+    let mut unused: BTreeSet<&str> = non_idempotent.iter().map(|job_type| &**job_type).collect();
+    for node in definitions.iter().flat_map(|definition| &definition.nodes) {
+        match &node.kind {
+            Kind::Job(job) => match job.job_type.constant().and_then(|constant| constant.as_text()) {
+                Some(job_type) => _ = unused.remove(job_type),
+                // A computed type may be any of them.
+                None => unused.clear(),
+            },
+            Kind::Step(step) if let Some(Body::Job { job_type, .. }) = &step.body => {
+                _ = unused.remove(&**job_type)
+            }
+            _ => {}
+        }
+    }
+    let warning = |job_type| {
+        let message = format!(
+            "no job in this file has the type `{job_type}`, so calling it non-idempotent protects none; a step's type is its `bodyKey`"
+        );
+        Finding { line: 1, node: None, message, excerpt: None }
+    };
+    unused.into_iter().map(warning).collect()
 }

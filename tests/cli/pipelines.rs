@@ -235,3 +235,45 @@ fn a_deployed_webhook_leads_to_its_address() {
     s.write("p.yaml", "pipeline: p\nsteps:\n  - {id: t, kind: trigger, webhook: true}\n  - {id: a, after: [t], bodyKey: work}");
     assert_has(&s.ok(&["deploy", "p.yaml"]), "Next: perdure webhook show p");
 }
+
+#[test]
+fn a_non_idempotent_type_that_no_job_has_is_warned_of() {
+    let s = Sandbox::new();
+    s.write("p.yaml", "pipeline: p\nsteps:\n  - {id: pay, bodyKey: shell, with: {run: 'true'}}");
+    s.write("p.bpmn", chain(&[JOB]));
+    for (file, right, wrong) in [("p.yaml", "shell", "pay"), ("p.bpmn", "job", "jbo")] {
+        let warnings = |job_type| s.exits(0, &["deploy", file, "--non-idempotent", job_type]).1;
+        assert_eq!(warnings(right), "");
+        assert_has(&warnings(wrong), &format!("warning: no job in this file has the type `{wrong}`"));
+    }
+}
+
+#[test]
+fn an_error_from_deep_calls_keeps_its_cause_and_a_bounded_length() {
+    let s = Sandbox::new();
+    s.write("p.yaml", "pipeline: p\nsteps:\n  - {id: a, bodyKey: pipeline, with: {id: p}}");
+    let (_, error) = s.exits(1, &["run", "p.yaml", "--limit", "call_depth=200"]);
+    assert_has(&error, "call_depth");
+    assert!(s.show("1")["steps"].to_string().len() < 5000);
+}
+
+#[test]
+fn a_refused_placeholder_names_its_line_of_the_script() {
+    let s = Sandbox::new();
+    s.write(
+        "p.yaml",
+        "pipeline: p\nsteps:\n  - {id: a, bodyKey: shell, with: {run: \"echo {{ v }}\\neval {{ v }}\"}}",
+    );
+    s.refused(&["check", "p.yaml"], "on line 2 of the script");
+}
+
+#[test]
+fn a_gate_blames_a_missing_initiator_only_if_it_names_the_applicant() {
+    let s = Sandbox::new();
+    s.write("p.yaml", "pipeline: p\nsteps:\n  - {id: g, bodyKey: human.gate, with: {assignee: '{{ who }}'}}");
+    for (who, is_blamed) in [("who=applicant", true), ("who=[]", false)] {
+        let (_, error) = s.exits(1, &["run", "p.yaml", "--var", who]);
+        assert_has(&error, "gets nobody");
+        assert_eq!(error.contains("initiator"), is_blamed);
+    }
+}

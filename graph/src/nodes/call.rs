@@ -7,6 +7,9 @@ use crate::pipeline::{failure, step};
 use crate::run::{Entry, NewInstance, Run, StepResult, Stop};
 use crate::{Error, Fault, JobStatus, Locals, NodeState, ROOT_TOKEN, Refusal};
 
+/// So much of the end of a called run's error is passed on, or deep calls would store the square of their depth.
+const CAUSE_BYTES: usize = 4096;
+
 pub(super) fn enter(run: &mut Run, entry: Entry, call: &Call) -> StepResult {
     let name = run.name(&call.target, entry.site(), "the id of the definition to call")?;
     let mut variables = match call.passes {
@@ -79,7 +82,10 @@ fn report(child: &mut Run) -> Result<Option<InstanceId>, Fault> {
     let mut variables = child.token(ROOT_TOKEN).locals.to_variables();
     let culprit = child.instance().progress.as_ref().and_then(|progress| progress.culprit());
     let cause = culprit.map(|(node, step)| {
-        format!(" at `{}`: {}", child.template.table.node(node).id, step.error.as_deref().unwrap_or_default())
+        let error = step.error.as_deref().unwrap_or_default();
+        let start = error.ceil_char_boundary(error.len().saturating_sub(CAUSE_BYTES));
+        let gap = if start > 0 { "…" } else { "" };
+        format!(" at `{}`: {gap}{}", child.template.table.node(node).id, &error[start..])
     });
     let is_interrupted = child.instance().progress.as_ref().is_some_and(|progress| progress.is_interrupted());
     let cost = child.instance().cost_to_caller();

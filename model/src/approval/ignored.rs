@@ -53,7 +53,7 @@ pub(super) fn report(part: &Part<'_>) {
     }
 }
 
-fn is_mistyped(key: &str, known: &str) -> bool {
+pub(super) fn is_mistyped(key: &str, known: &str) -> bool {
     key.eq_ignore_ascii_case(known)
         || (known.len() >= SHORTEST_MISTYPED
             && key.len().abs_diff(known.len()) <= 1

@@ -88,9 +88,24 @@ fn countersign(part: &mut Part<'_>) -> Option<Countersign> {
     let ends = match part.text("countersignCompletionCondition") {
         None => CountersignEnd::AllDone,
         Some((_, text)) if text.eq_ignore_ascii_case("ONE_VOTE_VETO") => CountersignEnd::Veto,
-        Some((at, text)) => CountersignEnd::When(part.condition(at, &text)),
+        Some((at, text)) => {
+            if let Some((word, meant)) = mistyped_countersign_name(&text) {
+                part.warn(at, format!("{} is read as a variable; did you mean `{meant}`?", quoted(word)));
+            }
+            CountersignEnd::When(part.condition(at, &text))
+        }
     };
     Some(Countersign { sequential, ends })
+}
+
+fn mistyped_countersign_name(condition: &str) -> Option<(&str, &'static str)> {
+    let names = ["ONE_VOTE_VETO", "nrOfInstances", "nrOfCompletedInstances", "nrOfActivateInstances"];
+    let mut words = condition.split(|sign: char| !sign.is_alphanumeric() && sign != '_');
+    words.find_map(|word| {
+        let meant =
+            names.into_iter().find(|&name| word != name && super::ignored::is_mistyped(word, name))?;
+        Some((word, meant))
+    })
 }
 
 fn job(part: &mut Part<'_>) -> Job {

@@ -94,6 +94,17 @@ fn countersigns() {
 }
 
 #[test]
+fn a_mistyped_name_in_a_countersigns_condition_earns_a_warning() {
+    for (condition, meant) in
+        [("ONE_VOTE_VETTO", "`ONE_VOTE_VETO`"), ("#nrOfCompletedInstance >= 1", "`nrOfCompletedInstances`")]
+    {
+        let properties = format!("{{'performType': 1, 'countersignCompletionCondition': '{condition}'}}");
+        let warnings = reading(&format!("'type': 'task', 'properties': {properties}"), "").warnings;
+        assert!(matches!(&warnings[..], [only] if only.message.contains(meant)), "{warnings:?}");
+    }
+}
+
+#[test]
 fn jobs_calls_and_joins() {
     let custom = definition(
         "'type': 'custom', 'properties': {'clazz': 'a.B$C', 'methodName': 'run', 'args': [1, 'a'], 'val': 'out'}",

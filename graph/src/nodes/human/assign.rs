@@ -12,6 +12,7 @@ use crate::nodes::question::Question;
 use crate::run::{Run, Site, StepResult, Stop, key_text};
 
 const CANDIDATE_GROUPS: &str = "candidateGroups";
+const NO_INITIATOR: &str = "; the instance has no initiator, since it was started with no actor";
 
 /// The jobs that the host's directory answers.
 pub const DIRECTORY_JOBS: [&str; 6] = [
@@ -64,9 +65,14 @@ pub(crate) fn plan_gate(
         return fallback(run, Site::at(token));
     }
     let initiator = &run.instance().initiator;
-    let users = ids(run, &users.unwrap_or(Value::Null))?.into_iter();
-    let users = users.filter_map(|user| if &*user == "applicant" { initiator.clone() } else { Some(user) });
-    of_candidates(run, token, users.collect(), ids(run, &groups.unwrap_or(Value::Null))?)
+    let (named, groups) =
+        (ids(run, &users.unwrap_or(Value::Null))?, ids(run, &groups.unwrap_or(Value::Null))?);
+    let user = |name: &Text| if &**name == "applicant" { initiator.clone() } else { Some(name.clone()) };
+    let users: Vec<_> = named.iter().filter_map(user).collect();
+    if users.is_empty() && groups.is_empty() && !named.is_empty() {
+        return to(run, token, users, &format!("its assignee{NO_INITIATOR}"));
+    }
+    of_candidates(run, token, users, groups)
 }
 
 pub(crate) fn of_answer(
@@ -110,9 +116,7 @@ fn to(run: &Run, token: TokenId, mut actors: Vec<Text>, source: &str) -> StepRes
     let mut seen: BTreeSet<_> = run.instance().initiator.iter().filter(|_| excludes).cloned().collect();
     let but = match (actors.is_empty(), &run.instance().initiator) {
         (false, _) => " but the initiator, who is excluded",
-        (true, None) if human.is_none_or(needs_initiator) => {
-            "; the instance has no initiator, since it was started with no actor"
-        }
+        (true, None) if human.is_some_and(needs_initiator) => NO_INITIATOR,
         (true, _) => "",
     };
     actors.retain(|actor| seen.insert(actor.clone()));

@@ -45,7 +45,12 @@ pub(crate) fn rewrite(pieces: Vec<Piece>) -> Result<(String, Part), String> {
                 script.extend(["{{ ", path.as_str(), " }}"]);
                 continue;
             }
-            Place::Refused(cause) => return Err(format!("{path} {cause}")),
+            Place::Refused(cause) => {
+                return Err(match script.matches('\n').count() {
+                    0 => format!("{path} {cause}"),
+                    before => format!("{path}, on line {} of the script, {cause}", before + 1),
+                });
+            }
         };
         let name = names.entry(path.clone()).or_insert_with(|| {
             let name = format!("{ARGUMENT_PREFIX}{}", arguments.len() + 1);
