@@ -38,12 +38,16 @@ async fn auditors(job: Job) -> Result<Vec<&'static str>, JobError> {
 async fn mail(notice: Notice, engine: Engine) -> Result<(), JobError> {
     let then = engine.instance(notice.instance).at(notice.position).await?;
     let (to, text) = match notice.kind {
-        NoticeKind::TaskCreated(id) if let Some(task) = then.tasks.iter().find(|task| task.id == id) => {
+        NoticeKind::TaskCreated { task: id, .. }
+            if let Some(task) = then.tasks.iter().find(|task| task.id == id) =>
+        {
             (task.actors.join(", "), format!("waits for you at `{}`", task.node))
         }
-        NoticeKind::CopyCreated(user) => (user, "is for your information".into()),
-        NoticeKind::IncidentRaised(kind) => ("operator".into(), format!("is stopped: {kind}")),
-        NoticeKind::InstanceEnded(state) => (then.initiator.unwrap_or_default(), format!("is {state}")),
+        NoticeKind::CopyCreated { user, .. } => (user, "is for your information".into()),
+        NoticeKind::IncidentRaised { kind, .. } => ("operator".into(), format!("is stopped: {kind}")),
+        NoticeKind::InstanceEnded { state, .. } => {
+            (then.initiator.unwrap_or_default(), format!("is {state}"))
+        }
         _ => return Ok(()),
     };
     println!("  mail to {to}: expense {} {text}", notice.instance);

@@ -153,7 +153,7 @@ async fn deliver(engine: &Engine, shop: &Shop, kept: usize) -> Result<()> {
 
 async fn check(engine: &Engine, orders: &[Order]) -> Result<()> {
     assert_eq!(count(engine, InstanceState::Completed).await?, orders.len() as u64);
-    assert_eq!((engine.handled().completed, engine.handled().failed), (2 * orders.len(), 0));
+    assert_eq!((engine.handled().completed, engine.handled().failed), (2 * orders.len() as u64, 0));
     for order in orders.iter().step_by(orders.len().div_ceil(CHECKED_IN_FULL)) {
         let mut expected = serde_json::to_value(order)?;
         assert!(expected.to_string().len() >= 1024);

@@ -187,7 +187,7 @@ impl Builder {
     /// use perdure::{Engine, Notice, NoticeKind};
     ///
     /// let builder = Engine::builder().listener(|notice: Notice, engine: Engine| async move {
-    ///     if let NoticeKind::TaskCreated(task) = notice.kind {
+    ///     if let NoticeKind::TaskCreated { task, .. } = notice.kind {
     ///         println!("a task for {:?}", engine.task(task).await?.actors);
     ///     }
     ///     Ok(())

@@ -34,9 +34,9 @@ pub struct Engine {
 #[non_exhaustive]
 pub struct Handled {
     /// With an answer.
-    pub completed: usize,
+    pub completed: u64,
     /// With a failure or a panic.
-    pub failed: usize,
+    pub failed: u64,
 }
 
 struct Inner {

@@ -128,7 +128,7 @@ pub use limits::Limits;
 pub use metrics::{DefinitionMetrics, Histogram, Metrics};
 pub use names::{
     DefinitionKind, DeliveryOutcome, HoldCause, IncidentKind, InstanceState, JobStatus, Outcome, StarterKind,
-    StepStatus, TaskAction, TriggerKind,
+    StepKind, StepStatus, TaskAction, TriggerKind,
 };
 pub use profile::Profile;
 pub use progress::Progress;

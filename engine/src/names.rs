@@ -270,6 +270,24 @@ named! {
 }
 
 named! {
+    /// What a [`Step`](crate::Step) of a pipeline does.
+    StepKind {
+        /// Starts runs.
+        Trigger "trigger",
+        /// Runs its body once all its edges are taken.
+        Listen "listen",
+        /// Chooses a route.
+        Router "router",
+        /// Runs its body for each item of a list.
+        ForEach "forEach",
+        /// Brings branches together.
+        Join "join",
+        /// Ends the run.
+        Terminal "terminal",
+    }
+}
+
+named! {
     /// How far a run has come with a step.
     StepStatus from perdure_journal::StepStatus {
         /// Its edges are not settled yet.

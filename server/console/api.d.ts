@@ -62,7 +62,7 @@ declare namespace Api {
 
   interface Summary extends Heading {
     incident_count: number;
-    at: string[];
+    node_names: string[];
     run?: { step_count: number; done_count: number; cost: unknown };
   }
 

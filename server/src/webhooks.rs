@@ -34,7 +34,7 @@ async fn receive(State(server): State<Server>, request: Request) -> Result<Respo
         request.given(IDS.iter().find_map(|name| text(&parts.headers, name)), |request, id| request.id(id));
     let delivered = request.await.map_err(for_a_stranger)?;
 
-    let why = delivered.why.clone().unwrap_or_default();
+    let why = delivered.message.clone().unwrap_or_default();
     match delivered.outcome {
         DeliveryOutcome::Accepted => {
             Ok((StatusCode::ACCEPTED, Delivered::from(delivered).respond()).into_response())

@@ -62,7 +62,10 @@ async fn filters_combine_in_either_direction_however_sparse() {
             {"definition": "p", "version": 2, "active": 78, "suspended": 1, "with_incident": 1},
         ])
     );
-    assert_eq!(rig.request("GET /api/v1/instances?after=40").ok().await["items"][0]["at"], json!(["Work"]));
+    assert_eq!(
+        rig.request("GET /api/v1/instances?after=40").ok().await["items"][0]["node_names"],
+        json!(["Work"])
+    );
 }
 
 #[tokio::test]

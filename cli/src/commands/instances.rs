@@ -28,7 +28,7 @@ pub async fn list(global: &Global, List { state, definition, key, initiator, inc
             let state = match incidents {
                 0 if erased => styled(style(state), format_args!("{state}, erased")),
                 0 => styled(style(state), state),
-                _ => styled(BAD, format_args!("{state}, {}", output::count(incidents, "incident"))),
+                _ => styled(BAD, format_args!("{state}, {}", output::count(incidents as usize, "incident"))),
             };
             let (key, initiator) = (key.unwrap_or_default(), initiator.unwrap_or_default());
             [cell(id), cell(definition), cell(version), state, cell(key), cell(started), cell(initiator)]

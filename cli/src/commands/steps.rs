@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use anstyle::Style;
-use perdure::{InstanceState, JobStatus, Json, StepStatus};
+use perdure::{InstanceState, JobStatus, Json, StepKind, StepStatus};
 use perdure_server::api::{Instance, Step};
 
 use super::show;
@@ -66,7 +66,7 @@ pub fn status(instance: &Instance, step: &Step) -> (Style, &'static str) {
 }
 
 pub fn attempt(step: &Step) -> Option<String> {
-    (step.attempts > 0 && !matches!(&*step.kind, "trigger" | "terminal"))
+    (step.attempts > 0 && !matches!(step.kind, StepKind::Trigger | StepKind::Terminal))
         .then(|| format!("attempt {}", step.attempts))
 }
 

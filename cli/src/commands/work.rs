@@ -59,7 +59,11 @@ pub async fn work(global: &Global, Work { handlers, wait }: &Work) -> Result<()>
         steps::print(run);
         output::line("");
     }
-    output::say(format_args!("Completed {}; {} failed.", count(completed, "job"), count(failed, "attempt")));
+    output::say(format_args!(
+        "Completed {}; {} failed.",
+        count(completed as usize, "job"),
+        count(failed as usize, "attempt")
+    ));
     match moved.iter().find(|run| run.state != InstanceState::Completed) {
         Some(run) => show::suggest_next(global, run),
         None => suggest_for_jobs(global, &session.call(ListJobs::default().page(None)).await?.items),

@@ -130,7 +130,7 @@ impl Query<Instances> {
     }
 
     /// How many there are, up to the [limit](Self::limit). It counts in the index, and so counts damaged ones too.
-    pub async fn count(self) -> Result<usize> {
+    pub async fn count(self) -> Result<u64> {
         let Instances { page, wanted } = self.kind;
         self.engine.read(move |reading| reading.count_instances(page, wanted)).await
     }

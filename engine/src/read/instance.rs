@@ -33,10 +33,10 @@ pub struct Summary {
     /// The instance that called it.
     pub parent: Option<u64>,
     /// How many [incidents](Instance::incidents) it has.
-    pub incident_count: usize,
+    pub incident_count: u64,
     /// For people: the first three nodes where it has tokens, each by its name or else its id. A program wants
     /// [`Instance::waiting`].
-    pub at: Vec<String>,
+    pub node_names: Vec<String>,
     /// Its steps and totals, if it is a run of a pipeline.
     pub run: Option<Run>,
     /// Whether its data has been [erased](crate::Engine::erase).
@@ -161,7 +161,7 @@ pub(super) fn summary(seen: &Seen) -> Summary {
     }
     let nodes = nodes.into_iter().map(|node| table.node(node));
     Summary {
-        at: nodes
+        node_names: nodes
             .map(|node| {
                 node.name.as_deref().filter(|name| !name.trim().is_empty()).unwrap_or(&node.id).into()
             })
@@ -176,7 +176,7 @@ pub(super) fn summary(seen: &Seen) -> Summary {
         ended: instance.ended_ms.map(system_time),
         initiator: instance.initiator.as_deref().map(str::to_owned),
         parent: if let Cause::Call { instance, .. } = instance.cause { Some(instance) } else { None },
-        incident_count: instance.tokens.values().filter(|token| token.incident.is_some()).count(),
+        incident_count: instance.tokens.values().filter(|token| token.incident.is_some()).count() as u64,
         erased: instance.erased_at.is_some(),
     }
 }

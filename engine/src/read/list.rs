@@ -25,9 +25,11 @@ impl Reading {
         })
     }
 
-    pub fn count_instances(&mut self, page: Page, wanted: InstancesWanted) -> Result<usize, Failure> {
+    pub fn count_instances(&mut self, page: Page, wanted: InstancesWanted) -> Result<u64, Failure> {
         let (before, selection) = (wanted.before, self.selection(wanted)?);
-        Ok(self.reader.select(&selection, before.unwrap_or(page.after), before.is_some(), page.limit)?.len())
+        let ids =
+            self.reader.select(&selection, before.unwrap_or(page.after), before.is_some(), page.limit)?;
+        Ok(ids.len() as u64)
     }
 
     pub(super) fn selected<T>(

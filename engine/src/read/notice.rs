@@ -21,22 +21,45 @@ pub struct Notice {
     pub kind: NoticeKind,
 }
 
-/// What a [`Notice`] tells of.
+/// What a [`Notice`] tells of. Any variant may gain fields, so match it with `..`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum NoticeKind {
     /// The instance has begun.
-    InstanceStarted,
-    /// The task with this id has opened. Each countersigner has their own.
-    TaskCreated(u64),
-    /// The task with this id has been ended by this action.
-    TaskCompleted(u64, TaskAction),
-    /// The instance has ended in this state.
-    InstanceEnded(InstanceState),
-    /// This user has been sent a copy.
-    CopyCreated(String),
+    #[non_exhaustive]
+    InstanceStarted {},
+    /// A task has opened. Each countersigner has their own.
+    #[non_exhaustive]
+    TaskCreated {
+        /// Its id.
+        task: u64,
+    },
+    /// A task has ended.
+    #[non_exhaustive]
+    TaskCompleted {
+        /// Its id.
+        task: u64,
+        /// What ended it.
+        action: TaskAction,
+    },
+    /// The instance has ended.
+    #[non_exhaustive]
+    InstanceEnded {
+        /// How.
+        state: InstanceState,
+    },
+    /// A copy has been sent.
+    #[non_exhaustive]
+    CopyCreated {
+        /// To whom.
+        user: String,
+    },
     /// A token has stopped.
-    IncidentRaised(IncidentKind),
+    #[non_exhaustive]
+    IncidentRaised {
+        /// Why.
+        kind: IncidentKind,
+    },
 }
 
 impl Reading {
@@ -53,14 +76,14 @@ impl Reading {
             index,
             instance: notice.instance,
             kind: match &notice.kind {
-                Stored::Started => NoticeKind::InstanceStarted,
-                Stored::TaskCreated(task) => NoticeKind::TaskCreated(*task),
+                Stored::Started => NoticeKind::InstanceStarted {},
+                Stored::TaskCreated(task) => NoticeKind::TaskCreated { task: *task },
                 Stored::TaskCompleted(task, action) => {
-                    NoticeKind::TaskCompleted(*task, TaskAction::of(*action))
+                    NoticeKind::TaskCompleted { task: *task, action: TaskAction::of(*action) }
                 }
-                Stored::Ended(state) => NoticeKind::InstanceEnded(InstanceState::of(*state)),
-                Stored::CopyCreated(user) => NoticeKind::CopyCreated(user.to_string()),
-                Stored::IncidentRaised(kind) => NoticeKind::IncidentRaised(IncidentKind::of(*kind)),
+                Stored::Ended(state) => NoticeKind::InstanceEnded { state: InstanceState::of(*state) },
+                Stored::CopyCreated(user) => NoticeKind::CopyCreated { user: user.to_string() },
+                Stored::IncidentRaised(kind) => NoticeKind::IncidentRaised { kind: IncidentKind::of(*kind) },
             },
         });
         Ok((notices.collect(), read_to))

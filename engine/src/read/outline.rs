@@ -28,7 +28,7 @@ pub struct Outline {
     /// Its outermost caller, or else itself. None if a caller has been pruned.
     pub root: Option<u64>,
     /// Since when it is suspended, if it is.
-    pub suspended: Option<SystemTime>,
+    pub suspended_since: Option<SystemTime>,
     /// All that it has had, oldest first, if they were [asked for](crate::Query::include_incidents).
     pub incidents: Vec<IncidentEntry>,
     /// Its own and those of its live tokens, if they were [asked for](crate::Query::include_variables).
@@ -143,7 +143,7 @@ impl Reading {
             definition_name: owned(&seen.table.node(perdure_model::ROOT).name),
             parent_token,
             root: summary.parent.map_or(Ok(Some(summary.id)), |parent| self.root(parent, roots))?,
-            suspended: suspended_ms.map(system_time),
+            suspended_since: suspended_ms.map(system_time),
             incidents: Vec::new(),
             variables: Vec::new(),
             summary,

@@ -11,7 +11,7 @@ use perdure_recovery::Seen;
 
 use super::Reading;
 use crate::time::{due_time, system_time};
-use crate::{Json, Progress, StepStatus, TriggerKind};
+use crate::{Json, Progress, StepKind, StepStatus, TriggerKind};
 
 /// What an instance of a pipeline has beyond that of a process.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,8 +31,8 @@ pub struct Run {
 pub struct Step {
     /// As in the file.
     pub id: String,
-    /// As in the file: `trigger`, `listen`, `router`, `forEach`, `join` or `terminal`.
-    pub kind: String,
+    /// As in the file.
+    pub kind: StepKind,
     /// How far it has come.
     pub status: StepStatus,
     /// How many have begun since the run began or was retried. A `forEach` has one, and one more for each repeat of an item.
@@ -88,7 +88,7 @@ pub(super) fn run(Seen { instance, table, .. }: &Seen) -> Option<Run> {
         };
         Step {
             id: row.id.to_string(),
-            kind: row.element.to_string(),
+            kind: row.element.parse().expect("a pipeline has no other kind of step"),
             status,
             attempts,
             items: items.get(node).copied(),

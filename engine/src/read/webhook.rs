@@ -23,8 +23,10 @@ pub struct Webhook {
     pub token: String,
     /// If not, the token's text is the secret.
     pub has_own_secret: bool,
-    /// Why it starts no run now, such as `the trigger is disabled`.
-    pub why_off: Option<String>,
+    /// Whether it starts runs now.
+    pub enabled: bool,
+    /// Why not, such as `the trigger is disabled`.
+    pub message: Option<String>,
 }
 
 impl fmt::Debug for Webhook {
@@ -50,7 +52,7 @@ pub struct Delivery {
     /// The number of the delivery that it is a duplicate or a replay of.
     pub repeats: Option<u64>,
     /// Why it was turned away, unless it is a duplicate.
-    pub why: Option<String>,
+    pub message: Option<String>,
     /// It was accepted, and its run has been neither erased nor pruned.
     pub replayable: bool,
 }
@@ -66,7 +68,7 @@ fn described(
         id: id.as_deref().map(str::to_owned),
         instance: delivery.instance,
         repeats: delivery.repeats,
-        why: (!why.is_empty()).then(|| why.to_string()),
+        message: (!why.is_empty()).then(|| why.to_string()),
         replayable: has_payload && outcome == DeliveryOutcome::Accepted,
     }
 }
@@ -76,11 +78,13 @@ impl Reading {
         let (definition, stored) = self.with_webhook(name)?;
         let deployment = self.reader.deployment(definition.id, definition.latest())?;
         let trigger = Trigger::of(&Template::read(Arc::unwrap_or_clone(deployment))?)?;
+        let message = trigger.why_off(&definition).map(str::to_owned);
         Ok(Webhook {
             trigger: trigger.id.to_string(),
             token: webhook::token(store_secret, &stored.seed),
             has_own_secret: stored.secret.is_some(),
-            why_off: trigger.why_off(&definition).map(str::to_owned),
+            enabled: message.is_none(),
+            message,
         })
     }
 

@@ -45,7 +45,7 @@ pub struct Delivered {
     /// The run that it started or, for a duplicate, that the first did.
     pub instance: Option<u64>,
     /// Why it was turned away, unless it is a duplicate.
-    pub why: Option<String>,
+    pub message: Option<String>,
 }
 
 /// What an erasure has reached. What was erased before is not counted.

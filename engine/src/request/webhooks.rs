@@ -159,12 +159,12 @@ fn command(command: Hook) -> Command {
 
 fn delivered(reply: Reply) -> Option<Delivered> {
     let Answer::Delivered { number, delivery, why } = reply.answer else { return None };
-    let why = (!why.is_empty()).then(|| why.to_string());
+    let message = (!why.is_empty()).then(|| why.to_string());
     Some(Delivered {
         outcome: DeliveryOutcome::of(delivery.outcome),
         number,
         instance: delivery.instance,
-        why,
+        message,
     })
 }
 

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed, Ordering::SeqCst};
 use std::task::Poll;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
@@ -60,8 +60,8 @@ struct Shared {
     mailbox: Mailbox,
     endings: Endings,
     activity: Activity,
-    completed: AtomicUsize,
-    failed: AtomicUsize,
+    completed: AtomicU64,
+    failed: AtomicU64,
     /// Set once the file is free.
     closed: SetOnce<Result<()>>,
     is_shutting_down: AtomicBool,

@@ -156,7 +156,7 @@ async fn run(context: Arc<Context>, job: Job) -> Job {
     };
 
     let count = if is_failure(&result) { &shared.failed } else { &shared.completed };
-    count.fetch_add(usize::from(!job.is_cancelled()), Relaxed);
+    count.fetch_add(u64::from(!job.is_cancelled()), Relaxed);
     shared.mailbox.notify(Cue::Report(job.offer().place, result));
     job
 }

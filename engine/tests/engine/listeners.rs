@@ -33,7 +33,7 @@ fn so_far<T>(told: &mut UnboundedReceiver<T>) -> Vec<T> {
 fn starts(notices: &[Notice]) -> Vec<u64> {
     notices
         .iter()
-        .filter(|notice| notice.kind == NoticeKind::InstanceStarted)
+        .filter(|notice| matches!(notice.kind, NoticeKind::InstanceStarted { .. }))
         .map(|notice| notice.instance)
         .collect()
 }
@@ -57,20 +57,23 @@ async fn all_six_notices_come_in_journal_order() {
 
     let notices = so_far(&mut told);
     assert!(notices.is_sorted_by(|one, next| (one.position, one.index) < (next.position, next.index)));
-    assert_eq!(
-        notices.into_iter().map(|notice| notice.kind).collect::<Vec<_>>(),
-        [
-            NoticeKind::InstanceStarted,
-            NoticeKind::TaskCreated(tasks[0].id),
-            NoticeKind::TaskCreated(tasks[1].id),
-            NoticeKind::CopyCreated("u8".into()),
-            NoticeKind::CopyCreated("u9".into()),
-            NoticeKind::TaskCompleted(tasks[0].id, TaskAction::Approve),
-            NoticeKind::TaskCompleted(tasks[1].id, TaskAction::Disagree),
-            NoticeKind::IncidentRaised(IncidentKind::NoActor),
-            NoticeKind::InstanceEnded(InstanceState::Withdrawn),
-        ]
-    );
+    let kinds: Vec<_> = notices.into_iter().map(|notice| notice.kind).collect();
+    let [
+        NoticeKind::InstanceStarted { .. },
+        NoticeKind::TaskCreated { task: first, .. },
+        NoticeKind::TaskCreated { task: second, .. },
+        NoticeKind::CopyCreated { user: one, .. },
+        NoticeKind::CopyCreated { user: other, .. },
+        NoticeKind::TaskCompleted { task: approved, action: TaskAction::Approve, .. },
+        NoticeKind::TaskCompleted { task: disputed, action: TaskAction::Disagree, .. },
+        NoticeKind::IncidentRaised { kind: IncidentKind::NoActor, .. },
+        NoticeKind::InstanceEnded { state: InstanceState::Withdrawn, .. },
+    ] = &kinds[..]
+    else {
+        panic!("{kinds:?}")
+    };
+    assert_eq!([[*first, *second], [*approved, *disputed]], [[tasks[0].id, tasks[1].id]; 2]);
+    assert_eq!([one, other], ["u8", "u9"]);
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -80,7 +83,7 @@ async fn a_listener_finds_the_task_that_it_was_told_of_and_can_act_on_it() {
     let builder = Engine::builder().listener(move |notice: Notice, engine: Engine| {
         let tell = tell.clone();
         async move {
-            if let NoticeKind::TaskCreated(id) = notice.kind {
+            if let NoticeKind::TaskCreated { task: id, .. } = notice.kind {
                 let task = engine.task(id).await;
                 tell.send(task.clone().map(|task| task.instance == notice.instance))?;
                 engine.approve(id).actor(&task?.actors[0]).await?;
@@ -122,7 +125,7 @@ async fn a_listener_that_fails_or_panics_stops_nothing_else_and_a_named_one_hear
     let id = engine.start("leave").await.unwrap();
     engine.cancel(id).await.unwrap();
     for _ in 0..3 {
-        assert_eq!(told_named.recv().await.unwrap(), NoticeKind::InstanceStarted);
+        assert!(matches!(told_named.recv().await.unwrap(), NoticeKind::InstanceStarted { .. }));
     }
     engine.shutdown().await.unwrap();
 
@@ -228,7 +231,8 @@ async fn a_listener_hears_of_what_recovery_finds() {
     drop(engine);
     let (builder, mut told) = overheard(Engine::builder(), None);
     let _engine = site.open(builder).await;
-    assert_eq!(told.recv().await.unwrap().kind, NoticeKind::IncidentRaised(IncidentKind::Interrupted));
+    let kind = told.recv().await.unwrap().kind;
+    assert!(matches!(kind, NoticeKind::IncidentRaised { kind: IncidentKind::Interrupted, .. }), "{kind:?}");
 }
 
 /// The test runs itself again as a process that works without end, and prints what its listener hears.

@@ -199,7 +199,7 @@ async fn a_listener_mails_the_actors_of_a_task() -> Result<()> {
     }
 
     let builder = Engine::builder().named_listener("mail", |notice: Notice, engine: Engine| async move {
-        if let NoticeKind::TaskCreated(id) = notice.kind {
+        if let NoticeKind::TaskCreated { task: id, .. } = notice.kind {
             let then = engine.instance(notice.instance).at(notice.position).await?;
             send_mail(then.tasks.iter().find(|task| task.id == id)).await?;
         }

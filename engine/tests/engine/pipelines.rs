@@ -24,7 +24,7 @@ steps:
     assert_eq!(done.variables.as_str(), r#"{"b":[true,{}],"n":7,"seen":{"n":7},"with":1}"#);
     let steps = done.run.unwrap().steps;
     let steps: Vec<_> =
-        steps.iter().map(|step| (&*step.id, &*step.kind, step.status.name(), step.attempts)).collect();
+        steps.iter().map(|step| (&*step.id, step.kind.name(), step.status.name(), step.attempts)).collect();
     assert_eq!(
         steps,
         [("pick", "router", "completed", 1), ("a", "listen", "skipped", 0), ("b", "listen", "completed", 1)]

@@ -106,7 +106,7 @@ async fn the_conditions_on_a_list_hold_together_and_for_its_count_and_its_outlin
         let summaries = query(all()).await.unwrap();
         assert_eq!(summaries.iter().map(|one| one.id).collect::<Vec<_>>(), ids);
         assert!(summaries.iter().all(|one| one.parent == Some(one.id - 1)));
-        assert_eq!(query(all()).count().await.unwrap(), ids.len());
+        assert_eq!(query(all()).count().await.unwrap(), ids.len() as u64);
         let outlines = query(all()).outlines().await.unwrap();
         assert_eq!(outlines.into_iter().map(|one| one.summary).collect::<Vec<_>>(), summaries);
     }

@@ -58,7 +58,7 @@ export function relatedPanel(title, page, filter) {
     ["Instance", (row) => instanceLink(row.instance), "lead tight"],
     ["Definition", (row) => definitionLink(row.definition, row.version)],
     ["State", (row) => statePills(row, row.incident_count), "tight corner"],
-    ["At", (row) => row.at.join(", ") || none],
+    ["At", (row) => row.node_names.join(", ") || none],
     ["Started", (row) => when(row.started), "tight"],
   ]), page.next !== null && h("a", { href: href(["instances"], filter) }, "See all"));
 }

@@ -85,7 +85,7 @@ function instanceTable(instances, runs) {
     ["Key", (row) => row.key ?? none],
     ["State", (row) => statePills(row, row.incident_count), "tight corner"],
     runs && ["Steps", progress, "tight"],
-    ["At", (row) => row.at.join(", ") || none],
+    ["At", (row) => row.node_names.join(", ") || none],
     ["Started", (row) => when(row.started), "tight"],
     ["By", (row) => row.initiator ?? none, "minor"],
     ["Duration", (row) => lasting(row.started, row.ended), "number"],

@@ -37,13 +37,13 @@ pub struct Record {
     pub events: Vec<Event>,
     /// Only in a `brief` history: how many of its events are left out that are no bookkeeping.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub more_event_count: Option<usize>,
+    pub more_event_count: Option<u64>,
 }
 
 impl Record {
     fn abridge(&mut self) {
         self.events.retain(|event| !event.bookkeeping);
-        self.more_event_count = Some(self.events.len().saturating_sub(BRIEF_EVENTS));
+        self.more_event_count = Some(self.events.len().saturating_sub(BRIEF_EVENTS) as u64);
         self.events.truncate(BRIEF_EVENTS);
     }
 }

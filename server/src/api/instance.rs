@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use perdure::{IncidentKind, InstanceState, Json, StepStatus};
+use perdure::{IncidentKind, InstanceState, Json, StepKind, StepStatus};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
@@ -31,11 +31,12 @@ pub struct Summary {
     pub initiator: Option<String>,
     /// How many incidents it has.
     #[serde(rename = "incident_count")]
-    pub incidents: usize,
+    pub incidents: u64,
     /// Whether its data has been erased.
     pub erased: bool,
-    /// The first three nodes where it has tokens, each by its name or else its id.
-    pub at: Vec<String>,
+    /// For people: the first three nodes where it has tokens, each by its name or else its id. The instance's
+    /// `waiting` has ids.
+    pub node_names: Vec<String>,
     /// Only of a pipeline's run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub run: Option<RunSummary>,
@@ -45,9 +46,9 @@ pub struct Summary {
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct RunSummary {
     /// How many steps its trigger reaches.
-    pub step_count: usize,
+    pub step_count: u64,
     /// How many of them are completed or skipped.
-    pub done_count: usize,
+    pub done_count: u64,
     /// The exact sum over its steps.
     #[schema(value_type = f64)]
     pub cost: Json,
@@ -57,7 +58,7 @@ impl From<perdure::Run> for RunSummary {
     fn from(perdure::Run { steps, cost, .. }: perdure::Run) -> Self {
         let done =
             steps.iter().filter(|step| matches!(step.status, StepStatus::Completed | StepStatus::Skipped));
-        Self { step_count: steps.len(), done_count: done.count(), cost }
+        Self { step_count: steps.len() as u64, done_count: done.count() as u64, cost }
     }
 }
 
@@ -72,12 +73,25 @@ impl From<perdure::Summary> for Summary {
             initiator,
             incident_count: incidents,
             erased,
-            at,
+            node_names,
             ..
         } = summary;
         let (started, ended) = (Time(summary.started), summary.ended.map(Time));
         let run = summary.run.map(Into::into);
-        Self { id, definition, version, state, key, started, ended, initiator, incidents, erased, at, run }
+        Self {
+            id,
+            definition,
+            version,
+            state,
+            key,
+            started,
+            ended,
+            initiator,
+            incidents,
+            erased,
+            node_names,
+            run,
+        }
     }
 }
 
@@ -259,8 +273,9 @@ pub struct Step {
     /// As in the file.
     #[serde(rename = "step")]
     pub id: String,
-    /// `trigger`, `listen`, `router`, `forEach`, `join` or `terminal`.
-    pub kind: String,
+    /// As in the file.
+    #[schema(value_type = names::StepKind)]
+    pub kind: StepKind,
     /// How far it has come.
     #[schema(value_type = names::StepStatus)]
     pub status: StepStatus,

@@ -27,6 +27,7 @@ names! {
     JobStatus: perdure::JobStatus::ALL,
     Outcome: perdure::Outcome::ALL,
     StarterKind: perdure::StarterKind::ALL,
+    StepKind: perdure::StepKind::ALL,
     StepStatus: perdure::StepStatus::ALL,
     TaskAction: perdure::TaskAction::ALL,
     TriggerKind: perdure::TriggerKind::ALL,

@@ -37,10 +37,10 @@ impl fmt::Debug for Webhook {
 }
 
 async fn show(context: &Context, definition: String) -> Result<Webhook, Problem> {
-    let perdure::Webhook { trigger, token, has_own_secret, why_off, .. } =
+    let perdure::Webhook { trigger, token, has_own_secret, enabled, message, .. } =
         context.engine().webhook(&definition).await?;
-    let (path, enabled) = (format!("/webhooks/{token}"), why_off.is_none());
-    Ok(Webhook { definition, trigger, token, path, has_own_secret, enabled, message: why_off })
+    let path = format!("/webhooks/{token}");
+    Ok(Webhook { definition, trigger, token, path, has_own_secret, enabled, message })
 }
 
 /// Gives a pipeline's webhook, with its token.
@@ -165,9 +165,9 @@ pub struct Delivery {
 
 impl From<perdure::Delivery> for Delivery {
     fn from(delivery: perdure::Delivery) -> Self {
-        let perdure::Delivery { number, time, outcome, id, instance, repeats, why, replayable, .. } =
+        let perdure::Delivery { number, time, outcome, id, instance, repeats, message, replayable, .. } =
             delivery;
-        Self { number, time: Time(time), outcome, id, instance, repeats, message: why, replayable }
+        Self { number, time: Time(time), outcome, id, instance, repeats, message, replayable }
     }
 }
 

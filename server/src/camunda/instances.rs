@@ -218,7 +218,7 @@ impl Subject for Instances {
         if !search.filter.is_only(&["state"], &["processDefinitionId", "businessId"]) {
             return Ok(None);
         }
-        Ok(Some(candidates(search).await?.limit(most).count().await?))
+        Ok(Some(candidates(search).await?.limit(most).count().await? as usize))
     }
 }
 
@@ -269,7 +269,7 @@ fn row(instance: &Outline) -> Row {
         "hasIncident": summary.incident_count > 0,
         "startDate": date(summary.started),
         "endDate": summary.ended.map(date),
-        "suspendedDate": instance.suspended.map(date),
+        "suspendedDate": instance.suspended_since.map(date),
         "parentProcessInstanceKey": summary.parent.map(Key::of_id),
         "parentElementInstanceKey": summary.parent.zip(instance.parent_token).map(|(parent, token)| Key::of_element(parent, token)),
         "rootProcessInstanceKey": instance.root.map(Key::of_id),
