@@ -27,6 +27,8 @@ pub struct Marks {
     pub caption: Option<String>,
     /// How often each node was completed.
     pub passed: BTreeMap<String, u64>,
+    /// Whether each loop has ever come to its end. Its count in `passed` is of iterations, which does not tell that.
+    pub loops: BTreeMap<String, bool>,
     /// The ids of flows.
     pub taken: BTreeSet<String>,
     /// How many tokens rest at each node.

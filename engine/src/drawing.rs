@@ -1,9 +1,11 @@
 //! Diagrams of files, and of instances.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use perdure_draw::Marks;
-use perdure_graph::{Error as Failure, ROOT_TOKEN};
+use perdure_graph::{Error as Failure, Fault, ROOT_TOKEN, Template};
 use perdure_journal::{NodeIx, StepStatus};
-use perdure_model::ReadLimits;
+use perdure_model::{Kind, Node, ReadLimits, StepKind};
 use perdure_recovery::{At, Seen};
 
 use crate::read::Reading;
@@ -49,9 +51,12 @@ impl Reading {
     }
 
     pub fn draw(&mut self, id: u64, at: At, limits: ReadLimits) -> Result<Result<String>, Failure> {
-        let Some(Seen { instance, table, definition, position }) = self.reader.instance(id, at)? else {
+        let Some(seen) = self.reader.instance(id, at)? else {
             return Err(self.no_instance(id)?.into());
         };
+        let Seen { instance, table, definition, position } = &seen;
+        let deployment = self.reader.deployment(instance.definition, instance.version)?;
+        let template = Template::read((*deployment).clone())?;
         let name = |node: NodeIx| table.node(node).id.to_string();
         let (version, state) = (instance.version, instance.state.name());
         let steps = instance.progress.iter().flat_map(|progress| &progress.steps);
@@ -62,6 +67,11 @@ impl Reading {
                 "Instance {id} of {definition}, version {version}, at position {position}: {state}"
             )),
             passed: instance.passed.iter().map(|(node, times)| (name(*node), *times)).collect(),
+            loops: self
+                .loops(&seen, &template)?
+                .into_iter()
+                .map(|(node, ended)| (name(node), ended))
+                .collect(),
             taken: taken.map(|(_, flow)| flow.id.to_string()).collect(),
             skipped: with(StepStatus::Skipped).map(|(node, _)| name(*node)).collect(),
             ..Marks::default()
@@ -80,7 +90,33 @@ impl Reading {
                     .insert(name(token.node), format!("{}: {}", incident.kind.name(), incident.message));
             }
         }
-        let deployment = self.reader.deployment(instance.definition, version)?;
-        Ok(perdure_draw::svg(&deployment.source, Some(&definition), limits, &marks).map_err(refused))
+        Ok(perdure_draw::svg(&deployment.source, Some(definition), limits, &marks).map_err(refused))
+    }
+
+    /// Whether each loop has ever come to its end. The state counts only iterations, but a step's status or a taken
+    /// flow mostly tells. The history is read only for one that has gone and left neither.
+    fn loops(&mut self, seen: &Seen, template: &Template) -> Result<BTreeMap<NodeIx, bool>, Fault> {
+        let instance = &seen.instance;
+        let nodes = (0..).zip(&template.model.nodes).filter(|(_, node)| is_loop(node));
+        let has_ended = |index, node: &Node| match &instance.progress {
+            Some(run) => run.steps.get(&index).is_some_and(|step| step.status == StepStatus::Completed),
+            None => node.outgoing.iter().any(|flow| instance.has_taken(*flow)),
+        };
+        let mut loops: BTreeMap<_, _> = nodes.map(|(index, node)| (index, has_ended(index, node))).collect();
+        let open: BTreeSet<_> = instance.tokens.values().map(|token| token.node).collect();
+        let has_gone = |node| instance.passed.get(node).is_some() && !open.contains(node);
+        if instance.progress.is_none() && loops.iter().any(|(node, ended)| !ended && has_gone(node)) {
+            let ended = self.reader.ended_loops(instance.id, seen.position)?;
+            loops.extend(ended.into_iter().map(|node| (node, true)));
+        }
+        Ok(loops)
+    }
+}
+
+fn is_loop(node: &Node) -> bool {
+    match &node.kind {
+        Kind::Step(step) => matches!(step.kind, StepKind::ForEach { .. }),
+        Kind::Human(human) if human.countersign.is_some() => true,
+        _ => node.repeat.is_some(),
     }
 }

@@ -1,6 +1,8 @@
-//! What has stopped an instance in the past, which only its history tells.
+//! What has stopped or ended in an instance, which only its history tells.
 
-use perdure_graph::{Fault, NodeState, Phase};
+use std::collections::BTreeSet;
+
+use perdure_graph::{Fault, NodeState, Phase, Role};
 use perdure_journal::{IncidentKind, InstanceEvent, InstanceId, NodeIx, Position, Text, TokenId, WorkId};
 
 use crate::Reader;
@@ -39,6 +41,18 @@ impl Reader {
             }
         })?;
         Ok(raised)
+    }
+
+    /// The nodes where a loop has come to its end, up to a position.
+    pub fn ended_loops(&mut self, id: InstanceId, up_to: Position) -> Result<BTreeSet<NodeIx>, Fault> {
+        let mut ended = BTreeSet::new();
+        self.trace(id, up_to, &mut |moment| {
+            if let InstanceEvent::NodeCompleted { token, .. } = moment.event {
+                let token = moment.instance.token(*token);
+                ended.extend((token.role == Role::Loop).then_some(token.node));
+            }
+        })?;
+        Ok(ended)
     }
 
     /// When an instance was last suspended, by the wall clock.

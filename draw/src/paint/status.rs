@@ -14,6 +14,8 @@ const GREY: &str = "#a0a7b0";
 #[derive(Default)]
 pub struct Status<'m> {
     passed: u64,
+    is_loop: bool,
+    is_passed: bool,
     tokens: u64,
     incident: Option<&'m str>,
     is_skipped: bool,
@@ -22,8 +24,11 @@ pub struct Status<'m> {
 impl<'m> Status<'m> {
     pub fn of(shape: &Shape, marks: &'m Marks) -> Status<'m> {
         let id = &shape.id;
+        let (passed, loop_ended) = (marks.passed.get(id).copied().unwrap_or(0), marks.loops.get(id).copied());
         let status = Status {
-            passed: marks.passed.get(id).copied().unwrap_or(0),
+            passed,
+            is_loop: loop_ended.is_some(),
+            is_passed: loop_ended.unwrap_or(passed > 0),
             tokens: marks.tokens.get(id).copied().unwrap_or(0),
             incident: marks.incidents.get(id).map(String::as_str),
             is_skipped: marks.skipped.contains(id),
@@ -36,7 +41,7 @@ impl<'m> Status<'m> {
         match self {
             Status { incident: Some(_), .. } => [RED, "#fdeceb", INK],
             Status { tokens: 1.., .. } => [BLUE, "#e3effe", INK],
-            Status { passed: 1.., .. } => [GREEN, "#e9f7ec", INK],
+            Status { is_passed: true, .. } => [GREEN, "#e9f7ec", INK],
             Status { is_skipped: true, .. } => [GREY, "#f6f7f8", "#7d858f"],
             _ => [INK, PAPER, INK],
         }
@@ -51,9 +56,9 @@ impl Canvas {
         if !shape.figure.is_node() {
             return self.write(r#"class="decor">"#);
         }
-        let Status { passed, tokens, incident, is_skipped } = *status;
+        let Status { passed, is_loop, is_passed, tokens, incident, is_skipped } = *status;
         let states = [
-            (passed > 0, " passed"),
+            (is_passed, " passed"),
             (tokens > 0, " active"),
             (incident.is_some(), " incident"),
             (is_skipped, " skipped"),
@@ -64,7 +69,7 @@ impl Canvas {
         let facts = [
             (shape.label != shape.id).then(|| shape.label.clone()),
             Some(shape.note.clone()),
-            (passed > 0).then(|| format!("completed: {passed}")),
+            (passed > 0).then(|| format!("{}completed: {passed}", if is_loop { "iterations " } else { "" })),
             (tokens > 0).then(|| format!("tokens: {tokens}")),
             is_skipped.then(|| "skipped".into()),
             incident.map(|message| format!("incident: {}", text::clean(message))),

@@ -89,7 +89,8 @@ fn marks_become_classes_and_badges() {
         {id: c, bodyKey: work, after: [a]}, {id: d, kind: join, after: [b, c]}]";
     let marks = Marks {
         caption: Some("run 7".into()),
-        passed: [("a".into(), 3), ("d".into(), 0)].into(),
+        passed: [("a".into(), 3), ("d".into(), 1)].into(),
+        loops: [("d".into(), false)].into(),
         taken: ["a->b".into()].into(),
         tokens: [("b".into(), 12)].into(),
         incidents: [("b".into(), "exit code 2".into())].into(),
