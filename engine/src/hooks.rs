@@ -161,6 +161,8 @@ impl perdure_graph::Hooks for Hooks {
     ) {
         let failure = failure.map(|(kind, message)| Incident {
             node: visit.node.to_string(),
+            token: visit.token,
+            job: None,
             kind: IncidentKind::of(kind),
             message: message.to_owned(),
         });

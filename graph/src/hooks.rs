@@ -1,6 +1,6 @@
 //! The host's own functions that deciding calls. Replay never does: what they answer is on record.
 
-use perdure_journal::{HookKinds, IncidentKind, InstanceId, Text, Variables};
+use perdure_journal::{HookKinds, IncidentKind, InstanceId, Text, TokenId, Variables};
 
 /// An implementation catches panics, and gives them as errors.
 pub trait Hooks: Send + Sync {
@@ -21,6 +21,7 @@ pub struct Visit {
     pub definition: Text,
     pub version: u32,
     pub key: Option<Text>,
+    pub token: TokenId,
     pub node: Text,
     pub name: Option<Text>,
     pub element: Text,

@@ -7,6 +7,7 @@ mod connections;
 mod console;
 mod events;
 mod lists;
+mod loops;
 mod reads;
 mod rig;
 mod roles;

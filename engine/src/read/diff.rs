@@ -183,14 +183,11 @@ fn tokens(Seen { instance, table, .. }: &Seen) -> Vec<(String, u64)> {
     counts.into_iter().collect()
 }
 
-/// An incident has no id, so equal ones are told apart by counting them.
-fn incidents(instance: &Instance) -> Vec<((String, String, u64), Incident)> {
-    let mut counts = BTreeMap::<_, u64>::new();
+/// Another cause or job at one token is another incident, and no change of the first.
+fn incidents(instance: &Instance) -> Vec<((u64, String), Incident)> {
     let keyed = |incident: &Incident| {
-        let (node, cause) = (incident.node.clone(), format!("{}: {}", incident.kind, incident.message));
-        let count = counts.entry((node.clone(), cause.clone())).or_default();
-        *count += 1;
-        ((node, cause, *count), incident.clone())
+        let Incident { token, job, kind, message, .. } = incident;
+        ((*token, format!("{job:?} {kind}: {message}")), incident.clone())
     };
     instance.incidents.iter().map(keyed).collect()
 }

@@ -121,6 +121,10 @@ pub struct Locals {
 pub struct Incident {
     /// Where the token is.
     pub node: String,
+    /// The token's number in its instance.
+    pub token: u64,
+    /// The open job that it holds up, which can be completed by hand instead.
+    pub job: Option<u64>,
     /// Which sort it is.
     pub kind: IncidentKind,
     /// What went wrong.
@@ -214,10 +218,11 @@ impl Reading {
         let name = |node: NodeIx| table.node(node).id.to_string();
         let tokens = || instance.tokens.values();
 
-        let incidents = tokens().filter_map(|token| {
+        let incidents = instance.tokens.iter().filter_map(|(id, token)| {
             let incident = token.incident.as_ref()?;
             let (kind, message) = (IncidentKind::of(incident.kind), incident.message.to_string());
-            Some(Incident { node: name(token.node), kind, message })
+            let job = self.open_job(seen, *id, token).map(|job| job.id);
+            Some(Incident { node: name(token.node), token: *id, job, kind, message })
         });
         let scopes =
             instance.tokens.iter().filter(|(id, token)| **id != ROOT_TOKEN && !token.locals.is_empty());
@@ -265,7 +270,7 @@ impl Reading {
             incidents: incidents.collect(),
             timers,
             messages,
-            jobs: tokens().filter_map(|token| self.open_job(seen, token)).collect(),
+            jobs: instance.tokens.iter().filter_map(|(id, token)| self.open_job(seen, *id, token)).collect(),
             tasks: tokens().filter_map(|token| people::open_task(seen, token)).collect(),
             done_tasks: instance.done.iter().map(|done| people::done_task(seen, done)).collect(),
             copies: instance.copies.iter().map(|(user, copy)| people::copy(seen, user, copy)).collect(),

@@ -23,7 +23,7 @@ use std::sync::Arc;
 
 use perdure_graph::index::Place;
 use perdure_graph::{Error as Failure, Fault, Token};
-use perdure_journal::{InstanceId, Text, Time};
+use perdure_journal::{InstanceId, Text, Time, TokenId};
 use perdure_recovery::{At, Reader, Seen, fault_of};
 
 use crate::{Engine, Error, Result, runtime};
@@ -132,13 +132,13 @@ impl Reading {
     fn describe<T>(
         &mut self,
         places: &[Place],
-        describe: impl Fn(&Self, &Seen, &Token) -> Option<T>,
+        describe: impl Fn(&Self, &Seen, TokenId, &Token) -> Option<T>,
     ) -> Result<Vec<T>, Failure> {
         let mut described = BTreeMap::new();
         for (instance, places) in by_instance(places.iter().map(|place| (place, place.instance))) {
             let Some(seen) = self.listed(instance)? else { continue };
             let one = |place: &Place| {
-                Some((place.id, describe(self, &seen, seen.instance.tokens.get(&place.token)?)?))
+                Some((place.id, describe(self, &seen, place.token, seen.instance.tokens.get(&place.token)?)?))
             };
             described.extend(places.into_iter().filter_map(one));
         }

@@ -139,7 +139,7 @@ impl Reading {
         let place = self.reader.task(id)?;
         // Asked for by itself, a damaged one is an error.
         place.map(|place| self.indexed(place.instance)).transpose()?;
-        let task = self.describe(place.as_slice(), |_, seen, token| open_task(seen, token))?.pop();
+        let task = self.describe(place.as_slice(), |_, seen, _, token| open_task(seen, token))?.pop();
         Ok(task.ok_or_else(|| Refusal::not_found(format!("there is no open task {id}")))?)
     }
 
@@ -152,7 +152,7 @@ impl Reading {
             page,
             places,
             |place| place.id,
-            |reading, places| reading.describe(&places, |_, seen, token| open_task(seen, token)),
+            |reading, places| reading.describe(&places, |_, seen, _, token| open_task(seen, token)),
         )
     }
 

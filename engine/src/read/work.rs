@@ -3,7 +3,7 @@
 use std::time::SystemTime;
 
 use perdure_graph::{DIRECTORY_JOBS, Error as Failure, JobStatus as Stored, NodeState, Phase, Token};
-use perdure_journal::Due;
+use perdure_journal::{Due, TokenId};
 use perdure_recovery::{Reader, Seen};
 
 use super::{Page, Reading};
@@ -20,6 +20,8 @@ pub struct OpenJob {
     pub job_type: String,
     /// The id of the node that made it.
     pub node: String,
+    /// The number of the token that waits for it.
+    pub token: u64,
     /// The id of its instance.
     pub instance: u64,
     /// Who has it, or what holds it up.
@@ -51,7 +53,7 @@ impl Reading {
         )
     }
 
-    pub(super) fn open_job(&self, seen: &Seen, token: &Token) -> Option<OpenJob> {
+    pub(super) fn open_job(&self, seen: &Seen, number: TokenId, token: &Token) -> Option<OpenJob> {
         let (NodeState::Job(job), Phase::Active) = (&token.state, &token.phase) else { return None };
         let (status, until_ms) = match job.status {
             Stored::Interrupted(_) => (JobStatus::Interrupted, None),
@@ -68,6 +70,7 @@ impl Reading {
             id: job.id,
             job_type: job.job_type.to_string(),
             node: seen.table.node(token.node).id.to_string(),
+            token: number,
             instance: seen.instance.id,
             status,
             failures: job.failures,

@@ -17,6 +17,7 @@ impl Run<'_, '_> {
             definition: table.node(perdure_model::ROOT).id.clone(),
             version: instance.version,
             key: instance.key.clone(),
+            token,
             node: node.id.clone(),
             name: node.name.clone(),
             element: node.element.clone(),

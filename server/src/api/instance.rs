@@ -234,6 +234,10 @@ impl From<perdure::Locals> for Locals {
 pub struct Incident {
     /// Where the token is.
     pub node: String,
+    /// The token's number in its instance.
+    pub token: u64,
+    /// The open job that it holds up, which can be completed by hand instead.
+    pub job: Option<u64>,
     /// Which sort it is.
     #[schema(value_type = names::IncidentKind)]
     pub kind: IncidentKind,
@@ -242,8 +246,8 @@ pub struct Incident {
 }
 
 impl From<perdure::Incident> for Incident {
-    fn from(perdure::Incident { node, kind, message, .. }: perdure::Incident) -> Self {
-        Self { node, kind, message }
+    fn from(perdure::Incident { node, token, job, kind, message, .. }: perdure::Incident) -> Self {
+        Self { node, token, job, kind, message }
     }
 }
 

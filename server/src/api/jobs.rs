@@ -22,6 +22,8 @@ pub struct OpenJob {
     pub job_type: String,
     /// The id of the node that made it.
     pub node: String,
+    /// The number of the token that waits for it.
+    pub token: u64,
     /// The id of its instance.
     pub instance: u64,
     /// Who has it, or what holds it up.
@@ -44,12 +46,22 @@ impl From<perdure::OpenJob> for OpenJob {
     fn from(job: perdure::OpenJob) -> Self {
         let (asks_directory, until) = (job.asks_directory(), job.until.map(Time));
         let perdure::OpenJob {
-            id, job_type, node, instance, status, failures, max_attempts, idempotent, ..
+            id,
+            job_type,
+            node,
+            token,
+            instance,
+            status,
+            failures,
+            max_attempts,
+            idempotent,
+            ..
         } = job;
         Self {
             id,
             job_type,
             node,
+            token,
             instance,
             status,
             failures,
