@@ -69,7 +69,7 @@ declare namespace Api {
   interface Instance extends Heading {
     position: number;
     variables: Variables;
-    locals: { node: string; token: number; iteration: number | null; variables: Variables }[];
+    locals: Locals[];
     waiting: string[];
     incidents: Incident[];
     jobs: Job[];
@@ -87,16 +87,25 @@ declare namespace Api {
     tokens?: number;
   }
 
-  interface Incident {
+  interface Place {
     node: string;
+    token: number;
+  }
+
+  interface Locals extends Place {
+    iteration: number | null;
+    variables: Variables;
+  }
+
+  interface Incident extends Place {
+    job: number | null;
     kind: string;
     message: string;
   }
 
-  interface Job {
+  interface Job extends Place {
     job: number;
     type: string;
-    node: string;
     status: string;
     failures: number;
     max_attempts: number;
@@ -182,6 +191,7 @@ declare namespace Api {
   interface Diff {
     state: Change<string> | null;
     variables: (Change<unknown> & { name: string })[];
+    locals: (Change<unknown> & Place & { name: string })[];
     nodes: { node: string; before: number; after: number }[];
     incidents: (Change<Incident> & { node: string })[];
     steps: (Change<Step> & { step: string })[];

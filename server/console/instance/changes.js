@@ -5,6 +5,7 @@ import { note, panel } from "../parts/blocks.js";
 import { counted, figure, pill, prose, relativeLink } from "../parts/format.js";
 import { briefly } from "../parts/variables.js";
 import { author, told } from "./history.js";
+import { stepStatus, tokenNames } from "./naming.js";
 
 /** @import { View } from "../core/dom.js" */
 
@@ -14,11 +15,13 @@ const SIGNS = { added: "+", removed: "−", changed: "~" };
 /** @typedef {[change: keyof typeof SIGNS, what: string, words: View]} Line */
 
 /**
- * @param {Api.Diff} diff
- * @param {(id: string) => string} nameOf
+ * @param {import("./load.js").Data} data
  * @returns {Line[]}
  */
-function lines({ state, nodes, variables, incidents, steps }, nameOf) {
+function lines({ diff: { state, nodes, variables, locals, incidents, steps }, then, drawing }) {
+  const incidentOf = (/** @type {Api.Change<Api.Incident>} */ { before, after }) =>
+    /** @type {Api.Incident} */ (after ?? before);
+  const nameOf = tokenNames(then, drawing, [...locals, ...incidents.map(incidentOf)]);
   const named = (/** @type {string} */ text) => [h("strong", {}, text), " "];
   /** @type {<T>(change: Api.Change<T>, show: (side: T) => View) => View} */
   const sides = ({ change, before, after }, show) => [
@@ -32,17 +35,20 @@ function lines({ state, nodes, variables, incidents, steps }, nameOf) {
   return [
     ...each(state ? [state] : [], (one) => [one.change, "State", sides(one, (name) => pill(name))]),
     ...each(incidents, (one) =>
-      [one.change, "Incident", [named(nameOf(one.node)), one.after ? prose(one.after.kind) : "resolved"]]),
+      [one.change, "Incident", [named(nameOf(incidentOf(one))), one.after ? prose(one.after.kind) : "resolved"]]),
     ...each(nodes, ({ node, before, after }) => [after > before ? "added" : "removed", "Token",
-      [named(nameOf(node)), Math.max(before, after) > 1 && `${figure(before)} → ${figure(after)}`]]),
+      [named(drawing.nameOf(node)), Math.max(before, after) > 1 && `${figure(before)} → ${figure(after)}`]]),
     ...each(variables, (one) => [one.change, "Variable", [named(one.name), sides(one, briefly)]]),
-    ...each(settled, (one) => [one.change, "Step", [named(one.step), sides(one, ({ status }) => pill(status))]]),
+    ...each(settled, (one) => [one.change, "Step", [named(one.step), one.after && pill(stepStatus(then, one.after))]]),
+    ...each(locals, (one) =>
+      [one.change, "Local", [named(one.name), sides(one, briefly), h("span.faint", {}, ` at ${nameOf(one)}`)]]),
   ];
 }
 
 /** @param {import("./load.js").Data} data */
-export function changesPanel({ diff, record, drawing }) {
-  const [all, { events, reason, set_off_by }] = [lines(diff, drawing.nameOf), record];
+export function changesPanel(data) {
+  const { record } = data;
+  const [all, { events, reason, set_off_by }] = [lines(data), record];
   const line = (/** @type {Line} */ [change, what, words]) =>
     h("li", {},
       h("span.sign", { class: change, role: "img", "aria-label": change }, SIGNS[change]),

@@ -5,20 +5,19 @@ import { spell } from "../core/json.js";
 import { isOperator } from "../core/session.js";
 import { Viewer } from "../diagram/viewer.js";
 import { banner, button, facts, heading, note, panel } from "../parts/blocks.js";
-import { counted, definitionLink, figure, lasting, prose, relativeLink, statePills, when } from "../parts/format.js";
+import { definitionLink, figure, lasting, prose, relativeLink, statePills, when } from "../parts/format.js";
+import { Unfolding } from "../parts/unfolding.js";
 import { variableList } from "../parts/variables.js";
 import { changesPanel } from "./changes.js";
 import { historyPanel } from "./history.js";
 import { load, positionIn } from "./load.js";
-import { completeByHand, plainly, repairButtons, setVariables } from "./repair.js";
+import { tokenNames } from "./naming.js";
+import { completeByHand, editVariable, plainly, repairButtons } from "./repair.js";
 import { Slider } from "./slider.js";
 import { decisionsPanel, relatedPanel, stepsPanel } from "./tables.js";
 import { waitingPanel } from "./waiting.js";
 
 /** @import { Data } from "./load.js" */
-
-const MOST_BANNERS = 3;
-const MOST_LOCALS = 10;
 
 /** @param {Data} data */
 const title = ({ now }) => `${now.definition} #${now.instance}`;
@@ -29,6 +28,9 @@ const title = ({ now }) => `${now.definition} #${now.instance}`;
  */
 export function instancePage(id) {
   const [viewer, slider] = [new Viewer(), new Slider()];
+  const banners = new Unfolding(3, "incident");
+  const waits = new Unfolding(30, "item");
+  const scopes = new Unfolding(10, "token");
   return {
     title,
     load: (query, last) => load(id, query, last),
@@ -36,18 +38,18 @@ export function instancePage(id) {
       const { now, drawing, children, forks } = data;
       /** @type {[string, string][]} */
       const legend = now.steps
-        ? [["green", "Completed"], ["blue", "Running"], ["red", "Failed"], ["grey", "Skipped"]]
+        ? [["green", "Completed"], ["blue", "Running or waiting"], ["red", "Failed"], ["grey", "Skipped"]]
         : [["green", "Passed"], ["blue", "Token"], ["red", "Incident"]];
       return [
         heading([title(data), statePills(now, now.incidents.length)], null, repairButtons(data)),
         about(data),
-        troubles(data),
+        troubles(data, banners),
         viewer.view(drawing, legend, slider.view(data, query)),
         stepsPanel(data),
         h("div.columns.moment-panels", { "aria-busy": positionIn(query, data) !== data.asked },
           historyPanel(data),
-          h("div.stack", {}, changesPanel(data), waitingPanel(data)),
-          h("div.stack", {}, variablesPanel(data), localsPanels(data))),
+          h("div.stack", {}, changesPanel(data), waitingPanel(data, waits)),
+          h("div.stack", {}, variablesPanel(data), localsPanels(data, scopes))),
         decisionsPanel(data),
         relatedPanel("Called instances", children, { parent: id }),
         relatedPanel("Forks", forks, { forked_from: id }),
@@ -72,14 +74,16 @@ function about({ now }) {
   ]);
 }
 
-/** @param {Data} data */
-function troubles({ now, drawing }) {
+/**
+ * @param {Data} data
+ * @param {Unfolding} banners
+ */
+function troubles({ now, drawing }, banners) {
   const retry = isOperator() && !now.erased && button("Retry", () => plainly(now, "retry"), "small");
-  const stopped = new Set(now.jobs.filter(({ status }) => ["interrupted", "incident"].includes(status)));
-  const incidents = now.incidents.slice(0, MOST_BANNERS).map(({ node, kind, message }) => {
-    const job = [...stopped].find((job) => job.node === node);
-    if (job) stopped.delete(job);
-    return banner("danger", `Incident at ${drawing.nameOf(node)}: ${kind}`, prose(message), [
+  const nameOf = tokenNames(now, drawing);
+  const incidents = banners.view(now.incidents, (incident) => {
+    const job = now.jobs.find(({ job }) => job === incident.job);
+    return banner("danger", `Incident at ${nameOf(incident)}: ${incident.kind}`, prose(incident.message), [
       job && isOperator() && button("Complete by hand", () => completeByHand(now, job, drawing), "small"),
       retry,
     ]);
@@ -87,33 +91,43 @@ function troubles({ now, drawing }) {
   // Those that failed earlier let the run go on.
   const failures = now.steps?.filter(({ status }) => status === "failed") ?? [];
   const failed = failures.sort((a, b) => String(a.ended).localeCompare(String(b.ended))).at(-1);
-  const more = now.incidents.length - MOST_BANNERS;
   return [
     incidents,
-    more > 0 && h("p.muted", {}, `It has ${counted(more, "more incident")}.`),
     now.state === "failed" && failed &&
       banner("danger", `The run failed at ${failed.step}`, prose(failed.error ?? ""), retry),
   ];
 }
 
-/** @param {Data} data */
-function variablesPanel({ now, then, diff }) {
+/**
+ * @param {Data} data
+ * @param {Api.Locals} [locals] or else the instance's own
+ */
+function editableList(data, locals) {
+  const { now, then, diff } = data;
   const mayEdit = isOperator() && then.position === now.position && !now.ended;
-  const changed = new Set(diff.variables.map(({ name }) => name));
+  const changes = locals ? diff.locals.filter(({ token }) => token === locals.token) : diff.variables;
+  const changed = new Set(changes.map(({ name }) => name));
   /** @param {string} name */
-  const action = (name) => mayEdit &&
-    h("button.edit", { type: "button", "aria-label": `Edit ${name}`, onclick: () => setVariables(now, name) }, "Edit");
-  const nothing = then.erased ? "Its data has been erased." : "It has none at this moment.";
-  return panel("Variables", Object.keys(then.variables).length === 0 ? note(nothing) :
-    h("div.scroll", {}, variableList(then.variables, { changed, action })));
+  const action = (name) => mayEdit && h("button.edit",
+    { type: "button", "aria-label": `Edit ${name}`, onclick: () => editVariable(data, name, locals) }, "Edit");
+  return h("div.scroll", {}, variableList((locals ?? then).variables, { changed, action }));
 }
 
 /** @param {Data} data */
-function localsPanels({ then: { locals }, drawing }) {
-  return [
-    locals.slice(0, MOST_LOCALS).map(({ node, iteration, variables }) =>
-      panel(`Local to ${drawing.nameOf(node)}${iteration === null ? "" : `, iteration ${iteration + 1}`}`,
-        h("div.scroll", {}, variableList(variables)))),
-    locals.length > MOST_LOCALS && note(`The API gives the variables of ${locals.length - MOST_LOCALS} more tokens.`),
-  ];
+function variablesPanel(data) {
+  const { erased, variables } = data.then;
+  const nothing = erased ? "Its data has been erased." : "It has none at this moment.";
+  return panel("Variables", Object.keys(variables).length === 0 ? note(nothing) : editableList(data));
+}
+
+/**
+ * Those of tokens with an incident come first.
+ * @param {Data} data
+ * @param {Unfolding} scopes
+ */
+function localsPanels(data, scopes) {
+  const { locals, incidents } = data.then;
+  const [nameOf, stopped] = [tokenNames(data.then, data.drawing), new Set(incidents.map(({ token }) => token))];
+  const ordered = locals.toSorted((a, b) => Number(stopped.has(b.token)) - Number(stopped.has(a.token)));
+  return scopes.view(ordered, (own) => panel(`Local to ${nameOf(own)}`, editableList(data, own)));
 }

@@ -7,9 +7,13 @@ import { actor, identity, isAmong, isOperator } from "../core/session.js";
 import { button } from "../parts/blocks.js";
 import { ask, choiceField, field, jsonField, jsonOf, variablesOf } from "../parts/dialog.js";
 import { when } from "../parts/format.js";
+import { tokenNames } from "./naming.js";
 
 /** @import { Drawing } from "../diagram/drawing.js" */
 /** @import { Data } from "./load.js" */
+
+/** How many tokens a form offers. */
+const MOST_SCOPES = 200;
 
 const EFFECTS = {
   retry: ["Retry", "Every incident of the instance is tried again, and so are the steps that failed a run."],
@@ -35,7 +39,7 @@ export function repairButtons(data) {
     isAmong("user") && button("Send a copy", () => sendCopy(now)),
     isOwn && state === "active" && button("Withdraw", () => plainly(now, "withdraw"), "grave"),
     isOperator() && !ended && [
-      button("Set variables", () => setVariables(now)),
+      button("Set variables", () => setVariables(data)),
       button("Move a token", () => move(data)),
       state === "active" ? button("Suspend", () => plainly(now, "suspend")) :
         button("Resume", () => plainly(now, "resume"), "primary"),
@@ -77,7 +81,7 @@ export function completeByHand(now, job, drawing) {
   const hint = step ? "Optional. The step's output, as any JSON." :
     "Optional. Variables, as a JSON object; or if a handler is asked for actors or a flow, its answer.";
   repair(now, {
-    title: `Complete ${drawing.nameOf(job.node)} by hand`,
+    title: `Complete ${tokenNames(now, drawing)(job)} by hand`,
     verb: "Complete the job",
     body: () => [
       h("p.muted", {}, `Job ${job.job} counts as done and is not run again. The instance goes on.`),
@@ -91,19 +95,53 @@ export function completeByHand(now, job, drawing) {
   });
 }
 
+/** @param {string} value */
+const variablesField = (value) =>
+  jsonField("variables", "Variables", "A JSON object. The others stay.", { required: true, rows: 7, value });
+
 /**
  * @param {Api.Instance} now
- * @param {string} [name] of the one to begin with
+ * @param {string} typed
+ * @param {Api.Place} [place] of the token whose locals they are
+ * @returns {import("../core/api.js").Change}
  */
-export function setVariables(now, name) {
-  const value = name === undefined ? "" : spell({ [name]: now.variables[name] }, 2);
+const writing = (now, typed, place) => ({
+  method: "PATCH",
+  path: ["instances", now.instance],
+  body: { variables: variablesOf(typed) ?? {}, node: place?.node, token: place?.token },
+});
+
+/**
+ * @param {Data} data
+ * @param {string} name
+ * @param {Api.Locals} [locals] that have it, or else it is the instance's own
+ */
+export function editVariable({ now, drawing }, name, locals) {
+  const value = spell({ [name]: (locals ?? now).variables[name] }, 2);
+  repair(now, {
+    title: locals ? `Set variables local to ${tokenNames(now, drawing)(locals)}` : "Set variables",
+    verb: "Set",
+    body: () => variablesField(value),
+    change: ({ variables }) => writing(now, variables, locals),
+  });
+}
+
+/** @param {Data} data */
+function setVariables({ now, drawing }) {
+  const nameOf = tokenNames(now, drawing);
+  // Token 0 is the instance itself.
+  const places = [...now.incidents, ...now.locals, ...now.jobs].filter(({ token }) => token !== 0);
+  const scopes = new Map(places.map((place) => [String(place.token), place]));
+  /** @type {[string, string][]} */
+  const choices = [...scopes].slice(0, MOST_SCOPES).map(([token, place]) => [token, `Local to ${nameOf(place)}`]);
   repair(now, {
     title: "Set variables",
     verb: "Set",
-    body: () =>
-      jsonField("variables", "Variables", "A JSON object. The others stay.", { required: true, rows: 7, value }),
-    change: ({ variables }) =>
-      ({ method: "PATCH", path: ["instances", now.instance], body: { variables: variablesOf(variables) ?? {} } }),
+    body: () => [
+      variablesField(""),
+      choices.length > 0 && choiceField("scope", "Scope", [["0", "The instance"], ...choices]),
+    ],
+    change: ({ variables, scope }) => writing(now, variables, scopes.get(scope)),
   });
 }
 

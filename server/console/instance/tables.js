@@ -5,6 +5,7 @@ import { h } from "../core/dom.js";
 import { spell } from "../core/json.js";
 import { panel, table } from "../parts/blocks.js";
 import { definitionLink, figure, instanceLink, lasting, none, pill, prose, statePills, when } from "../parts/format.js";
+import { stepStatus } from "./naming.js";
 
 /** @import { Data } from "./load.js" */
 
@@ -22,8 +23,10 @@ export function stepsPanel({ now, then, record }) {
     return h("svg.span", { class: status, "aria-hidden": true }, h("rect", place));
   };
   /** @param {Api.Step} step */
-  const status = ({ status, item_count: count, done_count: done }) =>
-    [pill(status), count !== null && done !== null && ` ${figure(done)} of ${figure(count)}`];
+  const status = (step) => {
+    const { item_count: count, done_count: done } = step;
+    return [pill(stepStatus(then, step)), count !== null && done !== null && ` ${figure(done)} of ${figure(count)}`];
+  };
   return panel("Steps", table(then.steps, (row) => row.step, [
     ["Step", (row) => [h("strong", {}, row.step), row.error !== null && h("p.bad", {}, prose(row.error))], "lead"],
     ["Status", status, "tight corner"],

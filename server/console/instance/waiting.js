@@ -3,32 +3,39 @@
 import { h } from "../core/dom.js";
 import { isOperator } from "../core/session.js";
 import { button, note, panel } from "../parts/blocks.js";
-import { figure, pill, prose, relativeLink, when } from "../parts/format.js";
+import { pill, prose, relativeLink, when } from "../parts/format.js";
 import { icon } from "../parts/icons.js";
 import { taskButtons } from "../parts/task-actions.js";
+import { tokenNames } from "./naming.js";
 import { completeByHand } from "./repair.js";
 
 /** @import { View } from "../core/dom.js" */
 /** @import { Icon } from "../parts/icons.js" */
 
-const MOST = 30;
+/** @typedef {Api.Place | string | null} At a token, a node, or none for a call */
 
-/** @param {import("./load.js").Data} data */
-export function waitingPanel({ now, then, drawing }) {
+/**
+ * @param {import("./load.js").Data} data
+ * @param {import("../parts/unfolding.js").Unfolding} waits
+ */
+export function waitingPanel({ now, then, drawing }, waits) {
+  const nameOf = tokenNames(then, drawing);
+  /** @param {At} at */
+  const title = (at) => (at === null ? "A called instance" : typeof at === "string" ? drawing.nameOf(at) : nameOf(at));
   const mayAct = then.position === now.position && now.state === "active";
   /** @type {View[]} */
   const items = [];
   const told = new Set();
-  /** @type {(name: Icon, node: string | null, words: () => View, actions?: () => View, key?: string) => void} */
-  const add = (name, node, words, actions, key) => {
-    told.add(node);
-    items.push(items.length < MOST && h("li", { key, class: name }, icon(name), h("div", {},
-      h("strong", {}, node === null ? "A called instance" : drawing.nameOf(node)),
+  /** @type {(name: Icon, at: At, words: () => View, actions?: () => View, key?: string) => void} */
+  const add = (name, at, words, actions, key) => {
+    told.add(typeof at === "string" ? at : at?.node);
+    items.push(items.length < waits.shown && h("li", { key, class: name }, icon(name), h("div", {},
+      h("strong", {}, title(at)),
       h("p", {}, words()),
       mayAct && actions?.())));
   };
-  for (const { node, kind, message } of then.incidents) {
-    add("alert", node, () => [pill("incident", kind), " ", prose(message)]);
+  for (const incident of then.incidents) {
+    add("alert", incident, () => [pill("incident", incident.kind), " ", prose(incident.message)]);
   }
   for (const task of then.tasks) {
     const words = () => `Task ${task.task}, for ${task.actors.join(", ") || "anyone"}`;
@@ -41,7 +48,7 @@ export function waitingPanel({ now, then, drawing }) {
       job.until && [", until ", when(job.until)],
     ];
     const complete = button("Complete by hand", () => completeByHand(now, job, drawing), "small");
-    add("job", job.node, words, () => isOperator() && h("div.actions", {}, complete), `job ${job.job}`);
+    add("job", job, words, () => isOperator() && h("div.actions", {}, complete), `job ${job.job}`);
   }
   for (const { node, name, key } of then.messages) {
     const keyed = key !== null && [" with the key ", h("code", {}, key)];
@@ -51,7 +58,7 @@ export function waitingPanel({ now, then, drawing }) {
   then.children.forEach((child) => add("wait", null, () => ["The end of ", relativeLink(child)]));
   then.waiting.forEach((node) => told.has(node) || add("wait", node, () => "An event"));
   const nothing = then.ended ? ["Nothing. It ended at ", when(then.ended), "."] : "Nothing outside the instance.";
-  const rest = items.length > MOST && h("li.faint", {}, `and ${figure(items.length - MOST)} more`);
+  const more = waits.more(items.length);
   return panel("Waiting for", items.length === 0 ? note(nothing) :
-    h("ul.waiting.scroll", {}, items.slice(0, MOST), rest));
+    h("ul.waiting.scroll", {}, items.slice(0, waits.shown), more && h("li", {}, more)));
 }

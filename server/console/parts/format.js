@@ -59,8 +59,8 @@ export const none = h("span.faint.none", {}, "–");
 /** @type {Record<string, string>} */
 const TONES = {
   active: "blue", running: "blue", leased: "blue", ready: "blue", completed: "green", approve: "green",
-  suspended: "amber", "backing-off": "amber", failed: "red", rejected: "red", reject: "red", disagree: "red",
-  interrupted: "red", abandoned: "red", incident: "red",
+  suspended: "amber", "backing-off": "amber", waiting: "amber", failed: "red", rejected: "red", reject: "red",
+  disagree: "red", interrupted: "red", abandoned: "red", incident: "red",
 };
 
 /**
