@@ -111,13 +111,28 @@ impl Meter {
 
     /// The depth of a value and the nodes visited to learn it. `None` if it is deeper than `room`.
     fn measure(&mut self, value: &Value, room: usize) -> Option<(usize, usize)> {
-        let (address, members): (*const (), &mut dyn Iterator<Item = &Value>) = match value {
-            Value::List(items) => (Arc::as_ptr(items).cast(), &mut items.iter()),
-            Value::Object(entries) => (Arc::as_ptr(entries).cast(), &mut entries.values()),
-            Value::Function(function) => (Arc::as_ptr(function).cast(), &mut function.captured.values()),
-            _ => return Some((0, 1)),
-        };
-        if let Some(&(depth, _)) = self.depths.get(&address) {
+        match value {
+            Value::List(items) => self.measure_members(value, items, items.iter(), room),
+            Value::Object(entries) => self.measure_members(value, entries, entries.values(), room),
+            Value::Function(function) => {
+                self.measure_members(value, function, function.captured.values(), room)
+            }
+            _ => Some((0, 1)),
+        }
+    }
+
+    fn measure_members<'v, T>(
+        &mut self,
+        value: &Value,
+        holder: &Arc<T>,
+        members: impl Iterator<Item = &'v Value>,
+        room: usize,
+    ) -> Option<(usize, usize)> {
+        let address = Arc::as_ptr(holder).cast();
+        // What is remembered is held there too, so a value with one owner need not be looked for.
+        if Arc::strong_count(holder) > 1
+            && let Some(&(depth, _)) = self.depths.get(&address)
+        {
             return (depth <= room).then_some((depth, 1));
         }
         let (room, mut depth, mut visited) = (room.checked_sub(1)?, 1, 1);

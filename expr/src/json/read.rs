@@ -18,11 +18,13 @@ pub(super) struct Reader<'a> {
     at: usize,
     depth: usize,
     max_depth: usize,
+    /// The items of the open lists. A growing buffer for each would scatter a value over the heap.
+    items: Vec<Value>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(text: &'a str, max_depth: usize) -> Self {
-        Self { text, at: 0, depth: 0, max_depth: max_depth.min(MAX_VALUE_DEPTH) }
+        Self { text, at: 0, depth: 0, max_depth: max_depth.min(MAX_VALUE_DEPTH), items: Vec::new() }
     }
 
     pub fn end(&mut self) -> Result<(), JsonError> {
@@ -52,8 +54,11 @@ impl<'a> Reader<'a> {
     }
 
     fn list(&mut self) -> Result<Value, JsonError> {
-        let mut items = Vec::new();
-        self.members(b']', |reader| reader.value().map(|item| items.push(item)))?;
+        let first = self.items.len();
+        self.members(b']', |reader| reader.value().map(|item| reader.items.push(item)))?;
+        // A list that has the buffer to itself takes it, so that a long one is not copied.
+        let mut items =
+            if first == 0 { std::mem::take(&mut self.items) } else { self.items.split_off(first) };
         items.shrink_to_fit();
         Ok(items.into())
     }
