@@ -96,6 +96,10 @@ model "$(call a)" && expect 'endless recursion' 3 '"active"' run --json p.bpmn
 if [ -n "$all" ]; then
   stopped 'a list that doubles each round' "$(script a '[x, x]')$(flows a a)"
   stopped 'a list that grows each round' "$(script a 'append(x, 12345)')$(flows a a)" --var 'x=[]'
+  stopped 'objects that double each round' "$(script a '[{a: {a: {a: x}}}, {a: {a: {a: x}}}]')$(flows a a)"
+  stopped 'a list of objects that grows each round' "$(script a 'append(x, {a: 1, b: "hello", c: 12.5})')$(flows a a)" --var 'x=[]'
+  echo "{\"x\": [$(repeat '{"a":1},' 300000)0]}" >objects.json
+  stopped 'a loop that reverses 300,000 objects' "$(script a 'reverse(x)')$(flows a a)" --vars @objects.json
   echo "{\"x\": \"$million\"}" >large.json
   stopped 'a loop that copies a megabyte' "$(script a x)$(flows a a)" --vars @large.json
   stopped 'an endless standard loop' '<task id="a"><standardLoopCharacteristics>

@@ -389,3 +389,21 @@ async fn the_repeated_work_of_an_instance() {
     assert_completes(&engine, 99).await;
     assert_stopped(&engine, start(&engine, 100).await, "repeated_work").await;
 }
+
+#[tokio::test]
+async fn lists_and_objects_are_more_repeated_work_than_numbers_of_their_length() {
+    for (item, count, limit) in [("[]", 600, 200), ("{}", 600, 200), ("[]", 200_000, 200_000)] {
+        let site = Site::new();
+        let rounds = r#"<standardLoopCharacteristics loopMaximum="8"/></scriptTask>"#;
+        let source = process(&script("items").replace("</scriptTask>", rounds));
+        let engine = lowered(&site, |limits| limits.repeated_work = limit, &source).await;
+        let run = async |item: &str| {
+            let items = vec![serde_json::from_str::<serde_json::Value>(item).unwrap(); count];
+            let id = engine.start("p").variables(&json!({ "items": items })).await.unwrap();
+            engine.idle().await.unwrap();
+            id
+        };
+        assert_eq!(engine.instance(run("10").await).await.unwrap().state, InstanceState::Completed);
+        assert_stopped(&engine, run(item).await, "repeated_work").await;
+    }
+}

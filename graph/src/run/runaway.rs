@@ -17,8 +17,12 @@ const MOST_NESTED_ITERATIONS: u64 = 10_000_000;
 // The unit of effort is a node passed. These take about as long.
 const BYTES_PER_NODE: u64 = 768;
 const VALUES_PER_NODE: u64 = 64;
+const CONTAINERS_PER_NODE: u64 = 12;
+const UNCACHED_CONTAINERS_PER_NODE: u64 = 3;
 const EVALUATION_STEPS_PER_NODE: u64 = 100;
 const NODES_PER_RECURSIVE_CALL: u64 = 16;
+/// The lists and objects of more JSON than this do not fit the processor's caches.
+const MOST_CACHED_BYTES: u64 = 1 << 19;
 /// Less than this at once is not worth an event.
 const LEAST_TOIL: u64 = 8;
 const MOST_STOPPED_TOKENS: u32 = 100;
@@ -109,14 +113,19 @@ impl Instance {
 
 impl Run<'_, '_> {
     pub(super) fn toil_for_writing(&mut self, variables: &Variables) {
-        let (mut bytes, mut values) = (0, 0);
-        for (_, json) in variables {
-            bytes += json.len() as u64;
-            if self.instance().effort.is_repeating {
-                values += json.bytes().filter(|byte| *byte == b',').count() as u64;
+        let bytes: u64 = variables.iter().map(|(_, json)| json.len() as u64).sum();
+        let mut nodes = bytes / BYTES_PER_NODE;
+        if self.instance().effort.is_repeating {
+            let (mut values, mut containers) = (0, 0);
+            for byte in variables.iter().flat_map(|(_, json)| json.bytes()) {
+                values += u64::from(byte == b',');
+                containers += u64::from(matches!(byte, b'[' | b'{'));
             }
+            let rate =
+                if bytes > MOST_CACHED_BYTES { UNCACHED_CONTAINERS_PER_NODE } else { CONTAINERS_PER_NODE };
+            nodes += values / VALUES_PER_NODE + containers / rate;
         }
-        self.toil(bytes / BYTES_PER_NODE + values / VALUES_PER_NODE);
+        self.toil(nodes);
     }
 
     pub(super) fn toil_for_evaluation(&mut self, steps: u64) {
